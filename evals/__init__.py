@@ -1,0 +1,1 @@
+"""Data sets, measures, the plain-RAG baseline and benchmarks."""

@@ -1,0 +1,1 @@
+"""The judgement behind the agent's nodes."""

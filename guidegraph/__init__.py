@@ -1,0 +1,1 @@
+"""Cited answers to medical questions from your own library of guidelines."""

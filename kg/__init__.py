@@ -1,0 +1,1 @@
+"""The library: reading documents, the store, the indexes and the knowledge graph."""

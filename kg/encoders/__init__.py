@@ -1,0 +1,1 @@
+"""Small local models, run as int8 ONNX."""

@@ -1,0 +1,31 @@
+"""Errors whose message is one line for a person: the cause, then the remedy."""
+
+
+class GuidegraphError(Exception):
+    """Base of every error that guidegraph raises on purpose."""
+
+
+class LibraryError(GuidegraphError):
+    """The library cannot be opened or changed."""
+
+
+class NotFoundError(LibraryError, LookupError):
+    """No such document, page, entity or thread."""
+
+
+class InputError(GuidegraphError, ValueError):
+    """An argument, a question or a settings file cannot be used."""
+
+
+class ReadError(GuidegraphError):
+    """One file cannot be read. The ingest report adds the file's name."""
+
+
+class EncoderError(GuidegraphError):
+    """A local model cannot be downloaded or loaded."""
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's error, short enough to quote inside one of ours."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:200] if lines else type(error).__name__

@@ -1,0 +1,1 @@
+"""Entities and facts, each tied to the span that states it."""

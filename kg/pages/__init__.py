@@ -1,0 +1,1 @@
+"""Pages as pictures: rendering, highlighting and search by image."""

@@ -1,0 +1,1 @@
+"""Every format becomes the same thing: pages of blocks with boxes."""

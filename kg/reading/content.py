@@ -1,0 +1,92 @@
+"""What every reader returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+# "furniture" is printed on the page but never answers: running heads, contents, references.
+BlockKind = Literal["heading", "paragraph", "list_item", "table_row", "figure_text", "furniture"]
+
+# Readers of paged formats call this after each page, with the pages done and their total.
+OnPage = Callable[[int, int], None]
+
+CELL_SEPARATOR = " | "
+
+
+class Span(NamedTuple):
+    """Where text[start:end], usually one word, is printed.
+
+    The box is in fractions of the page as it is displayed, from its top left corner.
+    """
+
+    start: int
+    end: int
+    page: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def shifted(self, offset: int) -> "Span":
+        return self._replace(start=self.start + offset, end=self.end + offset)
+
+
+class Cell(NamedTuple):
+    """A table cell: its column's header, and where its value lies in the row's text."""
+
+    header: str
+    start: int
+    end: int
+
+
+@dataclass
+class Block:
+    """One unit of a document. It may run on to later pages; its spans then say so."""
+
+    kind: BlockKind
+    text: str  # on one line; a list item keeps a number or letter, but not its bullet
+    page: int | None = None  # the 1-based physical page on which it starts
+    level: int = 0  # a heading's depth or a list item's nesting, from 1
+    spans: list[Span] = field(default_factory=list)
+    ocr: bool = False
+    caption: str = ""  # of its table or figure
+    cells: list[Cell] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # the footnotes that apply to it
+
+
+@dataclass
+class Content:
+    """One document: its blocks in reading order, and what its file says about it."""
+
+    blocks: list[Block]
+    page_labels: list[str] = field(default_factory=list)  # one per page; "" if none is printed
+    title: str = ""
+    publisher: str = ""
+    year: int | None = None
+    row_id: str | None = None  # set when the document is one row of a JSONL file
+    failed_steps: list[str] = field(default_factory=list)  # these make the next ingest try again
+
+
+def table_row(
+    headers: Sequence[str],
+    values: Sequence[str],
+    *,
+    value_spans: Sequence[Sequence[Span]] = (),
+    page: int | None = None,
+    caption: str = "",
+    notes: Sequence[str] = (),
+    ocr: bool = False,
+) -> Block:
+    """A row that reads on its own: "Drug: metformin | Dose: 500 mg". Empty cells are left out."""
+    row = Block("table_row", "", page, caption=caption, notes=list(notes), ocr=ocr)
+    for column, value in enumerate(values):
+        if not value:
+            continue
+        header = headers[column] if column < len(headers) else ""
+        row.text += (CELL_SEPARATOR if row.text else "") + (f"{header}: " if header else "")
+        start = len(row.text)
+        row.text += value
+        row.cells.append(Cell(header, start, len(row.text)))
+        if value_spans:
+            row.spans += [span.shifted(start) for span in value_spans[column]]
+    return row

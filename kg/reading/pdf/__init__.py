@@ -1,0 +1,1 @@
+"""Reads a PDF as it is printed."""

@@ -1,0 +1,1 @@
+"""Passage search: BM25 and vectors, fused, then reranked."""

@@ -1,0 +1,1 @@
+"""The SQL store, from which every index is derived."""

@@ -1,0 +1,103 @@
+"""Words and sentences, cut the same way at ingest and at question time."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+_HAN = "\u3400-\u9fff"
+_TOKEN = re.compile(rf"[{_HAN}]+|\d+(?:\.\d+)+|[^\W_{_HAN}]+")
+_HAN_CHARACTER = re.compile(f"[{_HAN}]")
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about after all also am an and any are as at be been being but by can could did do
+        does doing for from get gets had has have having he her here hers him his how i if in into
+        is it its just me might my of on or our out s she should so some such t than that the their
+        them then there these they this those to too up us very was we were what whats when where
+        which while who whom whose why will with would you your""",
+    )
+)
+
+# Folded before stemming, so that "haemorrhage" finds "hemorrhage" and "tumour" finds "tumor".
+_BRITISH = [
+    (re.compile(pattern), american)
+    for pattern, american in [
+        (r"ae(?=[a-z]{2})", "e"),
+        (r"^oe|(?<=rrh)oe|(?<=pn)oe|(?<=^[cf])oe", "e"),
+        (r"(?<=[a-z]{3})our(?=s?$|ed$|ing$|a)", "or"),
+        (r"(?<=[a-z]{3}[iy])s(?=e$|ed$|es$|er|ing$|ation)", "z"),
+        (r"(?<=[a-z]{2}[tb])re(?=s?$)", "er"),
+        (r"sulph", "sulf"),
+    ]
+]
+
+_SENTENCE_END = re.compile(r"[。！？]|[.!?][\"'”’)\]]*(?=\s+[\"'“‘(\[]?[A-Z0-9≥≤<>β]|\s+e[A-Z])")
+_NOT_AN_END = re.compile(
+    r"(?:\b(?:e\.g|i\.e|eg|ie|vs|al|approx|fig|figs|no|dr|st|mr|mrs|inc|ltd|ref|max|cf|u\.s)"
+    r"|(?:^|\s)(?-i:[A-Z])\.(?-i:[A-Z])|^\W*\d+(?:\.\d+)*|^\W*\w|^(?:table|figure) \w+)\.$",
+    re.IGNORECASE,
+)
+
+_stemmers = threading.local()  # a Stemmer must not be shared between threads
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    """The form under which a lower-case word is indexed."""
+    if not word.isascii():
+        word = "".join(
+            c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c)
+        )
+    for pattern, american in _BRITISH:
+        word = pattern.sub(american, word)
+    if not hasattr(_stemmers, "english"):
+        _stemmers.english = Stemmer.Stemmer("english")
+    return str(_stemmers.english.stemWord(word))
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words. Chinese has no spaces, so it gives characters and their pairs."""
+    found: list[str] = []
+    for token in _TOKEN.findall(unicodedata.normalize("NFKC", text).lower().replace("·", ".")):
+        if "\u3400" <= token[0] <= "\u9fff":
+            found += token
+            found += [token[i : i + 2] for i in range(len(token) - 1)]
+        else:
+            found.append(token)
+    return found
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning."""
+    return [stem(word) for word in words(text) if word not in STOP_WORDS]
+
+
+def is_latin(text: str) -> bool:
+    """Whether the English models can make anything of this text's script."""
+    letters = [c for c in text[:2000] if c.isalpha()]
+    return sum(c > "\u024f" for c in letters) <= 0.25 * len(letters)
+
+
+def word_count(text: str) -> int:
+    """Two Chinese characters count as one word."""
+    return len(_HAN_CHARACTER.sub(" ", text).split()) + len(_HAN_CHARACTER.findall(text)) // 2
+
+
+def sentence_ranges(text: str) -> list[tuple[int, int]]:
+    """The start and end of each sentence. A line break always ends one."""
+    ranges = []
+    for line in re.finditer(r"\S[^\n]*", text):
+        start = line.start()
+        for end in _SENTENCE_END.finditer(text, start, line.end()):
+            sentence = text[start : end.end()]
+            if _NOT_AN_END.search(sentence) or sentence.count("(") > sentence.count(")"):
+                continue
+            ranges.append((start, end.end()))
+            start = line.end() - len(text[end.end() : line.end()].lstrip())
+        if rest := text[start : line.end()].rstrip():
+            ranges.append((start, start + len(rest)))
+    return ranges

@@ -1,0 +1,1 @@
+"""The probes: thin LangChain tools over a library."""
