@@ -1,0 +1,51 @@
+"""Opens packed files, refusing those that unpack beyond the limit."""
+
+import gzip
+import io
+import zipfile
+import zlib
+
+from guidegraph.kg.errors import ReadError
+from guidegraph.kg.reading import limits
+
+GZIP_START = b"\x1f\x8b"
+_COMPOUND_FILE_START = b"\xd0\xcf\x11\xe0"
+_CHUNK = 1 << 24
+
+
+def gunzip(data: bytes) -> bytes:
+    try:
+        # The size that a gzip file states can be false, so count first and keep nothing.
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while stream.read(_CHUNK):
+                _check_size(stream.tell())
+        return gzip.decompress(data)
+    except (OSError, EOFError, zlib.error) as error:
+        raise ReadError("The gzip file is damaged or cut short. Download it again.") from error
+
+
+def open_office_file(data: bytes, kind: str) -> zipfile.ZipFile:
+    """The archive inside a file whose `kind` is DOCX or XLSX."""
+    if data.startswith(_COMPOUND_FILE_START):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise ReadError("The file needs a password. Save a copy without one.")
+        raise ReadError(f"The file is in Office's older binary format. Save it as {kind}.")
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise damaged(kind) from error
+    # zipfile never unpacks more of a member than the size stated here.
+    _check_size(sum(member.file_size for member in archive.infolist()))
+    return archive
+
+
+def damaged(kind: str) -> ReadError:
+    return ReadError(f"The file is damaged, or is not {kind}. Open it and save it again as {kind}.")
+
+
+def _check_size(size: int) -> None:
+    if size > limits.MAX_UNPACKED_BYTES:
+        raise ReadError(
+            f"The file unpacks to more than {limits.MAX_UNPACKED_BYTES >> 20} MB. "
+            "Split it into parts."
+        )

@@ -1,0 +1,118 @@
+"""HTML and XHTML: a page's own content, without the site around it."""
+
+import re
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from guidegraph.kg.errors import ReadError
+from guidegraph.kg.reading.content import Content
+from guidegraph.kg.reading.decoding import decode, one_line
+from guidegraph.kg.reading.markup import FURNITURE, NOTE, markup_blocks
+
+_UNSEEN = {
+    *("head", "title", "script", "style", "noscript", "template", "iframe", "object", "svg"),
+    *("select", "textarea", "video", "audio", "canvas", "del", "s", "strike", "dialog"),
+    *("annotation", "annotation-xml"),
+}
+_SITE_ROLES = {"navigation", "navbar", "banner", "contentinfo", "search", "header", "footer"}
+_SITE_NAME = re.compile(
+    r"(?:^|[\s_-])(?:breadcrumbs?|navbar|cookies?|skip-?link|toc|site-(?:header|footer)"
+    r"|references|ref-list|share|social)(?:$|\s)"
+)
+_SIGN_NAME = re.compile(r"headerlink|footnote-back|mw-editsection")
+_CITATION = re.compile(r"(?:19|20)\d\d[a-z]?\s*[;:.)]|\bet al\b|\bdoi\b|https?://", re.IGNORECASE)
+_SELF_CLOSED = re.compile(r"<(title|script|style|iframe|textarea|a|sup|sub)\b([^<>]*)/>", re.I)
+
+
+def read_html(data: bytes) -> Content:
+    return html_content(decode(data))
+
+
+def html_content(text: str) -> Content:
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    root = etree.fromstring(_SELF_CLOSED.sub(r"<\1\2></\1>", text).encode(), parser)
+    if root is None:
+        return Content([])
+    try:
+        content = _described(root)
+        _drop_unseen(root)
+        _attach_footnotes(root)
+        _mark_furniture(root)
+        content.blocks = markup_blocks(root)
+    except RecursionError as error:
+        raise ReadError("The page is nested too deeply to read. Save it as PDF.") from error
+    return content
+
+
+def _described(root: Element) -> Content:
+    meta = {
+        (tag.get("name") or tag.get("property") or "").lower(): one_line(tag.get("content", ""))
+        for tag in root.iter("meta")
+    }
+
+    def first(*names: str) -> str:
+        return next((meta[name] for name in names if meta.get(name)), "")
+
+    title = first("citation_title", "dc.title", "og:title")
+    date = first("citation_publication_date", "citation_date", "dc.date", "article:published_time")
+    year = re.search(r"(?:19|20)\d\d", date)
+    return Content(
+        [],
+        title=title or one_line(root.findtext("head/title") or ""),
+        publisher=first("citation_publisher", "dc.publisher", "og:site_name"),
+        year=int(year[0]) if year else None,
+    )
+
+
+def _drop_unseen(root: Element) -> None:
+    for element in list(root.iter("*")):
+        style = element.get("style", "").lower().replace(" ", "")
+        is_sign = element.tag in ("a", "span") and _SIGN_NAME.search(element.get("class", ""))
+        # A button in a heading is the title of a folded section; folded sections are kept.
+        is_control = element.tag == "button" and element.get("aria-expanded") is None
+        is_control &= not element.xpath("ancestor::h2|ancestor::h3|ancestor::h4")
+        if element.tag in _UNSEEN or is_sign or is_control or "line-through" in style:
+            element.clear(keep_tail=True)
+        elif element.tag == "span" and (shift := re.search("vertical-align:(sup|sub)", style)):
+            element.tag = shift[1]
+
+
+def _attach_footnotes(root: Element) -> None:
+    """A footnote goes with the text that points at it, unless it is only a citation."""
+    targets = {element.get("id"): element for element in root.xpath("//*[@id]")}
+    for link in root.xpath("//a[starts-with(@href, '#')]"):
+        mark = link.xpath("string()").strip()
+        is_raised = bool(link.xpath("parent::sup|sup"))
+        is_mark = is_raised or mark.startswith("[") or "noteref" in str(link.attrib)
+        if not is_mark or not re.fullmatch(r"\[?(?:\d{1,3}|[a-z]|[*†‡§¶]+)\]?", mark):
+            continue
+        target = targets.get(link.get("href")[1:])
+        if target is None or target.tag not in ("li", "p", "div", "aside"):
+            continue
+        note = one_line(" ".join(block.text for block in markup_blocks(target))).strip("↩︎ ")
+        if len(note) > 1000:
+            continue
+        link.clear(keep_tail=True)
+        if _CITATION.search(note):
+            target.set(FURNITURE, "")
+        elif note:
+            holder = link.getparent() if link.getparent().tag == "sup" else link
+            holder.set(NOTE, f"{holder.get(NOTE, '')} {note}".strip())
+
+
+def _mark_furniture(root: Element) -> None:
+    """Menus and footers never answer, but they may name the publisher and the year."""
+    length = len(root.xpath("normalize-space()"))
+    for element in root.iter("*"):
+        role = element.get("role") or element.get("data-role")
+        names = f"{element.get('class', '')} {element.get('id', '')}".lower()
+        is_frame = element.tag in ("header", "footer") and not element.xpath(
+            "ancestor::article|ancestor::main|ancestor::section|ancestor::blockquote|.//h1"
+        )
+        if element.tag == "nav" or is_frame or role in _SITE_ROLES or _SITE_NAME.search(names):
+            # An unclosed tag or a loose class name can put the whole page inside a "menu".
+            own = element.xpath("normalize-space()")
+            linked = sum(len(link.xpath("normalize-space()")) for link in element.iter("a"))
+            if len(own) - linked < 0.6 * length and not element.xpath(".//main|.//article"):
+                element.set(FURNITURE, "")

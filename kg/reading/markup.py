@@ -1,0 +1,253 @@
+"""Walks a tree of HTML elements into blocks. Markdown, JATS and DOCX are read through it too."""
+
+import re
+
+from lxml.etree import _Element as Element
+
+from guidegraph.kg.reading.content import Block, BlockKind
+from guidegraph.kg.reading.decoding import one_line
+from guidegraph.kg.reading.grid import GridCell, grid_blocks, spread
+from guidegraph.kg.reading.plain import plain_blocks
+from guidegraph.kg.reading.scripts import lowered, raised
+
+# An element with this attribute holds furniture; one with NOTE holds a footnote to the text there.
+FURNITURE = "data-furniture"
+NOTE = "data-note"
+
+_HEADINGS = {f"h{level}": level for level in range(1, 10)}
+_LISTS = {"ul", "ol", "menu"}
+_BLOCKS = {
+    *_HEADINGS,
+    *_LISTS,
+    *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details"),
+    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
+    *("legend", "li", "main", "nav", "p", "pre", "section", "summary", "table", "td", "th", "tr"),
+}
+_TABLE_TITLE = re.compile(r"(?:table|box|exhibit|tableau|tabla|tabelle|表)\s*[A-Z]?[\dIVX]", re.I)
+_TABLE_NOTE = re.compile(r"[*†‡§¶ᵃᵇᶜᵈᵉᶠᵍʰ⁰¹²³⁴⁵⁶⁷⁸⁹]|notes?\s*:", re.I)
+_REFERENCES = re.compile(
+    r"[\d.\s]*(?:references?(?: list)?|bibliography|(?:works|literature) cited|参考文献"
+    r"|(?:table of )?contents|目录):?",
+    re.IGNORECASE,
+)
+_ROMAN = [(100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv")]
+
+
+def markup_blocks(root: Element) -> list[Block]:
+    walker = _Walker()
+    walker.visit(root)
+    walker.flush()
+    _mark_references(walker.blocks)
+    return walker.blocks
+
+
+def ordinal(number: int, style: str) -> str:
+    """A list item's number in one of HTML's styles: 1, a, A, i or I."""
+    if style not in ("a", "A", "i", "I") or not 0 < number < 400:
+        return str(number)
+    if style in "aA":
+        text = chr(ord("a") + (number - 1) % 26) * (1 + (number - 1) // 26)
+    else:
+        text = ""
+        for value, numeral in [*_ROMAN, (1, "i")]:
+            count, number = divmod(number, value)
+            text += numeral * count
+    return text.upper() if style.isupper() else text
+
+
+class _Walker:
+    def __init__(self, in_table: bool = False) -> None:
+        self.blocks: list[Block] = []
+        self._in_table = in_table
+        self._text = ""
+        self._notes: list[str] = []
+        self._kind: BlockKind = "paragraph"
+        self._level = 0
+        self._label = ""  # the number of a list item that has no text yet
+        self._consumed: set[Element] = set()
+
+    def flush(self) -> None:
+        if text := one_line(self._text):
+            text = re.sub(r"\s*(?:\[[\s,;–−-]*\]|\([\s,;–]*\))(?=[\s.,;:]|$)", "", text)
+            text = re.sub(r"(?<=\w) (?=[.,;](?: |$))", "", text)
+            text = f"{self._label} {text}".strip()
+            self.blocks.append(Block(self._kind, text, level=self._level, notes=self._notes))
+            self._label, self._notes = "", []
+        self._text = ""
+
+    def visit(self, element: Element) -> None:
+        tag = element.tag
+        if not isinstance(tag, str) or element in self._consumed:
+            return
+        if note := element.get(NOTE):
+            self._notes.append(note)
+        if tag == "br":
+            self._line_break()
+        elif tag == "sup":
+            self._text += raised(self._text, _all_text(element), self._in_table)
+        elif tag == "sub":
+            self._text += lowered(self._text, _all_text(element))
+        elif tag == "img":
+            # Older pages set signs such as ≥ as small pictures.
+            self._text += alt if len(alt := element.get("alt", "")) <= 2 else " "
+        elif tag in _BLOCKS:
+            self._block(element, tag)
+        else:
+            self._children(element)
+
+    def _children(self, element: Element) -> None:
+        self._text += element.text or ""
+        for child in element:
+            self.visit(child)
+            self._text += child.tail or ""
+
+    def _line_break(self) -> None:
+        """One break keeps the paragraph going; two end it."""
+        if self._in_table or re.search(r"\f\s*$", self._text[-200:]):
+            self.flush()
+        else:
+            self._text += "\f"
+
+    def _block(self, element: Element, tag: str) -> None:
+        self.flush()
+        outer, first = (self._kind, self._level), len(self.blocks)
+        if tag in _HEADINGS:
+            self._kind, self._level = "heading", _HEADINGS[tag]
+        elif tag in ("li", "dd"):
+            self._level = self._level + 1 if self._kind == "list_item" else 1
+            self._kind = "list_item"
+        if tag == "table" and _holds_data(element):
+            self._table(element)
+        elif tag == "ol":
+            self._numbered(element)
+        elif tag in _LISTS and self._kind != "list_item" and self._follows_item(element):
+            self._kind, self._level = "list_item", self.blocks[-1].level
+            self._children(element)
+        elif tag == "pre":
+            self.blocks += _preformatted(element)
+        else:
+            self._children(element)
+        self.flush()
+        self._kind, self._level = outer
+        added = self.blocks[first:]
+        if tag == "li":
+            _join_item(self.blocks, first)
+        elif tag == "p" and len(added) == 1 and _is_bold_heading(element, added[0]):
+            added[0].kind, added[0].level = "heading", 10
+        if element.get(FURNITURE) is not None:
+            for block in added:
+                block.kind = "furniture"
+
+    def _follows_item(self, element: Element) -> bool:
+        """A list set directly in a list, not in its item, is still shown nested."""
+        parent = element.getparent()
+        return parent is not None and parent.tag in _LISTS and bool(self.blocks)
+
+    def _numbered(self, element: Element) -> None:
+        number = _integer(element.get("start"), 1)
+        for child in element:
+            if child.tag == "li":
+                number = _integer(child.get("value"), number)
+                self._label = ordinal(number, element.get("type", "1")) + "."
+                number += 1
+            self.visit(child)
+            self._label = ""
+            self._text += child.tail or ""
+
+    def _table(self, table: Element) -> None:
+        caption = " ".join(_cell_text(part) for part in table.iterchildren("caption"))
+        last = self.blocks[-1] if self.blocks else None
+        if not caption and last and last.kind != "table_row" and _TABLE_TITLE.match(last.text):
+            caption = self.blocks.pop().text
+        feet = [_cell_text(row, " ") for row in table.findall("tfoot/tr") if len(row) == 1]
+        for sibling in table.itersiblings("*"):
+            if sibling.tag not in ("p", "small", "div") or sibling.find(".//table") is not None:
+                break
+            if not _TABLE_NOTE.match(note := _cell_text(sibling, " ")):
+                break
+            feet.append(note)
+            self._consumed.add(sibling)
+        rows = [row for path in ("thead/tr", "tr|tbody/tr") for row in table.xpath(path)]
+        rows += [row for row in table.findall("tfoot/tr") if len(row) > 1]
+        grid = spread([[_cell(cell) for cell in row.iterchildren("td", "th")] for row in rows])
+        blocks = grid_blocks(grid, caption, feet)
+        if caption and not blocks:
+            blocks = [Block("paragraph", caption)]
+        self.blocks += blocks
+
+
+def _cell(cell: Element) -> GridCell:
+    text = _cell_text(cell)
+    is_header = cell.tag == "th" or any(True for _ in cell.iterancestors("thead"))
+    rows = _integer(cell.get("rowspan"), 1) or 65534  # zero means to the end
+    columns = min(_integer(cell.get("colspan"), 1) or 1, 1000)
+    return GridCell(text, is_header, rows, columns)
+
+
+def _cell_text(element: Element, joint: str = "; ") -> str:
+    """A cell's lines, kept apart so that two values never read as one."""
+    walker = _Walker(in_table=True)
+    walker._children(element)
+    walker.flush()
+    text = ""
+    for block in walker.blocks:
+        runs_on = text.endswith((*".,;:(/", " and", " or", " of", " not")) or block.text[0] == "("
+        text += ((" " if runs_on else joint) if text else "") + block.text
+        text += "".join(f" ({note})" for note in block.notes)
+    return text
+
+
+def _holds_data(table: Element) -> bool:
+    """Whether a table is one, and not a way to lay out a page or draw a box."""
+    if table.get("role") == "presentation":
+        return False
+    if table.xpath("thead|caption|tr/th|tbody/tr/th"):
+        return True
+    rows = table.xpath("tr|tbody/tr")
+    cells = [cell for row in rows for cell in row.iterchildren("td")]
+    lays_out = any(cell.xpath(".//table|.//h1|.//h2") for cell in cells)
+    return len(cells) > len(rows) > 1 and not lays_out
+
+
+def _preformatted(element: Element) -> list[Block]:
+    blocks = plain_blocks(_all_text(element))
+    return [Block("paragraph", b.text) if b.kind == "heading" else b for b in blocks]
+
+
+def _join_item(blocks: list[Block], first: int) -> None:
+    """The paragraphs that open a list item are one item."""
+    while len(blocks) > first + 1 and all(
+        (b.kind, b.level) == ("list_item", blocks[first].level) for b in blocks[first : first + 2]
+    ):
+        more = blocks.pop(first + 1)
+        blocks[first].text += " " + more.text
+        blocks[first].notes += more.notes
+
+
+def _is_bold_heading(element: Element, block: Block) -> bool:
+    if block.kind != "paragraph" or len(block.text) > 80 or block.text.endswith((*".:!。：",)):
+        return False
+    bold = "".join(_all_text(part) for part in element.xpath(".//b|.//strong"))
+    is_dose = re.search(r"\d\s*(?:[mµμ]?g|mcg|m[lL])\b", block.text)
+    is_joint = block.text.lower() in ("or", "and", "plus", "then", "either")
+    return one_line(bold) == block.text and not is_dose and not is_joint
+
+
+def _mark_references(blocks: list[Block]) -> None:
+    """Whatever stands under a heading such as "References" is furniture, up to the next one."""
+    inside = False
+    for block in blocks:
+        if block.kind == "heading":
+            inside = bool(_REFERENCES.fullmatch(block.text))
+        # A sentence with no year in it is neither a reference nor an entry of the contents.
+        is_prose = block.text.endswith(".") and not re.search(r"(19|20)\d\d|http", block.text)
+        if inside and block.kind != "table_row" and not is_prose:
+            block.kind = "furniture"
+
+
+def _all_text(element: Element) -> str:
+    return str(element.xpath("string()"))
+
+
+def _integer(text: str | None, default: int) -> int:
+    return int(text) if text and re.fullmatch(r"\s*[0-9]{1,6}\s*", text) else default
