@@ -1,0 +1,172 @@
+"""A clinician's library of guidelines."""
+
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import sqlalchemy as sql
+
+from guidegraph.kg.encoders.files import fetch
+from guidegraph.kg.encoders.models import Embedder, PairClassifier, SpanReader
+from guidegraph.kg.errors import InputError, LibraryError, NotFoundError
+from guidegraph.kg.records import Document, Hit, IngestReport, Page
+from guidegraph.kg.search.hybrid import search
+from guidegraph.kg.search.vectors import ExactSearch, VectorSearch
+from guidegraph.kg.settings import LibrarySettings
+from guidegraph.kg.snapshot import Snapshot
+from guidegraph.kg.store import schema
+from guidegraph.kg.store.catalog import Catalog
+from guidegraph.kg.store.database import Store
+from guidegraph.kg.store.passages import passages_of
+
+if TYPE_CHECKING:
+    from guidegraph.kg.ingest.run import OnProgress
+
+PathLike = str | os.PathLike[str]
+
+MAX_QUERY_CHARACTERS = 8000
+
+
+class Library:
+    """Safe to share between threads, and to open in several processes at once."""
+
+    def __init__(self, store: Store, settings: LibrarySettings) -> None:
+        self.store, self.settings = store, settings
+        self.vectors: VectorSearch = ExactSearch()
+        self._snapshot: Snapshot | None = None
+        self._refreshing = threading.Lock()
+
+    @classmethod
+    def open(
+        cls,
+        location: PathLike | None = None,
+        *,
+        create: bool = True,
+        settings: LibrarySettings | None = None,
+    ) -> Self:
+        """Opens a folder or a postgresql:// URL; by default, the `library` setting."""
+        settings = settings or LibrarySettings()
+        where = os.fspath(location or settings.library)
+        return cls(Store(where, embedder=settings.embedder, create=create), settings)
+
+    def close(self) -> None:
+        self.vectors.close()
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def ingest(
+        self,
+        *paths: PathLike | Iterable[PathLike],
+        replace: bool = False,
+        prune: bool = False,
+        on_progress: "OnProgress | None" = None,
+    ) -> IngestReport:
+        """Reads files and folders. A file that fails is reported, and does not stop the rest."""
+        from guidegraph.kg.ingest.run import Ingest
+
+        given = [
+            Path(path).expanduser()
+            for item in paths
+            for path in ([item] if isinstance(item, str | os.PathLike) else item)
+        ]
+        self.snapshot()
+        self._fetch_models()
+        skip = {self.store.folder} if self.store.folder else set()
+        ingest = Ingest(
+            self.store, self.settings, replace=replace, corrections={}, on_progress=on_progress
+        )
+        return ingest.run(given, skip=skip, prune=prune)
+
+    def documents(self) -> list[Document]:
+        catalog = self.snapshot().catalog
+        return [catalog.describe(entry) for entry in catalog.by_name.values()]
+
+    def page(self, document: str, page: int | None = None) -> Page:
+        """One physical page, counted from 1; or all of a document that has no pages."""
+        entry = self.snapshot().catalog.named(document)
+        count = len(entry.summary["page_labels"])
+        if count and not (page and 1 <= page <= count):
+            raise NotFoundError(f"{document} has no page {page}. Choose from 1 to {count}.")
+        if not count and page not in (None, 1):
+            raise NotFoundError(f"{document} has no pages. Leave the page out to read all of it.")
+        page = page if count else None
+        table = schema.pages
+        where = (table.c.document_id == entry.id) & (table.c.number == (page or 0))
+        with self.store.reading() as connection:
+            text = connection.scalar(sql.select(table.c.text).where(where)) or ""
+            passages = passages_of(connection, entry.id, page).values()
+        tables = []
+        for (is_table, caption), group in groupby(passages, lambda p: (bool(p.cells), p.caption)):
+            if is_table:
+                rows = list(group)
+                notes = dict.fromkeys(note for row in rows for note in row.notes)
+                tables.append("\n".join([caption, *(row.text for row in rows), *notes]).strip())
+        label = entry.page_label(page)
+        return Page(document=document, page=page, label=label, text=text, tables=tables)
+
+    def remove(self, *documents: str) -> None:
+        """Removes them all, or none if a name is unknown."""
+        from guidegraph.kg.store.documents import delete_documents
+
+        catalog = self.snapshot().catalog
+        if names := [catalog.named(document).name for document in documents]:
+            with self.store.writing() as connection:
+                delete_documents(connection, names)
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        documents: Sequence[str] = (),
+        publishers: Sequence[str] = (),
+        year: int | None = None,
+    ) -> list[Hit]:
+        """The k passages that best answer the query, best first."""
+        if k < 1:
+            raise InputError("k must be at least 1.")
+        snapshot = self.snapshot()
+        scope = snapshot.catalog.select(documents, publishers, year)
+        return search(snapshot, self.vectors, checked_query(query), k, scope, [])
+
+    def snapshot(self) -> Snapshot:
+        """The library as last committed, by this process or any other. For guidegraph's own use."""
+        with self._refreshing, self.store.reading() as connection:
+            state = connection.execute(schema.library.select()).one()
+            if state.embedder != self.settings.embedder:
+                raise LibraryError(
+                    f"The library at {self.store.name} was indexed with {state.embedder}, not "
+                    f"{self.settings.embedder}. Set GUIDEGRAPH_EMBEDDER back, or switch with "
+                    "`guidegraph doctor --rebuild`."
+                )
+            if self._snapshot is None or self._snapshot.generation != state.generation:
+                self._snapshot = Snapshot(
+                    self.store, self.settings, state.generation, Catalog(connection), self._snapshot
+                )
+            return self._snapshot
+
+    def _fetch_models(self) -> None:
+        """All of them now, so that nothing needs the network after the first ingest."""
+        settings = self.settings
+        fetch(settings.embedder, Embedder.task, settings.models_dir)
+        fetch(settings.reranker, PairClassifier.task, settings.models_dir)
+        fetch(settings.reader, SpanReader.task, settings.models_dir)
+        fetch(settings.entailment, PairClassifier.task, settings.models_dir)
+
+
+def checked_query(query: str) -> str:
+    if not query.strip():
+        raise InputError('The question is empty. Ask something, such as "What treats acne?"')
+    if len(query) > MAX_QUERY_CHARACTERS:
+        raise InputError(
+            f"The question is longer than {MAX_QUERY_CHARACTERS} characters. Shorten it."
+        )
+    return query.encode(errors="replace").decode().replace("\0", " ").strip()

@@ -1,0 +1,122 @@
+"""Reads files in child processes, so that a parser's crash or hang fails one file alone."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+from guidegraph.kg.errors import GuidegraphError, ReadError, first_line
+from guidegraph.kg.reading.content import OnPage
+
+_REMEDY = "Save or export it again from its source, then retry."
+
+
+class Readers:
+    """Starts a child when none is idle; so there are as many as there are calling threads."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._idle: list[subprocess.Popen[bytes]] = []
+        self._started: list[subprocess.Popen[bytes]] = []
+
+    def read(self, name: str, data: bytes, on_page: OnPage) -> list[Any]:
+        """What `formats.read` yields."""
+        try:
+            child = self._idle.pop()
+        except IndexError:
+            child = self._start()
+        assert child.stdin and child.stdout
+        items = []
+        try:
+            with self._watchdog(child) as (alive, expired):
+                _send(child.stdin, (name, data))
+                while (message := pickle.load(child.stdout))[0] in ("page", "item"):
+                    alive.set()
+                    if message[0] == "page":
+                        on_page(*message[1])
+                    else:
+                        items.append(message[1])
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
+            child.kill()
+            if expired.is_set():
+                raise ReadError(
+                    f"Reading it made no progress for {self._timeout:g} seconds. {_REMEDY} "
+                    "On a slow machine, raise GUIDEGRAPH_READ_TIMEOUT."
+                ) from error
+            raise ReadError(f"The parser crashed on it. {_REMEDY}") from error
+        self._idle.append(child)
+        if message[0] == "error":
+            raise ReadError(message[1])
+        return items
+
+    def close(self) -> None:
+        for child in self._started:
+            child.kill()
+            with suppress(BrokenPipeError), child:  # closes its pipes and waits for it
+                pass
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # Not multiprocessing: that would import the user's main script again in each child.
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        )
+        self._started.append(child)
+        return child
+
+    @contextmanager
+    def _watchdog(
+        self, child: subprocess.Popen[bytes]
+    ) -> Iterator[tuple[threading.Event, threading.Event]]:
+        alive, expired, done = threading.Event(), threading.Event(), threading.Event()
+
+        def watch() -> None:
+            while alive.wait(self._timeout):
+                alive.clear()
+                if done.is_set():
+                    return
+            expired.set()
+            child.kill()
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield alive, expired
+        finally:
+            done.set()
+            alive.set()
+
+
+def _send(pipe: IO[bytes], message: object) -> None:
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when this process ends
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a parser prints must not reach the pipe
+    from guidegraph.kg.reading.formats import read
+
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        name, data = pickle.load(sys.stdin.buffer)
+        try:
+            for item in read(name, data, lambda *pages: _send(replies, ("page", pages))):
+                _send(replies, ("item", item))
+        except GuidegraphError as error:
+            _send(replies, ("error", str(error)))
+        except Exception as error:
+            _send(replies, ("error", f"It could not be read ({first_line(error)}). {_REMEDY}"))
+        else:
+            _send(replies, ("done", None))
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,43 @@
+"""Nearest passages to a vector."""
+
+from collections.abc import Collection
+from typing import Protocol
+
+import numpy as np
+
+from guidegraph.kg.encoders.models import Floats
+from guidegraph.kg.records import Key
+from guidegraph.kg.search.index import PassageIndex
+
+
+class VectorSearch(Protocol):
+    def nearest(
+        self,
+        index: PassageIndex,
+        vector: Floats,
+        document_ids: Collection[int],
+        limit: int,
+        warnings: list[str],
+    ) -> dict[Key, float]:
+        """Cosine similarities, best first, among those documents of `index`."""
+
+    def close(self) -> None: ...
+
+
+class ExactSearch:
+    """In this process, over every vector."""
+
+    def nearest(
+        self,
+        index: PassageIndex,
+        vector: Floats,
+        document_ids: Collection[int],
+        limit: int,
+        warnings: list[str],
+    ) -> dict[Key, float]:
+        # Not `@`: BLAS would leave threads spinning on the cores that the reranker needs next.
+        scores = np.einsum("ij,j->i", index.vectors, vector)
+        return index.best(scores, index.mask(document_ids), limit)
+
+    def close(self) -> None:
+        """It holds nothing."""

@@ -1,0 +1,63 @@
+"""One generation of the library, with the indexes derived from it."""
+
+import threading
+from collections.abc import Iterable, Mapping
+
+from guidegraph.kg.passages import Passage
+from guidegraph.kg.records import Evidence, Key
+from guidegraph.kg.search.index import PassageIndex, Segment, load_segments
+from guidegraph.kg.settings import LibrarySettings
+from guidegraph.kg.store.catalog import Catalog
+from guidegraph.kg.store.database import Store
+from guidegraph.kg.store.passages import load_passages
+
+
+class Snapshot:
+    """Its indexes are built on first use. A document removed since then yields no passages."""
+
+    def __init__(
+        self,
+        store: Store,
+        settings: LibrarySettings,
+        generation: int,
+        catalog: Catalog,
+        previous: "Snapshot | None",
+    ) -> None:
+        self.store, self.settings = store, settings
+        self.generation, self.catalog = generation, catalog
+        self._segments: Mapping[int, Segment] = previous._segments if previous else {}
+        self._index: PassageIndex | None = None
+        self._indexing = threading.Lock()
+
+    @property
+    def index(self) -> PassageIndex:
+        with self._indexing:
+            if self._index is None:
+                with self.store.reading() as connection:
+                    self._segments = load_segments(connection, self.catalog, self._segments)
+                self._index = PassageIndex(self.catalog, self._segments)
+            return self._index
+
+    def passages(self, keys: Iterable[Key]) -> dict[Key, Passage]:
+        with self.store.reading() as connection:
+            return load_passages(connection, (k for k in keys if k[0] in self.catalog.by_id))
+
+    def evidence(self, key: Key, passage: Passage, page: int | None, score: float = 0) -> Evidence:
+        entry = self.catalog.by_id[key[0]]
+        return Evidence(
+            document=entry.name,
+            title=entry.title,
+            publisher=entry.publisher,
+            year=entry.year,
+            edition=self.catalog.edition(entry),
+            version=entry.digest,
+            page=page,
+            page_label=entry.page_label(page),
+            heading=passage.context,
+            ocr=passage.ocr,
+            key=key,
+            kind=passage.kind,
+            text=passage.text,
+            notes=passage.notes,
+            score=score,
+        )

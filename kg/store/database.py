@@ -1,0 +1,166 @@
+"""Opens the store, on SQLite or PostgreSQL, and hands out its transactions."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from guidegraph.kg.errors import LibraryError, first_line
+from guidegraph.kg.store import schema
+
+DATABASE_FILE = "library.sqlite"
+_LOCK_WAIT_SECONDS = 120
+_SETUP_LOCK = 0x67756964  # any number that other users of the database are unlikely to pick
+
+
+class Store:
+    """A folder or a postgresql:// URL."""
+
+    def __init__(self, location: str, *, embedder: str, create: bool) -> None:
+        self.folder: Path | None = None
+        if "://" in location:
+            self.engine = _postgres_engine(location)
+            self.name = self.engine.url.set(drivername="postgresql", query={}).render_as_string()
+        else:
+            self.folder = Path(location).expanduser().resolve()
+            self.name = str(self.folder)
+            self._prepare_folder(self.folder, create)
+            self.engine = _sqlite_engine(self.folder / DATABASE_FILE)
+        try:
+            self.identity = self._set_up(embedder, create)
+        except LibraryError:
+            self.close()
+            raise
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        """A transaction that sees one state of the library, whatever is committed meanwhile."""
+        return self._transaction(writes=False)
+
+    @contextmanager
+    def writing(self, *, derived: bool = False) -> Iterator[Connection]:
+        """The only writer's transaction. Unless `derived`, every process then refreshes."""
+        with self._transaction(writes=True) as connection:
+            raised = schema.library.c.generation + (0 if derived else 1)
+            connection.execute(schema.library.update().values(generation=raised))
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, *, writes: bool) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection, connection.begin():
+                if self.folder:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+                elif not writes:
+                    connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                yield connection
+        except DBAPIError as error:
+            cause = first_line(error.orig or error)
+            raise LibraryError(
+                f"Cannot use the library at {self.name} ({cause}). {self._remedy(cause)}"
+            ) from error
+
+    def _remedy(self, cause: str) -> str:
+        if any(sign in cause.lower() for sign in ("full", "no space", "i/o error")):
+            return "Free some disk space and run the command again; nothing stored was lost."
+        if "malformed" in cause or "not a database" in cause:
+            return "Restore it from a backup, or ingest into a new library."
+        if self.folder:
+            return "Check that you may write to that folder, then try again."
+        return "Check the URL and that the database server is running, then try again."
+
+    def _absent(self) -> LibraryError:
+        return LibraryError(
+            f"There is no library at {self.name}. Check --library, "
+            "or create it with `guidegraph ingest FOLDER`."
+        )
+
+    def _prepare_folder(self, folder: Path, create: bool) -> None:
+        try:
+            if not create and not (folder / DATABASE_FILE).is_file():
+                raise self._absent()
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise LibraryError(
+                f"Cannot make a library at {folder} ({error.strerror}). "
+                "A library is a folder: choose a path where you may create one."
+            ) from error
+
+    def _set_up(self, embedder: str, create: bool) -> str:
+        with self.reading() as connection:
+            exists = sql.inspect(connection).has_table(schema.library.name)
+        if not exists:
+            if not create:
+                raise self._absent()
+            self._create_tables(embedder)
+        with self.reading() as connection:
+            columns = schema.library.c
+            row = connection.execute(sql.select(columns.identity, columns.format_version)).one()
+        if row.format_version > schema.FORMAT_VERSION:
+            raise LibraryError(
+                f"The library at {self.name} has format {row.format_version}, and this guidegraph "
+                f"reads up to {schema.FORMAT_VERSION}. Upgrade guidegraph to open it."
+            )
+        return str(row.identity)
+
+    def _create_tables(self, embedder: str) -> None:
+        with self._transaction(writes=True) as connection:
+            if not self.folder:
+                connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_SETUP_LOCK)))
+            if sql.inspect(connection).has_table(schema.library.name):
+                return  # another process was first
+            schema.metadata.create_all(connection, checkfirst=False)
+            connection.execute(
+                schema.library.insert().values(
+                    identity=uuid.uuid4().hex,
+                    format_version=schema.FORMAT_VERSION,
+                    embedder=embedder,
+                    generation=0,
+                )
+            )
+
+
+def _sqlite_engine(file: Path) -> Engine:
+    engine = sql.create_engine(
+        sql.URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @sql.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+            from filelock import FileLock
+
+            # SQLite does not wait for its turn when two processes make this switch at once.
+            with FileLock(file.with_name(".setup.lock")):
+                connection.execute("PRAGMA journal_mode=WAL")
+        for pragma in ("foreign_keys=ON", "synchronous=NORMAL", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgres_engine(location: str) -> Engine:
+    try:
+        url = sql.make_url(location)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        raise LibraryError(
+            "A library is a folder or a URL such as postgresql://user:password@host/database."
+        )
+    return sql.create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        pool_pre_ping=True,  # outlives a restart of the server
+        connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 10},
+        hide_parameters=True,
+    )

@@ -1,0 +1,53 @@
+"""Writes and deletes whole documents."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from guidegraph.kg.ingest.prepare import Prepared
+from guidegraph.kg.store import schema
+from guidegraph.kg.store.passages import write_passages
+
+
+def write_document(connection: Connection, prepared: Prepared) -> None:
+    """Replaces any document of that name. Everything it owned goes with the old row."""
+    table = schema.documents
+    connection.execute(table.delete().where(table.c.name == prepared.columns["name"]))
+    owner = connection.execute(table.insert().returning(table.c.id), prepared.columns).scalar_one()
+    connection.execute(schema.originals.insert(), {"document_id": owner, "data": prepared.original})
+    connection.execute(
+        schema.pages.insert(),
+        [{"document_id": owner, "number": n, "text": text} for n, text in prepared.pages.items()],
+    )
+    write_passages(connection, owner, prepared.passages)
+    connection.execute(
+        schema.segments.insert(), {"document_id": owner, **prepared.segment._asdict()}
+    )
+
+
+def delete_documents(connection: Connection, names: Collection[str]) -> None:
+    for table in (schema.documents, schema.corrections):
+        statement = table.delete().where(table.c.name == sql.bindparam("doomed"))
+        connection.execute(statement, [{"doomed": name} for name in names])
+
+
+def move_document(connection: Connection, name: str, new_name: str, origin: str) -> None:
+    documents, corrections = schema.documents, schema.corrections
+    connection.execute(
+        documents.update().where(documents.c.name == name).values(name=new_name, origin=origin)
+    )
+    connection.execute(corrections.update().where(corrections.c.name == name).values(name=new_name))
+
+
+def save_correction(connection: Connection, name: str, fields: Mapping[str, Any]) -> None:
+    table = schema.corrections
+    earlier = connection.scalar(sql.select(table.c.fields).where(table.c.name == name)) or {}
+    connection.execute(table.delete().where(table.c.name == name))
+    connection.execute(table.insert(), {"name": name, "fields": {**earlier, **fields}})
+
+
+def original_of(connection: Connection, document_id: int) -> bytes | None:
+    table = schema.originals
+    return connection.scalar(sql.select(table.c.data).where(table.c.document_id == document_id))

@@ -1,0 +1,105 @@
+"""The store's tables. Raise FORMAT_VERSION, and add a migration, with any change to them."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+FORMAT_VERSION = 1
+
+metadata = MetaData()
+
+
+def owner() -> Column[int]:
+    """The column through which a row goes when its document does."""
+    return Column(
+        "document_id", Integer, ForeignKey("documents.id", ondelete="CASCADE"), primary_key=True
+    )
+
+
+# One row. Every change updates it first, which also makes writers take turns.
+library = Table(
+    "library",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("format_version", Integer, nullable=False),
+    Column("embedder", Text, nullable=False),
+    Column("generation", BigInteger, nullable=False),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("origin", Text, nullable=False),  # the file it was read from
+    Column("is_row", Boolean, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("recipe", Text, nullable=False),  # the versions of the reader and the extractor
+    Column("indexed_title", Text, nullable=False),  # the title that its vectors and facts assume
+    Column("title", Text, nullable=False),  # these four as detected; see corrections
+    Column("publisher", Text, nullable=False),
+    Column("year", Integer),
+    Column("language", Text, nullable=False),
+    Column("fingerprint", LargeBinary, nullable=False),
+    Column("summary", JSON, nullable=False),
+    sqlite_autoincrement=True,  # an id is never used twice
+)
+
+originals = Table("originals", metadata, owner(), Column("data", LargeBinary, nullable=False))
+
+# A format without pages has one row, numbered 0.
+pages = Table(
+    "pages",
+    metadata,
+    owner(),
+    Column("number", Integer, primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    owner(),
+    Column("ordinal", Integer, primary_key=True),
+    Column("page", Integer),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("ocr", Boolean, nullable=False),
+    Column("structure", JSON, nullable=False),  # heading path, caption, cells and footnotes
+    Column("spans", LargeBinary, nullable=False),
+)
+
+# A document's share of the search indexes, packed so that a process can load them at once.
+segments = Table(
+    "segments",
+    metadata,
+    owner(),
+    Column("vectors", LargeBinary, nullable=False),
+    Column("postings", LargeBinary, nullable=False),
+)
+
+page_vectors = Table(
+    "page_vectors",
+    metadata,
+    owner(),
+    Column("model", Text, primary_key=True),
+    Column("page", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# Keyed by name, so that they outlive each version of the document.
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("fields", JSON, nullable=False),
+)
