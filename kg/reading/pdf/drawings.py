@@ -1,0 +1,150 @@
+"""Takes the rules, shaded areas and other shapes of a page from PDFium."""
+
+import ctypes
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from guidegraph.kg.reading.pdf.extraction import Matrix
+from guidegraph.kg.reading.pdf.model import Box, Drawings, Frame
+
+Point = tuple[float, float]
+
+_THIN = 3.2  # a filled rectangle up to this thick is a rule
+_MOST_OBJECTS = 20_000  # more than any table needs; maps and traced pictures have millions
+_MOST_SEGMENTS = 2_000
+_DEEPEST_FORM = 8
+
+
+def page_drawings(page: pdfium.PdfPage, frame: Frame, into_frame: Matrix) -> Drawings:
+    found = Drawings()
+    count = raw.FPDFPage_CountObjects(page.raw)
+    objects = (raw.FPDFPage_GetObject(page.raw, index) for index in range(count))
+    for kind, item, matrix in islice(_flattened(objects, into_frame, 0), _MOST_OBJECTS):
+        if kind == raw.FPDF_PAGEOBJ_IMAGE:
+            found.pictures.append(_bounds([_moved(matrix, 0, 0), _moved(matrix, 1, 1)]))
+        else:
+            _add_path(found, item, matrix, frame)
+    found.horizontals = _joined(found.horizontals)
+    found.verticals = [_flipped(r) for r in _joined([_flipped(r) for r in found.verticals])]
+    return found
+
+
+def _flattened(
+    objects: Iterator[raw.FPDF_PAGEOBJECT], outer: Matrix, depth: int
+) -> Iterator[tuple[int, raw.FPDF_PAGEOBJECT, Matrix]]:
+    own = raw.FS_MATRIX()
+    a, b, c, d, _, _ = outer
+    for item in objects:
+        kind = raw.FPDFPageObj_GetType(item)
+        if kind == raw.FPDF_PAGEOBJ_TEXT or not raw.FPDFPageObj_GetMatrix(item, own):
+            continue
+        matrix = (
+            *(own.a * a + own.b * c, own.a * b + own.b * d),
+            *(own.c * a + own.d * c, own.c * b + own.d * d),
+            *_moved(outer, own.e, own.f),
+        )
+        if kind == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST_FORM:
+            count = raw.FPDFFormObj_CountObjects(item)
+            inner = (raw.FPDFFormObj_GetObject(item, index) for index in range(count))
+            yield from _flattened(inner, matrix, depth + 1)
+        elif kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE):
+            yield kind, item, matrix
+
+
+def _moved(matrix: Matrix, x: float, y: float) -> Point:
+    a, b, c, d, e, f = matrix
+    return a * x + c * y + e, b * x + d * y + f
+
+
+def _bounds(points: list[Point]) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return Box(min(xs), min(ys), max(xs), max(ys))
+
+
+def _add_path(found: Drawings, path: raw.FPDF_PAGEOBJECT, matrix: Matrix, frame: Frame) -> None:
+    fill, stroke = ctypes.c_int(), ctypes.c_int()
+    raw.FPDFPath_GetDrawMode(path, fill, stroke)
+    if not (fill.value or stroke.value):
+        return
+    white = not stroke.value and _is_white(path)
+    for points, curved in _subpaths(path, matrix):
+        box = _bounds(points)
+        if box.right < 0 or box.left > frame.width or box.bottom < 0 or box.top > frame.height:
+            continue
+        thin, long = sorted((box.width, box.height))
+        sides = list(pairwise([*points, points[0]] if fill.value else points))
+        square = not curved and all(
+            abs(x0 - x1) < 0.8 or abs(y0 - y1) < 0.8 for (x0, y0), (x1, y1) in sides
+        )
+        if thin >= 2 and long < min(7.5, 1.3 * thin):
+            if not white:
+                found.dots.append(box)
+            if not square:
+                found.shapes.append(box)
+        elif thin <= _THIN:
+            if box.width >= box.height:
+                found.horizontals.append(Box(box.left, box.y, box.right, box.y))
+            else:
+                found.verticals.append(Box(box.x, box.top, box.x, box.bottom))
+        elif white or (box.width > 0.97 * frame.width and box.height > 0.97 * frame.height):
+            continue
+        else:
+            if not square:
+                found.shapes.append(box)
+            for start, end in sides:
+                side = _bounds([start, end])
+                if side.height < 0.8 and side.width > (12 if curved else 2):
+                    found.horizontals.append(side)
+                elif side.width < 0.8 and side.height > (8 if curved else 2):
+                    found.verticals.append(side)
+
+
+def _is_white(path: raw.FPDF_PAGEOBJECT) -> bool:
+    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
+    raw.FPDFPageObj_GetFillColor(path, red, green, blue, alpha)
+    return min(red.value, green.value, blue.value) > 252 or alpha.value == 0
+
+
+def _subpaths(path: raw.FPDF_PAGEOBJECT, matrix: Matrix) -> Iterator[tuple[list[Point], bool]]:
+    x, y = ctypes.c_float(), ctypes.c_float()
+    points: list[Point] = []
+    curved = False
+    for index in range(min(raw.FPDFPath_CountSegments(path), _MOST_SEGMENTS)):
+        segment = raw.FPDFPath_GetPathSegment(path, index)
+        kind = raw.FPDFPathSegment_GetType(segment)
+        if kind == raw.FPDF_SEGMENT_MOVETO:
+            if len(points) > 1:
+                yield points, curved
+            points, curved = [], False
+        curved |= kind == raw.FPDF_SEGMENT_BEZIERTO
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        points.append(_moved(matrix, x.value, y.value))
+    if len(points) > 1:
+        yield points, curved
+
+
+def _flipped(box: Box) -> Box:
+    return Box(box.top, box.left, box.bottom, box.right)
+
+
+def _joined(pieces: list[Box]) -> list[Box]:
+    """Horizontal rules, each whole: files draw them cell by cell, doubled or dashed."""
+    levels: list[list[Box]] = []
+    for piece in sorted(pieces, key=lambda piece: piece.top):
+        if levels and piece.top - levels[-1][0].top < 1.7:
+            levels[-1].append(piece)
+        else:
+            levels.append([piece])
+    rules: list[Box] = []
+    for level in levels:
+        rule = None
+        for piece in sorted(level, key=lambda piece: piece.left):
+            if rule and piece.left <= rule.right + 3:
+                rule.right = max(rule.right, piece.right)
+            else:
+                rule = Box(piece.left, piece.top, piece.right, piece.top)
+                rules.append(rule)
+    return [rule for rule in rules if rule.width > 3]

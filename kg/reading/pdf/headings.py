@@ -1,0 +1,191 @@
+"""Finds the headings and how they nest."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from guidegraph.kg.reading.pdf.lines import is_han
+from guidegraph.kg.reading.pdf.model import Line, Style, Word, plain_text
+from guidegraph.kg.reading.pdf.paragraphs import (
+    CAPTION,
+    Paragraph,
+    Part,
+    is_bulleted,
+    is_enumerated,
+)
+
+_DECIMAL = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})\.?\s+(?=[^\W\d])")
+_CHINESE_NUMBERS = [
+    re.compile(pattern.replace("N", "[一二三四五六七八九十]+"))
+    for pattern in (r"第N[章部篇]|附录\s*\d", "第N节", "N、", "[（(]N[)）]")
+]
+_DIVISION = re.compile(r"(?:chapter|part|section|appendix|annex) [\dIVXA-Z]+\b", re.IGNORECASE)
+# A label that qualifies its own sentence must stay in that sentence.
+_NOT_A_SUBJECT = re.compile(
+    r"(?:notes?|n\.?b|sources?|warning|caution|abbreviations?|summary statement|recommendation"
+    r"|do not|never|key ?words)\b",
+    re.IGNORECASE,
+)
+_LONGEST = 170
+
+
+class Bookmark(NamedTuple):
+    page: int
+    level: int
+    title: str
+
+
+@dataclass
+class _Heading:
+    paragraph: Paragraph
+    prominence: tuple[float, ...]
+    bookmark_level: int | None
+    number: tuple[str, ...]
+    chinese_level: int | None
+
+
+def _key(text: str) -> str:
+    return re.sub(r"^\d+|[\W_]", "", re.sub(r"[\W_]", "", text.lower()))
+
+
+def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark]) -> list[Part]:
+    """Sets each heading's kind and level. A run-in heading becomes a part of its own."""
+    levels = {(mark.page, _key(mark.title)): mark.level for mark in reversed(bookmarks)}
+    prose = _prose_styles(parts) | {body}
+    marked: list[Part] = []
+    path: list[_Heading] = []
+    for index, part in enumerate(parts):
+        if not isinstance(part, Paragraph) or part.kind != "paragraph":
+            marked.append(part)
+            continue
+        level = levels.get((part.page, _key(part.text))) if len(part.lines) < 5 else None
+        following = parts[index + 1] if index + 1 < len(parts) else None
+        if _is_heading(part, following, body, prose, bookmarked=level is not None):
+            _place(_describe(part, level, body, run_in=False), path)
+        elif label := _take_run_in(part, prose):
+            _place(_describe(label, None, body, run_in=True), path)
+            marked.append(label)
+        marked.append(part)
+    return marked
+
+
+def _prose_styles(parts: list[Part]) -> set[Style]:
+    """The styles in which the document sets running text."""
+    lines: Counter[Style] = Counter()
+    for part in parts:
+        if isinstance(part, Paragraph) and len(part.lines) > 2 and len(part.text) > _LONGEST:
+            lines.update(line.style for line in part.lines)
+    least = max(0.02 * lines.total(), 3)
+    return {style for style, count in lines.items() if count >= least and not style.bold}
+
+
+def _is_heading(
+    paragraph: Paragraph, following: Part | None, body: Style, prose: set[Style], bookmarked: bool
+) -> bool:
+    text, style, first = paragraph.text, paragraph.style, paragraph.lines[0]
+    letters = sum(character.isalpha() for character in text)
+    if len(text) > _LONGEST or letters < 2 or CAPTION.match(text) or is_bulleted(first):
+        return False
+    if text.endswith((",", ";", "，", "；", "。")) or "://" in text:
+        return False
+    if text.endswith(".") and len(text.split()) > 7:
+        return False
+    if bookmarked or (len(text) < 30 and any(n.match(text) for n in _CHINESE_NUMBERS)):
+        return True
+    if re.match(r"[a-z]+\b(?![.)-])", text) or letters < 0.4 * len(text) or text[0] in "([*†":
+        return False
+    if style.size >= 1.15 * body.size and style not in prose:
+        return len(paragraph.lines) <= 4
+    if len(paragraph.lines) > 3 or not isinstance(following, Paragraph | None):
+        return len(paragraph.lines) == 1 and first.bold and style.size >= body.size
+    under = following.style if following else body
+    if style.size < 0.9 * min(body.size, under.size) or style.size < 0.75 * body.size:
+        return False
+    styles = {word.style for word in paragraph.words if word.text[0].isalpha()}
+    if styles and all(each.bold for each in styles):
+        return not (text.endswith(":") and len(text.split()) > 8)
+    if text.endswith((".", ":", "：")) or len(text) > 100 or following is None:
+        return False
+    if styles and not styles & prose and under not in styles and style.size >= 0.9 * body.size:
+        return True
+    if len(paragraph.lines) > 1 or paragraph.fills_last_line:
+        return False
+    # With nothing in the type to go by, capitals or a section number must do.
+    number = _DECIMAL.match(text)
+    if number and "." in number[1] and text[number.end()].isupper():
+        return len(text.split()) <= 12 and number[1].count(".") == 1
+    return text.isupper() and letters > 7 and (bool(number) or not following.text.isupper())
+
+
+def _take_run_in(paragraph: Paragraph, prose: set[Style]) -> Paragraph | None:
+    """Cuts "Dosage." from "Dosage. Give two tablets…" when it is set in its own type."""
+    line = paragraph.lines[0]
+    style = line.words[0].style
+    if style in prose or is_bulleted(line) or is_enumerated(line) or CAPTION.match(line.text):
+        return None
+    label: list[Word] = []
+    for word in line.words:
+        if word.style != style and word.text not in ".:":
+            break
+        label.append(word)
+    rest, text = line.words[len(label) :], plain_text(label)
+    if not rest or len(label) > 9 or not text.endswith(".") or _NOT_A_SUBJECT.match(text):
+        return None
+    if not (text[0].isupper() and len(text) > 4 and rest[0].text[0].isupper()):
+        return None
+    if rest[0].style not in prose or len(paragraph.text) < 100:
+        return None
+    paragraph.lines[0] = Line.of(rest)
+    paragraph.opens_column = False
+    return Paragraph([Line.of(label)])
+
+
+def _describe(paragraph: Paragraph, level: int | None, body: Style, run_in: bool) -> _Heading:
+    text, style = paragraph.text, paragraph.style
+    number = _DECIMAL.match(text)
+    prominence = (
+        not run_in,
+        round(style.size),
+        bool(_DIVISION.match(text)),
+        text.isupper() and len(text) > 5 and not is_han(text[0]),
+        style.bold or (style.font != body.font and not style.italic),
+        not style.italic,
+        not text.endswith(":"),
+    )
+    chinese = next((i for i, pattern in enumerate(_CHINESE_NUMBERS) if pattern.match(text)), None)
+    digits = tuple(re.sub(r"\.0$", "", number[1]).split(".")) if number else ()
+    return _Heading(paragraph, prominence, level, digits, chinese)
+
+
+def _place(heading: _Heading, path: list[_Heading]) -> None:
+    for depth in range(len(path), 0, -1):
+        if _numbered_under(heading, path[depth - 1]):
+            # Unnumbered headings between a section and its subsection stay only if they outrank it.
+            while len(path) > depth and not _outranks(path[-1], heading):
+                path.pop()
+            break
+    else:
+        while path and not _outranks(path[-1], heading):
+            path.pop()
+    path.append(heading)
+    heading.paragraph.kind, heading.paragraph.level = "heading", len(path)
+
+
+def _numbered_under(heading: _Heading, parent: _Heading) -> bool:
+    depth = len(parent.number)
+    return 0 < depth < len(heading.number) and heading.number[:depth] == parent.number
+
+
+def _outranks(above: _Heading, heading: _Heading) -> bool:
+    if len(above.number) > 1 and len(heading.number) > 1:
+        return _numbered_under(heading, above)
+    if above.chinese_level is not None and heading.chinese_level is not None:
+        return above.chinese_level < heading.chinese_level
+    levels = above.bookmark_level, heading.bookmark_level
+    if levels[0] is not None and levels[1] is not None and levels[0] != levels[1]:
+        return levels[0] < levels[1]
+    if above.prominence == heading.prominence:
+        return len(above.number) > 1 and not heading.number and levels[1] is None
+    return above.prominence > heading.prominence

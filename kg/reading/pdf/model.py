@@ -1,0 +1,149 @@
+"""What is printed on a page. Lengths are in points, from the top left of the upright text."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Edges = tuple[float, float, float, float]
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def holds(self, other: "Box", slack: float = 0) -> bool:
+        """Whether the other's centre lies inside."""
+        return (
+            self.top - slack <= other.y <= self.bottom + slack
+            and self.left - slack <= other.x <= self.right + slack
+        )
+
+    def shared_width(self, other: "Box") -> float:
+        return min(self.right, other.right) - max(self.left, other.left)
+
+    def shared_height(self, other: "Box") -> float:
+        return min(self.bottom, other.bottom) - max(self.top, other.top)
+
+
+def around(boxes: Iterable[Box]) -> Edges:
+    lefts, tops, rights, bottoms = zip(
+        *((box.left, box.top, box.right, box.bottom) for box in boxes), strict=True
+    )
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+class Frame(NamedTuple):
+    """A page, turned so that some of its text is upright."""
+
+    page: int
+    turns: int  # quarter turns clockwise by which that text is displayed
+    width: float
+    height: float
+
+    def displayed(self, box: Box) -> Edges:
+        """The box in fractions of the page as it is displayed."""
+        left, right = max(box.left / self.width, 0.0), min(box.right / self.width, 1.0)
+        top, bottom = max(box.top / self.height, 0.0), min(box.bottom / self.height, 1.0)
+        for _ in range(self.turns):
+            left, top, right, bottom = 1 - bottom, left, 1 - top, right
+        return left, top, right, bottom
+
+
+class Style(NamedTuple):
+    font: str
+    size: float
+    bold: bool
+    italic: bool
+    colour: int
+
+
+@dataclass(slots=True, eq=False)
+class Word(Box):
+    """A word, or the part of one that is set in one style."""
+
+    text: str
+    baseline: float
+    style: Style
+    frame: Frame
+    spaced: bool  # whether a space stands before it
+    marks: tuple[str, ...] = ()  # raised citation and footnote marks, taken out of the text
+    opening_mark: str = ""  # such a mark before the first word of a line
+
+
+def main_style(words: Iterable[Word]) -> Style:
+    letters: Counter[Style] = Counter()
+    for word in words:
+        letters[word.style] += len(word.text)
+    return max(letters, key=lambda style: (letters[style], style.size))
+
+
+def plain_text(words: Iterable[Word]) -> str:
+    return "".join(" " + word.text if word.spaced else word.text for word in words).strip()
+
+
+@dataclass(slots=True, eq=False)
+class Line(Box):
+    """Words on one baseline, with no gap between them as wide as a gutter."""
+
+    words: list[Word]
+    text: str
+    style: Style
+    baseline: float
+
+    @classmethod
+    def of(cls, words: list[Word]) -> "Line":
+        style = main_style(words)
+        main = next(word for word in words if word.style == style)
+        left, _, right, _ = around(words)
+        return cls(
+            left, main.top, right, main.bottom, words, plain_text(words), style, main.baseline
+        )
+
+    @property
+    def size(self) -> float:
+        return self.style.size
+
+    @property
+    def bold(self) -> bool:
+        return all(word.style.bold for word in self.words if word.text[0].isalpha()) and (
+            self.style.bold
+        )
+
+
+@dataclass
+class Drawings:
+    horizontals: list[Box] = field(default_factory=list)  # rules, and the edges of shaded areas
+    verticals: list[Box] = field(default_factory=list)
+    shapes: list[Box] = field(default_factory=list)  # curves and slanted lines
+    dots: list[Box] = field(default_factory=list)  # small enough to be a bullet
+    pictures: list[Box] = field(default_factory=list)
+
+
+@dataclass
+class Sheet:
+    """The part of a page that is written in one direction."""
+
+    frame: Frame
+    words: list[Word] = field(default_factory=list)  # in the file's order
+    drawings: Drawings = field(default_factory=Drawings)
+    lines: list[Line] = field(default_factory=list)

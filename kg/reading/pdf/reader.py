@@ -1,0 +1,61 @@
+"""Reads a PDF as it is printed."""
+
+from contextlib import closing
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from guidegraph.kg.errors import ReadError
+from guidegraph.kg.reading.content import Content, OnPage
+from guidegraph.kg.reading.limits import MAX_PAGES
+from guidegraph.kg.reading.pdf.drawings import page_drawings
+from guidegraph.kg.reading.pdf.extraction import page_sheets, upright
+from guidegraph.kg.reading.pdf.headings import Bookmark
+from guidegraph.kg.reading.pdf.layout import lay_out
+from guidegraph.kg.reading.pdf.model import Sheet
+from guidegraph.kg.reading.pdf.symbols import repair_symbols
+
+
+def read_pdf(data: bytes, on_page: OnPage) -> Content:
+    with closing(_open(data)) as document:
+        total = len(document)
+        if total > MAX_PAGES:
+            raise ReadError(f"It has {total:,} pages; the limit is {MAX_PAGES:,}. Split it.")
+        sheets: list[Sheet] = []
+        for number in range(1, total + 1):
+            sheets += _read_page(document, number)
+            on_page(number, total)
+        repair_symbols(document, sheets)
+        return lay_out(sheets, {}, _bookmarks(document), total)
+
+
+def _open(data: bytes) -> pdfium.PdfDocument:
+    try:
+        return pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code == raw.FPDF_ERR_PASSWORD:
+            raise ReadError("It needs a password. Save a copy without one.") from error
+        if error.err_code == raw.FPDF_ERR_SECURITY:
+            raise ReadError("It is locked by rights management. Get an unlocked copy.") from error
+        raise ReadError("It is damaged, or not a PDF. Get a new copy.") from error
+
+
+def _read_page(document: pdfium.PdfDocument, number: int) -> list[Sheet]:
+    try:
+        with closing(document[number - 1]) as page:
+            sheets = page_sheets(page, number)
+            for turns, sheet in sheets.items():
+                if len(sheet.words) > 3:
+                    sheet.drawings = page_drawings(page, *upright(page, number, turns))
+    except pdfium.PdfiumError as error:
+        raise ReadError(f"Page {number} is damaged. Get a new copy.") from error
+    return sorted(sheets.values(), key=lambda sheet: -len(sheet.words))
+
+
+def _bookmarks(document: pdfium.PdfDocument) -> list[Bookmark]:
+    found = []
+    for bookmark in document.get_toc():
+        destination = bookmark.get_dest()
+        if destination and (index := destination.get_index()) is not None:
+            found.append(Bookmark(index + 1, bookmark.level, bookmark.get_title()))
+    return found

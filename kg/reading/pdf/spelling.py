@@ -1,0 +1,75 @@
+"""Writes lines out as one text with spans, mending the words that a line's end has broken."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from guidegraph.kg.reading.content import Span
+from guidegraph.kg.reading.pdf.lines import is_han
+from guidegraph.kg.reading.pdf.model import Line
+
+_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_HEAD = re.compile(r"([^\W\d_]+)[-\xad]$")
+_TAIL = re.compile(r"[^\W\d_]+")
+_SUSPENDED = ("and", "or", "to", "and/or")  # as in "short- and long-term"
+
+
+class Speller:
+    """Knows how one document spells its words where no line break touches them."""
+
+    def __init__(self, lines: Iterable[Line]) -> None:
+        self._seen: Counter[str] = Counter()
+        heads = []
+        broken = False
+        for line in lines:
+            found = _WORD.findall(line.text.lower())
+            ends_broken = line.text.endswith(("-", "\xad"))
+            whole = found[broken : len(found) - ends_broken]
+            self._seen.update(whole)
+            for compound in (word.split("-") for word in whole if "-" in word):
+                self._seen.update([*compound, *map("-".join, pairwise(compound))])
+            if ends_broken and found:
+                heads.append(found[-1].rpartition("-")[2])
+            broken = ends_broken
+        # Word processors break lines only at hyphens that belong there.
+        self._hyphenates = sum(head not in self._seen for head in heads) > 0.25 * len(heads)
+
+    def write(self, lines: Sequence[Line], separator: str = " ") -> tuple[str, list[Span]]:
+        text = ""
+        spans: list[Span] = []
+        for line in lines:
+            if text:
+                joint = self._joint(text[-60:], line.text, separator)
+                if joint is None:
+                    text = text[:-1]
+                    spans[-1] = spans[-1]._replace(end=len(text))
+                else:
+                    text += joint
+            for index, word in enumerate(line.words):
+                if index and word.spaced:
+                    text += " "
+                start = len(text)
+                text += word.text[:-1].replace("\xad", "") + word.text[-1].replace("\xad", "-")
+                spans.append(Span(start, len(text), word.frame.page, *word.frame.displayed(word)))
+        return text, spans
+
+    def _joint(self, before: str, after: str, separator: str) -> str | None:
+        """What goes between two lines; None if the hyphen that ends the first goes too."""
+        if is_han(before[-1]) or is_han(after[0]):
+            return ""
+        if before[-1] not in "-–—/" or len(before) < 2 or before[-2] == " ":
+            return separator
+        head, tail = _HEAD.search(before), _TAIL.match(after)
+        if not head or not tail:
+            return ""
+        first, second = head[1].lower(), tail[0].lower()
+        joined, hyphenated = self._seen[first + second], self._seen[f"{first}-{second}"]
+        if joined > hyphenated:
+            return None
+        if second in _SUSPENDED and not hyphenated:
+            return " "
+        if hyphenated or not self._hyphenates or head[1].isupper() != tail[0].isupper():
+            return ""
+        both_words = all(len(part) > 3 and self._seen[part] for part in (first, second))
+        return "" if both_words or tail[0].istitle() or len(first) < 2 else None
