@@ -1,9 +1,11 @@
-"""Opens packed files, refusing those that unpack beyond the limit."""
+"""Opens packed files and XML, refusing whatever would unpack beyond the limit."""
 
 import gzip
 import io
 import zipfile
 import zlib
+
+from lxml import etree
 
 from guidegraph.kg.errors import ReadError
 from guidegraph.kg.reading import limits
@@ -37,6 +39,12 @@ def open_office_file(data: bytes, kind: str) -> zipfile.ZipFile:
     # zipfile never unpacks more of a member than the size stated here.
     _check_size(sum(member.file_size for member in archive.infolist()))
     return archive
+
+
+def parse_xml(xml: bytes) -> etree._Element:
+    """Entities are not expanded, and nothing is fetched."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
+    return etree.fromstring(xml, parser)
 
 
 def damaged(kind: str) -> ReadError:

@@ -15,6 +15,8 @@ _MARK = r"[*†‡§¶#]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿ]|[⁰¹²³�
 _MARKED_NOTE = re.compile(rf"({_MARK})\s*\S")
 _NEXT_NOTE = re.compile(r"(?<=[.;])\s+(?=[*†‡§¶ᵃᵇᶜᵈᵉᶠᵍʰ])")
 _GENERAL_NOTE = re.compile(r"(?:notes?|nb|caution|warning|important|注)\s*[:：.]|all \w+ are", re.I)
+_ENDS_OPEN = re.compile(r"(?:[.,;:(/<>≤≥=–-]|\b(?:and|or|of|not|to|in|for|with|than|per|the))$")
+_OPENS_ON = re.compile(r"[(/]|(?:and|or|of|to|in|for|with|per|[mµμk]?g|mcg|m[lL]|daily)\b")
 _QUANTITY = re.compile(r"[<>≤≥~±+−-]?\s*\d[\d.,\s–/-]*(?:%|[mµμ]?g\b.*|m[lL]\b.*)?")
 
 
@@ -47,6 +49,15 @@ def spread(rows: Sequence[Sequence[GridCell]]) -> list[Row]:
     return [[p.get(i) or GridCell("") for i in range(max(p, default=-1) + 1)] for p in places]
 
 
+def join_lines(lines: Iterable[str]) -> str:
+    """A cell's lines on one line, kept apart so that two values never read as one."""
+    text = ""
+    for line in filter(None, map(one_line, lines)):
+        runs_on = _ENDS_OPEN.search(text[-10:])
+        text += ("" if not text else " " if runs_on or _OPENS_ON.match(line) else "; ") + line
+    return text
+
+
 def check_cell_count(count: int) -> None:
     if count > MAX_CELLS:
         raise ReadError(f"A table has more than {MAX_CELLS:,} cells. Split it into parts.")
@@ -64,7 +75,10 @@ def grid_blocks(
 
 def _rectangle(grid: Iterable[Sequence[GridCell | str]]) -> list[Row]:
     """Rows of one length, without the columns that are empty throughout."""
-    rows = [[GridCell(one_line(c)) if isinstance(c, str) else c for c in row] for row in grid]
+    rows = [
+        [GridCell(join_lines(c.split("\n"))) if isinstance(c, str) else c for c in row]
+        for row in grid
+    ]
     used = sorted({column for row in rows for column, cell in enumerate(row) if cell.text})
     check_cell_count(len(rows) * len(used))
     return [[row[i] if i < len(row) else GridCell("") for i in used] for row in rows]
@@ -122,7 +136,7 @@ def _is_marked(row: Row) -> bool:
 def _table(rows: list[Row], caption: str, notes: Sequence[str]) -> Iterator[Block]:
     wide = [position for position, row in enumerate(rows) if len(_filled(row)) > 1]
     if not wide:
-        yield from (Block("paragraph", _line(row), caption=caption) for row in rows)
+        yield from _column([_line(row) for row in rows], caption)
         return
     start = _header_position(rows, wide)
     end = len(rows)
@@ -130,13 +144,24 @@ def _table(rows: list[Row], caption: str, notes: Sequence[str]) -> Iterator[Bloc
         end -= 1
     above = [_line(row) for row in rows[:start]]
     below = [_line(row) for row in rows[end:]]
-    titles = [line for line in above if len(line) <= _CAPTION_CHARACTERS][:3]
+    titles = [line for line in above if len(line) <= _CAPTION_CHARACTERS]
+    titles = [line for line in titles if not _MARKED_NOTE.match(line)][:3]
     yield from (Block("paragraph", line, caption=caption) for line in above if line not in titles)
     caption = " – ".join(dict.fromkeys(part for part in (caption, *titles) if part))
     notes = [part for note in (*notes, *below) for part in _NEXT_NOTE.split(note)]
     depth = _header_depth(rows[start:end])
     yield from _rows(rows[start : start + depth], rows[start + depth : end], caption, notes)
     yield from (Block("paragraph", line, caption=caption) for line in below)
+
+
+def _column(lines: list[str], caption: str) -> Iterator[Block]:
+    """A single column is a list, and its first line says of what."""
+    if len(lines) > 1 and len(lines[0]) <= _CAPTION_CHARACTERS:
+        caption = " – ".join(filter(None, (caption, lines.pop(0))))
+    for line in lines:
+        is_prose = len(line) > _CAPTION_CHARACTERS or line.endswith(".")
+        row = table_row([], [line], caption=caption)
+        yield Block("paragraph", line, caption=caption) if is_prose else row
 
 
 def _line(row: Row) -> str:

@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 from guidegraph.kg.errors import ReadError
 from guidegraph.kg.reading.content import Content
 from guidegraph.kg.reading.decoding import decode, one_line
-from guidegraph.kg.reading.markup import FURNITURE, NOTE, markup_blocks
+from guidegraph.kg.reading.markup import FURNITURE, NOTE, is_citation, markup_blocks
 
 _UNSEEN = {
     *("head", "title", "script", "style", "noscript", "template", "iframe", "object", "svg"),
@@ -21,7 +21,6 @@ _SITE_NAME = re.compile(
     r"|references|ref-list|share|social)(?:$|\s)"
 )
 _SIGN_NAME = re.compile(r"headerlink|footnote-back|mw-editsection")
-_CITATION = re.compile(r"(?:19|20)\d\d[a-z]?\s*[;:.)]|\bet al\b|\bdoi\b|https?://", re.IGNORECASE)
 _SELF_CLOSED = re.compile(r"<(title|script|style|iframe|textarea|a|sup|sub)\b([^<>]*)/>", re.I)
 
 
@@ -94,7 +93,7 @@ def _attach_footnotes(root: Element) -> None:
         if len(note) > 1000:
             continue
         link.clear(keep_tail=True)
-        if _CITATION.search(note):
+        if is_citation(note):
             target.set(FURNITURE, "")
         elif note:
             holder = link.getparent() if link.getparent().tag == "sup" else link

@@ -6,13 +6,14 @@ from lxml.etree import _Element as Element
 
 from guidegraph.kg.reading.content import Block, BlockKind
 from guidegraph.kg.reading.decoding import one_line
-from guidegraph.kg.reading.grid import GridCell, grid_blocks, spread
+from guidegraph.kg.reading.grid import GridCell, grid_blocks, join_lines, spread
 from guidegraph.kg.reading.plain import plain_blocks
 from guidegraph.kg.reading.scripts import lowered, raised
 
-# An element with this attribute holds furniture; one with NOTE holds a footnote to the text there.
+# Attributes by which a reader tells the walker what HTML cannot say.
 FURNITURE = "data-furniture"
-NOTE = "data-note"
+NOTE = "data-note"  # a footnote to the text at this place
+LEVEL = "data-list-level"  # of an item that stands in no list
 
 _HEADINGS = {f"h{level}": level for level in range(1, 10)}
 _LISTS = {"ul", "ol", "menu"}
@@ -30,6 +31,8 @@ _REFERENCES = re.compile(
     r"|(?:table of )?contents|目录):?",
     re.IGNORECASE,
 )
+_CITATION = re.compile(r"(?:19|20)\d\d[a-z]?\s*[;:.)]|\bet al\b|\bdoi\b|https?://", re.IGNORECASE)
+_ADVICE = re.compile(r"\b(?:should|must|do not|off-label|not licensed|did not have)\b", re.I)
 _ROMAN = [(100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv")]
 
 
@@ -39,6 +42,19 @@ def markup_blocks(root: Element) -> list[Block]:
     walker.flush()
     _mark_references(walker.blocks)
     return walker.blocks
+
+
+def inline_text(element: Element) -> str:
+    """All that a cell or a caption holds, on one line."""
+    walker = _Walker(in_table=True)
+    (walker.visit if element.tag == "sup" else walker.children)(element)
+    walker.flush()
+    return join_lines(b.text + "".join(f" ({note})" for note in b.notes) for b in walker.blocks)
+
+
+def is_citation(note: str) -> bool:
+    """Whether a footnote only names a source, and so qualifies nothing."""
+    return bool(_CITATION.search(note)) and not _ADVICE.search(note)
 
 
 def ordinal(number: int, style: str) -> str:
@@ -93,9 +109,9 @@ class _Walker:
         elif tag in _BLOCKS:
             self._block(element, tag)
         else:
-            self._children(element)
+            self.children(element)
 
-    def _children(self, element: Element) -> None:
+    def children(self, element: Element) -> None:
         self._text += element.text or ""
         for child in element:
             self.visit(child)
@@ -114,19 +130,19 @@ class _Walker:
         if tag in _HEADINGS:
             self._kind, self._level = "heading", _HEADINGS[tag]
         elif tag in ("li", "dd"):
-            self._level = self._level + 1 if self._kind == "list_item" else 1
-            self._kind = "list_item"
+            level = self._level + 1 if self._kind == "list_item" else 1
+            self._kind, self._level = "list_item", _integer(element.get(LEVEL), level)
         if tag == "table" and _holds_data(element):
             self._table(element)
         elif tag == "ol":
             self._numbered(element)
         elif tag in _LISTS and self._kind != "list_item" and self._follows_item(element):
             self._kind, self._level = "list_item", self.blocks[-1].level
-            self._children(element)
+            self.children(element)
         elif tag == "pre":
             self.blocks += _preformatted(element)
         else:
-            self._children(element)
+            self.children(element)
         self.flush()
         self._kind, self._level = outer
         added = self.blocks[first:]
@@ -155,15 +171,15 @@ class _Walker:
             self._text += child.tail or ""
 
     def _table(self, table: Element) -> None:
-        caption = " ".join(_cell_text(part) for part in table.iterchildren("caption"))
+        caption = " ".join(inline_text(part) for part in table.iterchildren("caption"))
         last = self.blocks[-1] if self.blocks else None
         if not caption and last and last.kind != "table_row" and _TABLE_TITLE.match(last.text):
             caption = self.blocks.pop().text
-        feet = [_cell_text(row, " ") for row in table.findall("tfoot/tr") if len(row) == 1]
+        feet = [inline_text(row) for row in table.findall("tfoot/tr") if len(row) == 1]
         for sibling in table.itersiblings("*"):
             if sibling.tag not in ("p", "small", "div") or sibling.find(".//table") is not None:
                 break
-            if not _TABLE_NOTE.match(note := _cell_text(sibling, " ")):
+            if not _TABLE_NOTE.match(note := inline_text(sibling)):
                 break
             feet.append(note)
             self._consumed.add(sibling)
@@ -177,24 +193,11 @@ class _Walker:
 
 
 def _cell(cell: Element) -> GridCell:
-    text = _cell_text(cell)
+    text = inline_text(cell)
     is_header = cell.tag == "th" or any(True for _ in cell.iterancestors("thead"))
     rows = _integer(cell.get("rowspan"), 1) or 65534  # zero means to the end
     columns = min(_integer(cell.get("colspan"), 1) or 1, 1000)
     return GridCell(text, is_header, rows, columns)
-
-
-def _cell_text(element: Element, joint: str = "; ") -> str:
-    """A cell's lines, kept apart so that two values never read as one."""
-    walker = _Walker(in_table=True)
-    walker._children(element)
-    walker.flush()
-    text = ""
-    for block in walker.blocks:
-        runs_on = text.endswith((*".,;:(/", " and", " or", " of", " not")) or block.text[0] == "("
-        text += ((" " if runs_on else joint) if text else "") + block.text
-        text += "".join(f" ({note})" for note in block.notes)
-    return text
 
 
 def _holds_data(table: Element) -> bool:

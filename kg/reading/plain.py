@@ -87,6 +87,8 @@ def _prose(lines: list[str], margin: int) -> list[Block]:
         if level := underlined or _heading_level(text, position == 0, after):
             text = text.strip("# ") if _HASHES.match(text) else text
             blocks.append(Block("heading", one_line(text), level=level))
+        elif text.startswith("- ") and "  - " in text:
+            blocks += list(_unflatten(":  " + text))[1:]
         elif _is_item(text):
             bullet = _BULLET.match(text)
             item = one_line(text[bullet.end() if bullet else 0 :])

@@ -1,0 +1,24 @@
+"""Office files store a sign set in Symbol or Wingdings as a letter: μg is stored as "mg"."""
+
+_SYMBOL = dict(zip("abcdefghijklmnopqrstuvwxyz", "αβχδεφγηιϕκλμνοπθρστυϖωξψζ", strict=True))
+_SYMBOL |= dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
+_SYMBOL |= dict(zip("£³´¸¹»@¥¬\xad®¯«·×¢²ÒâÓãÔäÖÞ¾", "≤≥×÷≠≈≅∞←↑→↓↔•⋅′″®®©©™™√⇒—", strict=True))
+_WINGDINGS = dict(zip("üûþýo¨§lnØßàáâçèéê", "✓✗☑☒☐☐•••➢←→↑↓←→↑↓", strict=True))
+_OFFSET = 0xF000  # at which such characters are also stored, in Unicode's private area
+
+
+def from_symbol_font(text: str, font: str | None) -> str:
+    """The text as it prints. A picture that has no known character shows as U+FFFD."""
+    font = (font or "").lower()
+    is_picture = font.startswith(("wingdings", "webdings"))
+    if font != "symbol" and not is_picture and text.isascii():
+        return text
+    printed = ""
+    for character in text:
+        is_private = _OFFSET < ord(character) <= _OFFSET + 0xFF
+        code = chr(ord(character) - _OFFSET) if is_private else character
+        if is_picture and ord(code) <= 0xFF and not code.isspace():
+            printed += _WINGDINGS.get(code, "\ufffd") if font == "wingdings" else "\ufffd"
+        else:
+            printed += _SYMBOL.get(code, code) if is_private or font == "symbol" else character
+    return printed
