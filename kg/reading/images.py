@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from guidegraph.kg.errors import ReadError, first_line
+from guidegraph.kg.reading.content import Block, Content, OnPage
 from guidegraph.kg.reading.limits import MAX_PAGES, MAX_PIXELS
 
 _TOO_LARGE = (
@@ -42,6 +43,17 @@ class ImageFile:
         except EOFError:
             return False
         return True
+
+
+def read_image(data: bytes, on_page: OnPage) -> Content:
+    from guidegraph.kg.reading.scans.picture import Placement, read_picture  # loads OpenCV
+
+    file = ImageFile(data)
+    blocks: list[Block] = []
+    for number in range(1, file.pages + 1):
+        blocks += read_picture(file.page(number), Placement(number))
+        on_page(number, file.pages)
+    return Content(blocks, page_labels=[""] * file.pages)
 
 
 @contextmanager

@@ -1,10 +1,15 @@
-"""Finds and reads lines of text in an image, with the two models that rapidocr ships."""
+"""Finds and reads lines of text in an image, with the two models that rapidocr ships.
+
+The models are run directly: rapidocr's own pipeline pads short lines to the longest, and does not
+give the place and probability of each character.
+"""
 
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from guidegraph.kg.errors import ReadError
@@ -12,19 +17,75 @@ from guidegraph.kg.errors import ReadError
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-_STRIP_HEIGHT = 48
+Pixels = NDArray[np.uint8]
+Quad = NDArray[np.float32]  # four corners, clockwise from the top left
+
+STRIP_HEIGHT = 48
+_LONGEST_STRIP = 4800
+_DETECTOR_STRIDE = 32
+
+
+class Character(NamedTuple):
+    text: str
+    centre: float  # as a fraction of the strip's width
+    probability: float
 
 
 def read_strip(image: Image.Image) -> str:
     """The text of an image that holds one upright line and little else."""
-    width = max(16, round(image.width * _STRIP_HEIGHT / image.height))
-    strip = np.asarray(image.convert("RGB").resize((width, _STRIP_HEIGHT)))
-    session = _session("rec")
-    best = session.run(
-        None, {"x": (strip[..., ::-1].transpose(2, 0, 1)[None] / 127.5 - 1).astype(np.float32)}
-    )[0][0].argmax(axis=1)
-    alphabet = _alphabet()
-    return "".join(alphabet[c] for c in best[np.diff(best, prepend=0) != 0]).strip()
+    characters = read_characters(np.asarray(image.convert("RGB")))
+    return "".join(character.text for character in characters).strip()
+
+
+def read_characters(strip: Pixels) -> list[Character]:
+    width = min(max(16, round(strip.shape[1] * STRIP_HEIGHT / strip.shape[0])), _LONGEST_STRIP)
+    steps = _run("rec", strip, (width, STRIP_HEIGHT))
+    best = steps.argmax(axis=1)
+    characters: list[Character] = []
+    for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1):
+        if code := best[run[0]]:  # 0 is the blank between characters
+            centre = (run.mean() + 0.5) / len(best)
+            characters.append(
+                Character(_alphabet()[code], float(centre), float(steps[run, code].max()))
+            )
+    return characters
+
+
+def find_lines(image: Pixels, scale: float) -> list[Quad]:
+    """Where the lines of text are. The search runs on a copy reduced by `scale`."""
+    import cv2
+
+    size = np.array(image.shape[1::-1])
+    reduced = np.maximum(1, np.round(size * scale / _DETECTOR_STRIDE)) * _DETECTOR_STRIDE
+    heat = _run("det", image, (int(reduced[0]), int(reduced[1])))[0]
+    cores = cv2.dilate((heat > 0.3).astype(np.uint8), np.ones((2, 2), np.uint8))
+    quads = []
+    for contour in cv2.findContours(cores, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        centre, sides, angle = cv2.minAreaRect(contour)
+        if min(sides) < 2 or heat[top : top + height, left : left + width].max() < 0.6:
+            continue
+        if max(sides) < 2.5 * min(sides):  # too short for its slope to mean anything
+            sides, angle = (width - 1, height - 1), 0
+        # The model marks a line's core: the line shrunk in proportion to area over perimeter.
+        margin = 0.8 * sides[0] * sides[1] / (sides[0] + sides[1])
+        corners = cv2.boxPoints((centre, (sides[0] + 2 * margin, sides[1] + 2 * margin), angle))
+        quads.append(clockwise((corners * size / reduced).astype(np.float32)))
+    return quads
+
+
+def clockwise(corners: Quad) -> Quad:
+    """A rectangle's corners, starting so that its first side runs rightwards."""
+    offsets = corners - corners.mean(axis=0)
+    ring = corners[np.argsort(np.arctan2(offsets[:, 1], offsets[:, 0]))]
+    sides = np.roll(ring, -1, axis=0) - ring
+    return np.roll(ring, -int(np.abs(np.arctan2(sides[:, 1], sides[:, 0])).argmin()), axis=0)
+
+
+def _run(task: str, image: Pixels, size: tuple[int, int]) -> NDArray[np.float32]:
+    resized = np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
+    blue_first = resized[..., ::-1].transpose(2, 0, 1)[None].astype(np.float32)
+    return np.asarray(_session(task).run(None, {"x": blue_first / 127.5 - 1})[0][0])
 
 
 @cache
@@ -39,7 +100,9 @@ def _session(task: str) -> "InferenceSession":
     models = [m for m in (files("rapidocr") / "models").iterdir() if f"_{task}_" in m.name]
     if not models:
         raise ReadError("The OCR models are missing. Reinstall the rapidocr package.")
+    # Other programs may have downloaded older models into the same folder.
+    newest = max(models, key=lambda model: (model.name.startswith("PP-OCR"), model.name))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # files are read in parallel processes
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(str(models[0]), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(str(newest), options, providers=["CPUExecutionProvider"])
