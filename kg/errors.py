@@ -1,5 +1,10 @@
 """Errors whose message is one line for a person: the cause, then the remedy."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class GuidegraphError(Exception):
     """Base of every error that guidegraph raises on purpose."""
@@ -29,3 +34,10 @@ def first_line(error: BaseException) -> str:
     """Another library's error, short enough to quote inside one of ours."""
     lines = str(error).strip().splitlines()
     return lines[0][:200] if lines else type(error).__name__
+
+
+def invalid(error: "ValidationError") -> InputError:
+    """Pydantic's report on a setting or an option, as one line."""
+    problem = error.errors()[0]
+    name = ".".join(map(str, problem["loc"]))
+    return InputError(f"The setting {name} cannot be used: {problem['msg']}. Correct or unset it.")

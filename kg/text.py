@@ -45,18 +45,22 @@ _NOT_AN_END = re.compile(
 _stemmers = threading.local()  # a Stemmer must not be shared between threads
 
 
+def american(word: str) -> str:
+    """A lower-case word without accents, and spelled the American way."""
+    if not word.isascii():
+        decomposed = unicodedata.normalize("NFD", word)
+        word = "".join(c for c in decomposed if not unicodedata.combining(c))
+    for pattern, spelling in _BRITISH:
+        word = pattern.sub(spelling, word)
+    return word
+
+
 @lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
     """The form under which a lower-case word is indexed."""
-    if not word.isascii():
-        word = "".join(
-            c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c)
-        )
-    for pattern, american in _BRITISH:
-        word = pattern.sub(american, word)
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english")
-    return str(_stemmers.english.stemWord(word))
+    return str(_stemmers.english.stemWord(american(word)))
 
 
 def words(text: str) -> list[str]:

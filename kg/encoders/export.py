@@ -9,7 +9,6 @@ import torch
 import transformers
 from huggingface_hub import snapshot_download
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from onnxruntime.transformers.optimizer import optimize_model
 
 from guidegraph.kg.errors import first_line
 
@@ -53,7 +52,6 @@ def export(name: str, task: str, folder: Path) -> None:
         opset_version=17,
         dynamo=False,
     )
-    optimize_model(str(full), opt_level=0).save_model_to_file(str(full))
     quantize_dynamic(
         full,
         folder / "model.onnx",
@@ -61,7 +59,6 @@ def export(name: str, task: str, folder: Path) -> None:
         per_channel=True,
         reduce_range=True,  # full-range weights overflow on processors without VNNI
         op_types_to_quantize=["MatMul"],
-        extra_options={"DefaultTensorType": 1},
     )
     full.unlink()
 

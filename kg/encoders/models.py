@@ -49,7 +49,10 @@ class Encoder:
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(
-                str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"]
+                str(folder / "model.onnx"),
+                options,
+                providers=["CPUExecutionProvider"],
+                disabled_optimizers=["SkipLayerNormFusion"],  # slower than the parts it fuses
             )
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             self._about = json.loads((folder / "about.json").read_text())

@@ -30,7 +30,7 @@ class Store:
             self.folder = Path(location).expanduser().resolve()
             self.name = str(self.folder)
             self._prepare_folder(self.folder, create)
-            self.engine = _sqlite_engine(self.folder / DATABASE_FILE)
+            self.engine = sqlite_engine(self.folder / DATABASE_FILE)
         try:
             self.identity = self._set_up(embedder, create)
         except LibraryError:
@@ -127,7 +127,7 @@ class Store:
             )
 
 
-def _sqlite_engine(file: Path) -> Engine:
+def sqlite_engine(file: Path) -> Engine:
     engine = sql.create_engine(
         sql.URL.create("sqlite", database=str(file)),
         connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
