@@ -16,7 +16,11 @@ _SAMPLE = 100_000
 
 
 def read_delimited(data: bytes) -> Content:
-    text = decode(data)
+    return Content(grid_blocks(delimited_rows(decode(data)).values()))
+
+
+def delimited_rows(text: str) -> dict[int, list[str]]:
+    """The rows, by the line on which each starts."""
     csv.field_size_limit(limits.MAX_FILE_BYTES)
     if stated := re.match(r'"?sep=(.)"?\s*?\n', text, re.IGNORECASE):
         separator, text = stated[1], "\n" + text[stated.end() :]
@@ -24,7 +28,7 @@ def read_delimited(data: bytes) -> Content:
         separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:_SAMPLE], candidate))
     rows = _parse(text, separator)
     _check_widths(rows, separator)
-    return Content(grid_blocks(rows.values()))
+    return rows
 
 
 def _regularity(text: str, separator: str) -> float:
@@ -40,7 +44,6 @@ def _regularity(text: str, separator: str) -> float:
 
 
 def _parse(text: str, separator: str) -> dict[int, list[str]]:
-    """The rows, by the line on which each starts."""
     rows: dict[int, list[str]] = {}
     # Spaces after a closing quote are harmless, but a strict reader refuses them.
     text = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', text, flags=re.MULTILINE)

@@ -145,7 +145,7 @@ def _table(rows: list[Row], caption: str, notes: Sequence[str]) -> Iterator[Bloc
     above = [_line(row) for row in rows[:start]]
     below = [_line(row) for row in rows[end:]]
     titles = [line for line in above if len(line) <= _CAPTION_CHARACTERS]
-    titles = [line for line in titles if not _MARKED_NOTE.match(line)][:3]
+    titles = titles[:1] + [line for line in titles[1:3] if not re.match(rf"{_MARK}|\d ", line)]
     yield from (Block("paragraph", line, caption=caption) for line in above if line not in titles)
     caption = " – ".join(dict.fromkeys(part for part in (caption, *titles) if part))
     notes = [part for note in (*notes, *below) for part in _NEXT_NOTE.split(note)]

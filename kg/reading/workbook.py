@@ -50,7 +50,8 @@ def read_xlsx(data: bytes) -> Content:
             blocks += rows
     if boxes:
         blocks += [Block("heading", "Text boxes", level=1), *boxes]
-    return Content(blocks, title=one_line(book.properties.title or ""))
+    caption = next((block.caption for block in blocks[:4] if block.caption), "")
+    return Content(blocks, title=caption or one_line(book.properties.title or ""))
 
 
 def _check_sheets(archive: zipfile.ZipFile) -> None:
