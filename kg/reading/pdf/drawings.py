@@ -1,9 +1,11 @@
 """Takes the rules, shaded areas and other shapes of a page from PDFium."""
 
 import ctypes
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
+import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
@@ -11,10 +13,12 @@ from guidegraph.kg.reading.pdf.extraction import Matrix
 from guidegraph.kg.reading.pdf.model import Box, Drawings, Frame
 
 Point = tuple[float, float]
+Colour = tuple[int, int, int]
 
 _THIN = 3.2  # a filled rectangle up to this thick is a rule
 _MOST_OBJECTS = 20_000  # more than any table needs; maps and traced pictures have millions
 _MOST_SEGMENTS = 2_000
+_MOST_AREAS = 3_000
 _DEEPEST_FORM = 8
 
 
@@ -22,11 +26,14 @@ def page_drawings(page: pdfium.PdfPage, frame: Frame, into_frame: Matrix) -> Dra
     found = Drawings()
     count = raw.FPDFPage_CountObjects(page.raw)
     objects = (raw.FPDFPage_GetObject(page.raw, index) for index in range(count))
+    shaded: defaultdict[Colour, list[Box]] = defaultdict(list)
     for kind, item, matrix in islice(_flattened(objects, into_frame, 0), _MOST_OBJECTS):
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
             found.pictures.append(_bounds([_moved(matrix, 0, 0), _moved(matrix, 1, 1)]))
         else:
-            _add_path(found, item, matrix, frame)
+            _add_path(found, shaded, item, matrix, frame)
+    for areas in shaded.values():
+        _add_visible_edges(found, areas)
     found.horizontals = _joined(found.horizontals)
     found.verticals = [_flipped(r) for r in _joined([_flipped(r) for r in found.verticals])]
     return found
@@ -64,12 +71,19 @@ def _bounds(points: list[Point]) -> Box:
     return Box(min(xs), min(ys), max(xs), max(ys))
 
 
-def _add_path(found: Drawings, path: raw.FPDF_PAGEOBJECT, matrix: Matrix, frame: Frame) -> None:
+def _add_path(
+    found: Drawings,
+    shaded: defaultdict[Colour, list[Box]],
+    path: raw.FPDF_PAGEOBJECT,
+    matrix: Matrix,
+    frame: Frame,
+) -> None:
     fill, stroke = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, fill, stroke)
     if not (fill.value or stroke.value):
         return
-    white = not stroke.value and _is_white(path)
+    colour = None if stroke.value else _fill_colour(path)
+    white = colour is not None and min(colour) > 252
     for points, curved in _subpaths(path, matrix):
         box = _bounds(points)
         if box.right < 0 or box.left > frame.width or box.bottom < 0 or box.top > frame.height:
@@ -85,12 +99,17 @@ def _add_path(found: Drawings, path: raw.FPDF_PAGEOBJECT, matrix: Matrix, frame:
             if not square:
                 found.shapes.append(box)
         elif thin <= _THIN:
+            if colour and thin > 0.1:
+                shaded[colour].append(box)
+                continue
             if box.width >= box.height:
                 found.horizontals.append(Box(box.left, box.y, box.right, box.y))
             else:
                 found.verticals.append(Box(box.x, box.top, box.x, box.bottom))
         elif white or (box.width > 0.97 * frame.width and box.height > 0.97 * frame.height):
             continue
+        elif colour and square and len(points) <= 5:
+            shaded[colour].append(box)
         else:
             if not square:
                 found.shapes.append(box)
@@ -102,10 +121,39 @@ def _add_path(found: Drawings, path: raw.FPDF_PAGEOBJECT, matrix: Matrix, frame:
                     found.verticals.append(side)
 
 
-def _is_white(path: raw.FPDF_PAGEOBJECT) -> bool:
+def _fill_colour(path: raw.FPDF_PAGEOBJECT) -> Colour:
     red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
     raw.FPDFPageObj_GetFillColor(path, red, green, blue, alpha)
-    return min(red.value, green.value, blue.value) > 252 or alpha.value == 0
+    return (red.value, green.value, blue.value) if alpha.value else (255, 255, 255)
+
+
+def _add_visible_edges(found: Drawings, areas: list[Box]) -> None:
+    """A cell is often shaded in strips, and where two of one colour meet, nothing shows."""
+    wide = [area for area in areas if min(area.width, area.height) > _THIN]
+    others = areas if wide and len(areas) <= _MOST_AREAS else []
+    lefts, tops, rights, bottoms = (
+        np.array([(area.left, area.top, area.right, area.bottom) for area in others])
+        .reshape(-1, 4)
+        .T
+    )
+
+    def covered(x: float, y: float) -> bool:
+        return bool(others) and bool(
+            ((lefts <= x) & (x <= rights) & (tops <= y) & (y <= bottoms)).any()
+        )
+
+    for area in areas:
+        ys = [
+            y for y, out in ((area.top, -0.2), (area.bottom, 0.2)) if not covered(area.x, y + out)
+        ]
+        xs = [
+            x for x, out in ((area.left, -0.2), (area.right, 0.2)) if not covered(x + out, area.y)
+        ]
+        if min(area.width, area.height) <= _THIN:
+            flat = area.width >= area.height
+            ys, xs = ([area.y] if ys and flat else []), ([area.x] if xs and not flat else [])
+        found.horizontals += [Box(area.left, y, area.right, y) for y in ys]
+        found.verticals += [Box(x, area.top, x, area.bottom) for x in xs]
 
 
 def _subpaths(path: raw.FPDF_PAGEOBJECT, matrix: Matrix) -> Iterator[tuple[list[Point], bool]]:

@@ -57,7 +57,7 @@ def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark])
     marked: list[Part] = []
     path: list[_Heading] = []
     for index, part in enumerate(parts):
-        if not isinstance(part, Paragraph) or part.kind != "paragraph":
+        if not isinstance(part, Paragraph) or part.kind != "paragraph" or part.is_note:
             marked.append(part)
             continue
         level = levels.get((part.page, _key(part.text))) if len(part.lines) < 5 else None

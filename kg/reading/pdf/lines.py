@@ -8,7 +8,7 @@ from statistics import median
 from guidegraph.kg.reading.pdf.model import Box, Drawings, Line, Word
 from guidegraph.kg.reading.pdf.scripts import settle_scripts
 
-BULLETS = "•●○◦▪■□▫◆◇♦❖‣⁃∙·►▶▸➢➤✓✔☐❑❏⚫◼◾⬥⧫"
+BULLETS = "•●○◦▪■□▫◆◇♦❖‣⁃∙·►▶▸➢➤✓✔☐❑❏⚫◼◾⬥⧫\ufffd"
 NUMBER = r"\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{1,4}|[IVX]{1,4})[.)]|\d{1,2}(?:\.\d{1,3}){1,4}\.?"
 _MARKER = re.compile(rf"[{BULLETS}o–—−-]|{NUMBER}")
 _GUTTER = 1.1  # of the font size
@@ -23,6 +23,10 @@ def set_lines(words: list[Word], drawings: Drawings) -> list[Line]:
             lines.append(Line.of(settled))
     lines = _with_drawn_bullets(lines, drawings.dots)
     return sorted(lines, key=lambda line: (line.baseline, line.left))
+
+
+def is_marker(text: str) -> bool:
+    return bool(_MARKER.fullmatch(text))
 
 
 def _runs(words: list[Word]) -> list[list[Word]]:

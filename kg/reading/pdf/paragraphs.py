@@ -3,12 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from guidegraph.kg.reading.content import Block, BlockKind
 from guidegraph.kg.reading.pdf.lines import BULLETS, NUMBER, is_han
 from guidegraph.kg.reading.pdf.model import Line, Style, Word, main_style
+from guidegraph.kg.reading.pdf.symbols import UNREADABLE
 
 CAPTION = re.compile(
     r"(?:(?:appendix|annex|supplementa\w+|web) )?"
@@ -21,7 +22,6 @@ SENTENCE_END = re.compile(r"[.!?:。！？：][\"'”’)\]）]*$")
 _ENUMERATED = re.compile(
     rf"(?:{NUMBER})(?= )|[（(][\d一二三四五六七八九十]+[)）]|\d+[.、．](?=[^\x00-\xff])"
 )
-_SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)+\.? ")
 _OPEN_ENDED = re.compile(r"\b(?:of|the|to|in|a|an|with|for|by|than|from|at|see|on|is|are)$")
 
 
@@ -33,6 +33,8 @@ class Paragraph:
     caption: str = ""
     opens_column: bool = False
     fills_last_line: bool = False
+    is_note: bool = False  # under a table
+    entries: set[Line] = field(default_factory=set)  # lines that do not read on from the last
 
     @property
     def words(self) -> list[Word]:
@@ -58,6 +60,13 @@ Part = Paragraph | Block
 
 def is_bulleted(line: Line) -> bool:
     first = line.words[0]
+    if first.text[0] == UNREADABLE:
+        return (
+            len(first.text) == 1
+            and len(line.words) > 1
+            and line.text[1] == " "
+            and line.text[2].isalpha()
+        )
     if first.text[0] in BULLETS:
         return len(line.text) > 1
     if len(line.words) < 2 or first.text not in ("o", "-", "–", "—", "−"):
@@ -116,7 +125,7 @@ def _breaks(lines: list[Line], line: Line, margin: float, leadings: dict[float, 
     if last.shared_width(line) < -2 * size:
         return True
     ended = bool(SENTENCE_END.search(last.text))
-    room = margin - last.right - _first_word_width(line)
+    room = margin - last.right - first_word_width(line)
     runs_on = not ended and (line.text[0].islower() or bool(_OPEN_ENDED.search(last.text)))
     leading = leadings.get(size, 1.35 * size)
     if len(lines) > 1:
@@ -144,7 +153,7 @@ def _breaks(lines: list[Line], line: Line, margin: float, leadings: dict[float, 
     return abs(indent) > 0.7 * size and (ended or indent < 0 or is_han(line.text[0]))
 
 
-def _first_word_width(line: Line) -> float:
+def first_word_width(line: Line) -> float:
     if is_han(line.text[0]):
         return line.size
     after = next((word for word in line.words[1:] if word.spaced), None)
@@ -187,7 +196,7 @@ def join_across_columns(parts: list[Part]) -> list[Part]:
             waiting = True
         elif part.kind == "heading":
             recent.clear()
-        elif CAPTION.match(part.text):
+        elif part.is_note or CAPTION.match(part.text):
             waiting = True
         else:
             size = part.style.size
@@ -219,50 +228,3 @@ def _continues(start: Paragraph, rest: Paragraph) -> bool:
     opening = start.lines[0]
     hangs = text_left(opening) > opening.left + 4 and abs(text_left(opening) - first.left) < 1.5
     return hangs and start.fills_last_line and rest.opens_column and last.style == first.style
-
-
-def mark_lists(parts: Iterable[Part]) -> None:
-    """Finds the list items and their nesting."""
-    open_items: list[tuple[str, Line]] = []
-    for part in parts:
-        if isinstance(part, Block) or part.kind == "furniture":
-            continue
-        line = part.lines[0]
-        numbered = is_enumerated(line) and not _SECTION_NUMBER.match(line.text)
-        if part.kind != "paragraph" or not (is_bulleted(line) or numbered):
-            open_items = []
-            continue
-        marker = _marker_kind(line)
-        while open_items and not _nests(marker, line, open_items):
-            open_items.pop()
-        open_items.append((marker, line))
-        part.kind, part.level = "list_item", len(open_items)
-
-
-def _marker_kind(line: Line) -> str:
-    if is_bulleted(line):
-        return line.text[0]
-    number = re.sub(r"\d+", "1", line.text.split()[0][:4])
-    return re.sub("[A-Z]+", "A", re.sub("[a-z]+", "a", number))[:2]
-
-
-def _nests(marker: str, line: Line, open_items: list[tuple[str, Line]]) -> bool:
-    parent_marker, parent = open_items[-1]
-    shift = line.left - parent.left
-    same_page = line.words[0].frame == parent.words[0].frame
-    if same_page and abs(shift) < 8 * line.size and line.top > parent.top:
-        if abs(shift) > 0.5 * line.size:
-            return shift > 0 and (marker != parent_marker or not is_enumerated(line))
-        return marker != parent_marker and is_enumerated(parent) and not is_enumerated(line)
-    # Margins differ between columns and pages, so there only the kind of marker tells.
-    return all(marker != other for other, _ in open_items)
-
-
-def without_bullet(lines: list[Line]) -> list[Line]:
-    if not is_bulleted(lines[0]):
-        return lines
-    first, *others = lines[0].words
-    if len(first.text) > 1:
-        box = first.left, first.top, first.right, first.bottom
-        others.insert(0, Word(*box, first.text[1:], first.baseline, first.style, first.frame, True))
-    return [Line.of(others), *lines[1:]]

@@ -5,14 +5,15 @@ from contextlib import closing
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from guidegraph.kg.errors import ReadError
-from guidegraph.kg.reading.content import Content, OnPage
+from guidegraph.kg.errors import ReadError, first_line
+from guidegraph.kg.reading.content import Block, Content, OnPage
 from guidegraph.kg.reading.limits import MAX_PAGES
 from guidegraph.kg.reading.pdf.drawings import page_drawings
 from guidegraph.kg.reading.pdf.extraction import page_sheets, upright
 from guidegraph.kg.reading.pdf.headings import Bookmark
 from guidegraph.kg.reading.pdf.layout import lay_out
 from guidegraph.kg.reading.pdf.model import Sheet
+from guidegraph.kg.reading.pdf.pictures import picture_blocks
 from guidegraph.kg.reading.pdf.symbols import repair_symbols
 
 
@@ -22,11 +23,23 @@ def read_pdf(data: bytes, on_page: OnPage) -> Content:
         if total > MAX_PAGES:
             raise ReadError(f"It has {total:,} pages; the limit is {MAX_PAGES:,}. Split it.")
         sheets: list[Sheet] = []
+        pictures: dict[int, list[Block]] = {}
+        failed_steps: list[str] = []
         for number in range(1, total + 1):
-            sheets += _read_page(document, number)
+            with closing(_load_page(document, number)) as page:
+                found = _read_text(page, number)
+                boxes = [word.frame.displayed(word) for sheet in found for word in sheet.words]
+                try:
+                    pictures[number] = picture_blocks(page, number, boxes)
+                except Exception as error:
+                    failed_steps.append(f"OCR of page {number} failed: {first_line(error)}")
+            sheets += found
             on_page(number, total)
         repair_symbols(document, sheets)
-        return lay_out(sheets, {}, _bookmarks(document), total)
+        sheets = [sheet for sheet in sheets if sheet.words]
+        content = lay_out(sheets, pictures, _bookmarks(document), total)
+        content.failed_steps = failed_steps
+        return content
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:
@@ -40,15 +53,19 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         raise ReadError("It is damaged, or not a PDF. Get a new copy.") from error
 
 
-def _read_page(document: pdfium.PdfDocument, number: int) -> list[Sheet]:
+def _load_page(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
     try:
-        with closing(document[number - 1]) as page:
-            sheets = page_sheets(page, number)
-            for turns, sheet in sheets.items():
-                if len(sheet.words) > 3:
-                    sheet.drawings = page_drawings(page, *upright(page, number, turns))
+        return document[number - 1]
     except pdfium.PdfiumError as error:
         raise ReadError(f"Page {number} is damaged. Get a new copy.") from error
+
+
+def _read_text(page: pdfium.PdfPage, number: int) -> list[Sheet]:
+    """A sheet for each direction of writing, the main one first."""
+    sheets = page_sheets(page, number)
+    for turns, sheet in sheets.items():
+        if len(sheet.words) > 1:
+            sheet.drawings = page_drawings(page, *upright(page, number, turns))
     return sorted(sheets.values(), key=lambda sheet: -len(sheet.words))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import pairwise
 
 from guidegraph.kg.reading.content import Span
@@ -21,26 +21,27 @@ class Speller:
     def __init__(self, lines: Iterable[Line]) -> None:
         self._seen: Counter[str] = Counter()
         heads = []
-        broken = False
         for line in lines:
             found = _WORD.findall(line.text.lower())
             ends_broken = line.text.endswith(("-", "\xad"))
-            whole = found[broken : len(found) - ends_broken]
+            whole = found[line.text[0].islower() : len(found) - ends_broken]
             self._seen.update(whole)
             for compound in (word.split("-") for word in whole if "-" in word):
                 self._seen.update([*compound, *map("-".join, pairwise(compound))])
             if ends_broken and found:
                 heads.append(found[-1].rpartition("-")[2])
-            broken = ends_broken
         # Word processors break lines only at hyphens that belong there.
         self._hyphenates = sum(head not in self._seen for head in heads) > 0.25 * len(heads)
 
-    def write(self, lines: Sequence[Line], separator: str = " ") -> tuple[str, list[Span]]:
+    def write(self, lines: Sequence[Line], apart: Container[Line] = ()) -> tuple[str, list[Span]]:
+        """The lines in `apart` begin entries of their own, and follow a semicolon."""
         text = ""
         spans: list[Span] = []
         for line in lines:
-            if text:
-                joint = self._joint(text[-60:], line.text, separator)
+            if text and line in apart:
+                text += " " if text[-1] in ".,;:。；：" else "; "
+            elif text:
+                joint = self._joint(text[-60:], line.text)
                 if joint is None:
                     text = text[:-1]
                     spans[-1] = spans[-1]._replace(end=len(text))
@@ -54,12 +55,12 @@ class Speller:
                 spans.append(Span(start, len(text), word.frame.page, *word.frame.displayed(word)))
         return text, spans
 
-    def _joint(self, before: str, after: str, separator: str) -> str | None:
+    def _joint(self, before: str, after: str) -> str | None:
         """What goes between two lines; None if the hyphen that ends the first goes too."""
         if is_han(before[-1]) or is_han(after[0]):
             return ""
         if before[-1] not in "-–—/" or len(before) < 2 or before[-2] == " ":
-            return separator
+            return " "
         head, tail = _HEAD.search(before), _TAIL.match(after)
         if not head or not tail:
             return ""

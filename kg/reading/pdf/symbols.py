@@ -1,31 +1,77 @@
-"""Makes each character the one that is printed."""
+"""Makes each character the one that is printed, whatever its font claims it to be."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 
 import pypdfium2 as pdfium
 
-from guidegraph.kg.reading.pdf.model import Sheet
+from guidegraph.kg.reading.pdf.glyphs import Shape, distance_from, nearest_symbol, printed_shape
+from guidegraph.kg.reading.pdf.model import Sheet, Word
+from guidegraph.kg.reading.symbol_fonts import from_symbol_font
 
-_LIGATURES = str.maketrans(
-    {
-        "ﬀ": "ff",
-        "ﬁ": "fi",
-        "ﬂ": "fl",
-        "ﬃ": "ffi",
-        "ﬄ": "ffl",
-        "ﬅ": "st",
-        "ﬆ": "st",
-        "‐": "-",
-        "‑": "-",
-    }
+UNREADABLE = "\ufffd"
+UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd-\uffff]")
+_PLAIN = str.maketrans(
+    {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
+    | {"‐": "-", "‑": "-", "－": "–", "⩾": "≥", "⩽": "≤"}
+    | dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff", "")
 )
-_UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd-\uffff]")
+_SYMBOL_FONT = re.compile(r"symbol|greek|math|dingbat|[wb]dings|gdings|pi\b|pi\d", re.IGNORECASE)
+_FEW_CHARACTERS = 12
+_MOST_GLYPHS = 150  # each costs a rendering
+_ALIKE = 0.17  # see Shape.distance
 
 
 def repair_symbols(document: pdfium.PdfDocument, sheets: Sequence[Sheet]) -> None:
+    fonts: defaultdict[str, list[Word]] = defaultdict(list)
     for sheet in sheets:
         for word in sheet.words:
-            word.text = _UNMAPPED.sub(
-                "•" if len(word.text) == 1 else "\ufffd", word.text.translate(_LIGATURES)
-            )
+            fonts[word.style.font].append(word)
+    budget = _MOST_GLYPHS
+    for font, words in sorted(fonts.items(), key=lambda each: len(each[1])):
+        printed: dict[int, str] = {}
+        for character in _doubtful(font, words):
+            shape = None
+            if (budget := budget - 1) >= 0:
+                number = next(word.frame.page for word in words if character in word.text)
+                with closing(document[number - 1]) as page:
+                    shape = printed_shape(page, font, character)
+            printed[ord(character)] = _identify(font, character, shape)
+        for word in words:
+            if printed or not word.text.isascii():
+                word.text = word.text.translate(printed).translate(_PLAIN)
+    for sheet in sheets:
+        sheet.words = [word for word in sheet.words if word.text]
+
+
+def _doubtful(font: str, words: list[Word]) -> list[str]:
+    """A font with a handful of characters and no words is a symbol font, whatever its name."""
+    characters = sorted(set("".join(word.text for word in words)))
+    spells = any(re.search(r"[A-Za-z]{3}|\d\d", word.text) for word in words)
+    if not spells and (len(characters) <= _FEW_CHARACTERS or _SYMBOL_FONT.search(font)):
+        return [each for each in characters if each <= "\xff" or UNMAPPED.match(each)]
+    return [each for each in characters if UNMAPPED.match(each)]
+
+
+def _identify(font: str, claimed: str, shape: Shape | None) -> str:
+    unmapped = bool(UNMAPPED.match(claimed))
+    family = "wingdings" if re.search(r"wingdings(?! ?\d)", font, re.IGNORECASE) else ""
+    if unmapped and (family or re.search(r"\bsymbol", font, re.IGNORECASE)):
+        known = from_symbol_font(claimed, family or "symbol")
+        if not UNMAPPED.match(known):
+            return known
+    if shape is None:
+        return UNREADABLE if unmapped else claimed
+    if shape.is_bullet:
+        return "•"
+    distance, symbol = nearest_symbol(shape)
+    if unmapped and shape.is_accent:
+        return ""
+    own = 1.0 if unmapped else distance_from(shape, claimed)
+    if distance < _ALIKE and distance < own - 0.04 and own > 0.12:
+        return symbol
+    if own > 0.45:  # neither what it claims to be nor any known symbol
+        return "□" if shape.is_box else UNREADABLE
+    return claimed

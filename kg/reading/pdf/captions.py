@@ -1,0 +1,165 @@
+"""Gives each table its caption and footnotes, and links the parts of a continued table."""
+
+import re
+from collections.abc import Sequence
+
+from guidegraph.kg.reading.pdf.model import Box, Sheet, Style, around
+from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph
+from guidegraph.kg.reading.pdf.spelling import Speller
+from guidegraph.kg.reading.pdf.tables.notes import opens_note, split_notes
+from guidegraph.kg.reading.pdf.tables.table import Table
+
+_CONTINUED = re.compile(r"\W*\bcont(?:inued|'d|’d|d|\.)\b[^)]{0,25}\W*$|[（(]?续表?[)）]?$", re.I)
+_NAMES_TABLE = re.compile(r"(?:data table|appendix|annex|box|panel|exhibit)\b.{12}", re.IGNORECASE)
+_NOTE = re.compile(r"(?:notes?|sources?|abbreviations?|adapted|reprinted|key|注)\b", re.IGNORECASE)
+_REACH = 45.0
+
+
+def box_of(paragraph: Paragraph) -> Box:
+    return Box(*around(paragraph.lines))
+
+
+def is_caption(paragraph: Paragraph, kind: str) -> bool:
+    match = CAPTION.match(paragraph.text)
+    return bool(match and match[kind])
+
+
+def link_tables(
+    pages: Sequence[Sequence[Paragraph | Table]], body: Style, speller: Speller
+) -> None:
+    """`pages` holds what is on each sheet, in reading order."""
+    previous: Table | None = None
+    is_open = False  # whether nothing but its notes has followed that table
+    waiting: Paragraph | None = None  # a caption left behind at the foot of a page
+    for items in pages:
+        paragraphs = [item for item in items if isinstance(item, Paragraph)]
+        tables = [item for item in items if isinstance(item, Table)]
+        captions = {table: _caption_above(table, paragraphs) for table in tables}
+        for item in items:
+            if isinstance(item, Paragraph):
+                if not item.caption and not any(item in found for found in captions.values()):
+                    minor = len(item.text) < 30 or item.style.size < 0.85 * body.size
+                    is_open &= item.kind == "furniture" or (minor and not item.lines[0].bold)
+                    waiting = item if is_caption(item, "table") else None
+                continue
+            found = captions[item] or ([waiting] if waiting and waiting.page < item.page else [])
+            text = " ".join(speller.write(paragraph.lines)[0] for paragraph in found)
+            if previous and _continues(previous, item, text, is_open):
+                item.series, item.is_continued = previous.series, True
+            else:
+                taken = [p for each in captions.values() for p in each]
+                found = found or _caption_below(item, [p for p in paragraphs if p not in taken])
+                text = " ".join(speller.write(paragraph.lines)[0] for paragraph in found)
+                item.series.caption = _CONTINUED.sub("", text)
+                item.series.caption_words = [word for each in found for word in each.words]
+            for paragraph in found:
+                paragraph.kind = "furniture"  # every row repeats it
+            _take_notes(item, paragraphs, body, speller)
+            previous, is_open, waiting = item, True, None
+
+
+def _stacked_above(box: Box, paragraphs: list[Paragraph]) -> list[Paragraph]:
+    above = [p for p in paragraphs if p.lines[-1].y < box.top and box_of(p).shared_width(box) > 0]
+    return sorted(above, key=lambda p: (-round(p.lines[-1].baseline), -p.lines[0].left))
+
+
+def _stacked_below(box: Box, paragraphs: list[Paragraph]) -> list[Paragraph]:
+    below = [p for p in paragraphs if p.lines[0].y > box.bottom and box_of(p).shared_width(box) > 0]
+    return sorted(below, key=lambda p: p.lines[0].top)
+
+
+def _caption_above(table: Table, paragraphs: list[Paragraph]) -> list[Paragraph]:
+    """The label and the title may be set as two paragraphs."""
+    found: list[Paragraph] = []
+    top = table.top
+    for paragraph in _stacked_above(table, paragraphs)[:3]:
+        if top - box_of(paragraph).bottom > _REACH or len(paragraph.text) > 450:
+            break
+        found.insert(0, paragraph)
+        top = box_of(paragraph).top
+        if is_caption(paragraph, "table") or is_caption(paragraph, "figure"):
+            return found if len(found) == 1 or sum(len(p.text) for p in found[1:]) < 200 else []
+        if len(found) == 1 and _NAMES_TABLE.match(paragraph.text) and paragraph.lines[0].bold:
+            return found
+    return []
+
+
+def _caption_below(table: Table, paragraphs: list[Paragraph]) -> list[Paragraph]:
+    return [
+        paragraph
+        for paragraph in _stacked_below(table, paragraphs)[:1]
+        if is_caption(paragraph, "table")
+        and paragraph.lines[0].top - table.bottom < 0.7 * _REACH
+        and paragraph.lines[-1].bottom < 0.82 * paragraph.words[0].frame.height
+    ]
+
+
+def _continues(previous: Table, table: Table, caption: str, is_open: bool) -> bool:
+    if not 0 <= table.page - previous.page <= 1:
+        return False
+    if caption:
+        labels = [CAPTION.match(text) for text in (caption, previous.series.caption)]
+        numbers = [re.sub(r"\W", "", label[0].lower()) if label else "" for label in labels]
+        same = _CONTINUED.sub("", caption)[:60] == previous.series.caption[:60]
+        return same or (bool(_CONTINUED.search(caption)) and numbers[0] in ("", numbers[1]))
+    before, after = previous.grids[-1].edges, table.grids[0].edges
+    if not is_open or table.page == previous.page or len(before) != len(after):
+        return False
+    slack = 6 if table.grids[0].is_boxed else 30
+    return all(
+        abs((a - before[0]) - (b - after[0])) < slack for a, b in zip(before, after, strict=True)
+    )
+
+
+def _take_notes(table: Table, paragraphs: list[Paragraph], body: Style, speller: Speller) -> None:
+    bottom = table.bottom
+    for paragraph in _stacked_below(table, paragraphs):
+        box, size = box_of(paragraph), paragraph.style.size
+        is_small = (
+            size < 0.93 * body.size and size < table.size + 0.6 and not paragraph.lines[0].bold
+        )
+        marked = opens_note(paragraph.lines[0]) or _NOTE.match(paragraph.text)
+        if paragraph.kind == "furniture":
+            continue
+        if (
+            box.top - bottom > 3.2 * size
+            or CAPTION.match(paragraph.text)
+            or not (is_small or marked)
+        ):
+            return
+        if _CONTINUED.fullmatch(paragraph.text):
+            paragraph.kind = "furniture"
+            continue
+        bottom = box.bottom
+        paragraph.caption, paragraph.is_note = table.series.caption, True
+        for lines in split_notes(paragraph.lines):
+            table.series.notes.append((opens_note(lines[0]), speller.write(lines)[0]))
+
+
+def caption_boxes(items: Sequence[Paragraph | Table], sheet: Sheet, speller: Speller) -> None:
+    """A table of one column is prose; its paragraphs take the caption."""
+    paragraphs = [item for item in items if isinstance(item, Paragraph)]
+    for caption in paragraphs:
+        if caption.kind != "paragraph" or not is_caption(caption, "table"):
+            continue
+        box = box_of(caption)
+        rules = [
+            rule
+            for rule in sheet.drawings.horizontals
+            if rule.top > box.y and rule.shared_width(box) > 0.8 * box.width and rule.width > 90
+        ]
+        if not rules or rules[0].top > box.bottom + 20:
+            continue
+        frame = Box(rules[0].left, box.bottom, rules[0].right, box.bottom)
+        below = _stacked_below(frame, paragraphs)
+        end = min((p.lines[0].top for p in below if CAPTION.match(p.text)), default=float("inf"))
+        frame.bottom = max(
+            rule.top
+            for rule in rules
+            if abs(rule.width - frame.width) < 9 and rule.top < max(end, rules[0].top + 1)
+        )
+        inside = [paragraph for paragraph in below if frame.holds(box_of(paragraph))]
+        for paragraph in inside:
+            paragraph.caption = speller.write(caption.lines)[0]
+        if inside:
+            caption.kind = "furniture"

@@ -1,0 +1,125 @@
+"""Text that belongs to a drawing: the boxes of a flowchart, the labels of a chart."""
+
+from dataclasses import dataclass
+
+from guidegraph.kg.reading.pdf.model import Box, Line, Sheet, Style, around
+from guidegraph.kg.reading.pdf.order import columns_in_order
+from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph, is_bulleted
+from guidegraph.kg.reading.pdf.tables.columns import levels
+
+_NEAR = 22.0
+_MOST_MARKS = 1500
+_SHORT_LABEL = 25
+
+
+@dataclass(slots=True, eq=False)
+class Figure(Box):
+    paragraphs: list[Paragraph]
+
+
+@dataclass(slots=True, eq=False)
+class _Label(Box):
+    lines: list[Line]
+
+
+def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
+    """Removes the figures' lines from the sheet."""
+    captions = [
+        line for line in sheet.lines if (match := CAPTION.match(line.text)) and match["figure"]
+    ]
+    figures = []
+    for area, marks in _drawn_areas(sheet):
+        captioned = any(_gap(area, line) < 2.5 * _NEAR for line in captions)
+        lines = [line for line in sheet.lines if area.holds(line, 14 if captioned else 0)]
+        labels = [o for o in _labels(lines, marks) if not _is_prose(o, marks, body)]
+        boxed = sum(_is_boxed(label, marks, area) for label in labels)
+        pointed = sum(
+            area.holds(shape) and shape not in sheet.drawings.dots
+            for shape in sheet.drawings.shapes
+        )
+        if len(labels) < 3 or not (
+            captioned or (boxed >= max(4, len(labels) / 3) and pointed >= 2)
+        ):
+            continue
+        taken = {line for label in labels for line in label.lines}
+        sheet.lines = [line for line in sheet.lines if line not in taken]
+        figures.append(Figure(*around(labels), _paragraphs(labels)))
+    return figures
+
+
+def _gap(a: Box, b: Box) -> float:
+    return max(-a.shared_width(b), -a.shared_height(b))
+
+
+def _drawn_areas(sheet: Sheet) -> list[tuple[Box, list[Box]]]:
+    drawings = sheet.drawings
+    if not drawings.shapes and len(drawings.verticals) < 4:
+        return []
+    marks = [*drawings.verticals, *drawings.horizontals, *drawings.shapes][:_MOST_MARKS]
+    areas: list[tuple[Box, list[Box]]] = []
+    for mark in marks:
+        if mark.width > 0.95 * sheet.frame.width or mark.height > 0.95 * sheet.frame.height:
+            continue
+        box, inside = mark, [mark]
+        while met := [area for area in areas if _gap(area[0], box) < _NEAR]:
+            areas = [area for area in areas if area not in met]
+            box = Box(*around([box, *(area[0] for area in met)]))
+            inside = [each for area in met for each in area[1]] + inside
+        areas.append((box, inside))
+    return [(box, inside) for box, inside in areas if len(inside) >= 8 and box.height > 50]
+
+
+def _labels(lines: list[Line], marks: list[Box]) -> list[_Label]:
+    """Lines that stand under each other with no rule between them."""
+    labels: list[_Label] = []
+    for line in sorted(lines, key=lambda line: line.top):
+        for label in reversed(labels):
+            last = label.lines[-1]
+            close = -0.5 * line.size < line.top - label.bottom < 0.9 * line.size
+            if close and label.shared_width(line) > 0.3 * min(label.width, line.width):
+                parted = CAPTION.match(line.text) or any(
+                    mark.height < 1
+                    and last.y < mark.top < line.y
+                    and mark.width > last.width + 4
+                    and mark.left < line.x < mark.right
+                    for mark in marks
+                )
+                if not parted:
+                    label.lines.append(line)
+                    label.left, label.top, label.right, label.bottom = around(label.lines)
+                    break
+        else:
+            labels.append(_Label(*around([line]), [line]))
+    return labels
+
+
+def _is_boxed(label: Box, marks: list[Box], area: Box) -> bool:
+    near = [m for m in marks if _gap(m, label) < 40 and m.width < 0.97 * area.width]
+    if any(m.holds(label) and m.width >= label.width and m.height > 5 for m in near):
+        return True
+    over = [m for m in near if m.height < 1 and m.left < label.x < m.right]
+    return any(m.top < label.top + 2 for m in over) and any(m.top > label.bottom - 2 for m in over)
+
+
+def _is_prose(label: _Label, marks: list[Box], body: Style) -> bool:
+    """A caption, or the page's own text running beside the drawing."""
+    if CAPTION.match(label.lines[0].text):
+        return True
+    long = sum(line.style == body and len(line.text) > 35 for line in label.lines)
+    return long > len(label.lines) / 2 and not _is_boxed(label, marks, Box(*around(marks)))
+
+
+def _paragraphs(labels: list[_Label]) -> list[Paragraph]:
+    """One for each box. Short labels mean little alone, so those in a row share one."""
+    paragraphs: list[Paragraph] = []
+    was_short = False
+    for label in (label for stack in columns_in_order(labels) for label in stack):
+        lines = [line for level in levels(label.lines) for line in level]
+        is_short = sum(len(line.text) for line in lines) < _SHORT_LABEL
+        if was_short and not is_bulleted(lines[0]):
+            paragraphs[-1].lines += lines
+            paragraphs[-1].entries.add(lines[0])
+        else:
+            paragraphs.append(Paragraph(lines, "figure_text"))
+        was_short = is_short
+    return paragraphs

@@ -1,0 +1,149 @@
+"""Decides which of a table's first rows are its header, and names each column."""
+
+from collections import Counter
+from itertools import pairwise
+
+from guidegraph.kg.reading.pdf.model import Box, Line
+from guidegraph.kg.reading.pdf.paragraphs import is_bulleted
+from guidegraph.kg.reading.pdf.tables.cells import Cell, Grid, Row
+from guidegraph.kg.reading.pdf.tables.columns import levels
+from guidegraph.kg.reading.pdf.tables.rows import VALUE
+
+Look = tuple[str, bool, int]
+_LONGEST_NAME = 130
+_DEEPEST = 4
+
+
+def _look(rows: list[Row]) -> Look | None:
+    """The type of the cells beside the first column, which is often bold throughout."""
+    looks: Counter[Look] = Counter()
+    for cell in (
+        cell for row in rows if len(row) > 1 or row[0].first for cell in row if cell.first
+    ):
+        for word in cell.words:
+            style = word.style
+            looks[style.font.rpartition("+")[2], style.bold, style.colour] += len(word.text)
+    return looks.most_common(1)[0][0] if looks else None
+
+
+def _could_name(row: Row) -> bool:
+    return all(
+        len(cell.text) <= _LONGEST_NAME and not any(map(is_bulleted, cell.lines)) for cell in row
+    ) and any(cell.first for cell in row)
+
+
+def _values(row: Row) -> int:
+    return sum(bool(VALUE.match(cell.text)) for cell in row if cell.first)
+
+
+def stands_out(row: Row, body: list[Row]) -> bool:
+    """Whether the row is set in a type of its own, all across."""
+    look, usual = _look([row]), _look(body)
+    if look is None or usual is None or look == usual:
+        return False
+    words = [word for cell in row for word in cell.words if word.text[0].isalpha()]
+    in_look = sum((word.style.bold, word.style.colour) == look[1:] for word in words)
+    italic = all(word.style.italic and not word.style.bold for word in words)
+    return in_look >= 0.6 * len(words) and not (italic and _values(row))
+
+
+def header_depth(rows: list[Row], ruled_off: bool, opens_table: bool) -> int:
+    """`ruled_off`: only the first row has a rule under it. `opens_table`: a caption says so."""
+    if not rows or not _could_name(rows[0]):
+        return 0
+    first, body = rows[0], rows[1:]
+    if not body:
+        return int(opens_table and not _values(first))
+    numeric = sum(_values(row) > 0 for row in body) >= 0.6 * len(body)
+    brief = all(len(c.text) < 50 and not c.text.endswith(".") for c in first)
+    named = not _values(first) and brief and not first[0].text.endswith(":")
+    blank_corner = first[0].first > 0 and opens_table
+    if not (
+        stands_out(first, body[_DEEPEST:] or body[-1:])
+        or ruled_off
+        or (blank_corner and brief)
+        or (named and (numeric or (opens_table and (len(first) > 2 or _shorter(first, body)))))
+    ):
+        return 0
+    depth = 1
+    while depth < min(len(rows) - 1, _DEEPEST) and _extends(rows[depth - 1], rows[depth], rows[-1]):
+        depth += 1
+    return depth
+
+
+def _shorter(row: Row, body: list[Row]) -> bool:
+    lengths = sorted(len(other[-1].text) for other in body)
+    return len(row[-1].text) < 0.6 * lengths[len(lengths) // 2]
+
+
+def _extends(above: Row, row: Row, last: Row) -> bool:
+    if not _could_name(row):
+        return False
+    divides = any(
+        sum(wide.first <= cell.first <= wide.last for cell in row if cell not in above) > 1
+        for wide in above
+        if wide.first
+    )
+    hangs = row[0].first > 0 or row[0] in above
+    if divides or (above[0].first > 0 and len(above) < len(row) - 1):
+        return hangs or above[0].first > 0 or stands_out(row, [last]) or not _values(row)
+    same_type = _look([row]) == _look([above]) and stands_out(row, [last])
+    return same_type and (hangs or not _values(row))
+
+
+def column_names(header: list[Row], grid: Grid, rules: list[Box]) -> list[list[list[Line]]]:
+    """For each column, the lines of each header above it, from the top down."""
+    names: list[list[list[Line]]] = [[] for _ in grid.edges[1:]]
+    cells = list(dict.fromkeys(cell for row in header for cell in row))
+    if not grid.is_boxed:
+        cells = _with_reach(cells, grid.edges, rules)
+    for cell in sorted(cells, key=lambda cell: cell.lines[0].top):
+        for column in range(cell.first, cell.last + 1):
+            names[column].append(cell.lines)
+    return names
+
+
+def _with_reach(cells: list[Cell], edges: list[float], rules: list[Box]) -> list[Cell]:
+    """A spanning header reaches as far as the rule under it, or the columns it is centred on."""
+    placed = {line: (cell.first, cell.last) for cell in cells for line in cell.lines}
+    rows = levels(placed)
+    middles = [(left + right) / 2 for left, right in pairwise(edges)]
+    bottom = rows[-1][0].y
+    spans: dict[tuple[int, int], list[Line]] = {}
+    for row in rows:
+        for line in row:
+            first, last = placed[line]
+            under = [
+                rule
+                for rule in rules
+                if line.y < rule.top < bottom
+                and rule.left - 3 < line.x < rule.right + 3
+                and not any(o is not line and rule.left < o.x < rule.right for o in row)
+            ]
+            if under:
+                rule = min(under, key=lambda rule: rule.top)
+                below = [placed[o] for o in placed if o.y > rule.top and rule.shared_width(o) > 2]
+                if below:
+                    first, last = min(span[0] for span in below), max(span[1] for span in below)
+            elif first > 0 and row is not rows[-1] and (last > first or len(row) == 1):
+                taken = {
+                    c for o in row if o is not line for c in range(placed[o][0], placed[o][1] + 1)
+                }
+                first, last = _centred_on(line, first, last, middles, taken)
+            spans.setdefault((first, last), []).append(line)
+    return [Cell(first, last, lines) for (first, last), lines in spans.items()]
+
+
+def _centred_on(
+    line: Line, first: int, last: int, middles: list[float], taken: set[int]
+) -> tuple[int, int]:
+    if first == last:
+        return first, last
+    while (
+        first > 1
+        and last + 1 < len(middles)
+        and not taken & {first - 1, last + 1}
+        and abs((middles[first - 1] + middles[last + 1]) / 2 - line.x) < 2 * line.size
+    ):
+        first, last = first - 1, last + 1
+    return first, last

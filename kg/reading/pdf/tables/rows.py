@@ -1,0 +1,229 @@
+"""Finds the rows that no rule parts, by where the entries of each column begin."""
+
+import re
+from enum import IntEnum
+from itertools import pairwise
+
+from guidegraph.kg.reading.pdf.model import Line
+from guidegraph.kg.reading.pdf.paragraphs import first_word_width, is_bulleted, text_left
+from guidegraph.kg.reading.pdf.tables.cells import Cell, Row
+from guidegraph.kg.reading.pdf.tables.columns import levels
+
+VALUE = re.compile(r"[<>≤≥~±+–−$€£-]? ?\.?\d")
+_ENDS_OPEN = re.compile(
+    r"(?:[,(/&+±<>≤≥=×\xad]|\w[–-]|\b(?:and|or|of|not|to|in|for|with|than|per|the|a|if|by|at|as|every))$"
+)
+_OPENS_ON = re.compile(r"[(\[/&]|(?:and|or|of|to|in|for|with|per|[mµμk]?g|mcg|m[lL]|daily)\b")
+
+
+class Start(IntEnum):
+    """Whether a line begins a new entry of its cell."""
+
+    NO = 0
+    UNLIKELY = 1
+    LIKELY = 2
+    YES = 3
+
+
+def starts(cell: Cell, leading: float) -> list[Start]:
+    found = [Start.YES]
+    opening = cell.lines[0]
+    depth = 0
+    for above, line in pairwise(cell.lines):
+        depth = max(depth + sum(map(above.text.count, "([")) - sum(map(above.text.count, ")]")), 0)
+        found.append(_start(opening, above, line, cell.room, leading, bracketed=depth > 0))
+        if found[-1] >= Start.LIKELY:
+            opening, depth = line, 0
+    return found
+
+
+def _start(
+    opening: Line, above: Line, line: Line, room: float, leading: float, bracketed: bool
+) -> Start:
+    step = (line.baseline - above.baseline) / line.size
+    if step > 1.65 * leading or is_bulleted(line):
+        return Start.YES
+    if bracketed or _ENDS_OPEN.search(above.text) or _OPENS_ON.match(line.text):
+        return Start.NO
+    if step > 1.22 * leading:
+        return Start.YES
+    fitted = above.width + first_word_width(line) + 0.6 * line.size < room
+    centred = abs(line.x - above.x) < 1.5
+    indent = line.left - opening.left
+    if VALUE.match(opening.text) and VALUE.match(line.text) and opening is above:
+        return Start.YES
+    if indent > 0.5 * line.size and not centred and not fitted:
+        return Start.NO
+    if is_bulleted(opening) and abs(text_left(opening) - line.left) < 2:
+        return Start.NO
+    if line.left < above.left - 0.5 * line.size and not centred:
+        return Start.YES
+    if line.text[0].islower():
+        return Start.LIKELY if fitted and opening.text[0].islower() else Start.UNLIKELY
+    if fitted:
+        return Start.YES
+    return Start.LIKELY if line.text[0].isupper() else Start.UNLIKELY
+
+
+def usual_leading(bands: list[Row]) -> float:
+    """The distance between the lines of one entry, in ems."""
+    steps = sorted(
+        step
+        for band in bands
+        for cell in band
+        for above, line in pairwise(cell.lines)
+        if (step := (line.baseline - above.baseline) / line.size) > 0.85
+    )
+    return min(steps[len(steps) // 5], 1.75) if steps else 1.2
+
+
+def split_band(band: Row, leading: float, rows_are_ruled: bool, is_boxed: bool) -> list[Row]:
+    rows = [band]
+    if not rows_are_ruled:
+        rows = _cut(band, _stub_cuts(band, leading))
+    elif not is_boxed:
+        rows = _cut(band, _white_cuts(band, leading))
+    return [part for row in rows for part in _parallel_rows(_untangled(row), leading)]
+
+
+def _entries(band: Row, leading: float) -> list[tuple[Cell, Line, Start]]:
+    return [
+        (cell, line, start)
+        for cell in band
+        for line, start in zip(cell.lines, starts(cell, leading), strict=True)
+    ]
+
+
+def _stub_cuts(band: Row, leading: float) -> list[float]:
+    """A row begins where the first column has a new entry and no other is in mid-sentence."""
+    entries = _entries(band, leading)
+    first_column = min(cell.first for cell in band)
+    stub = sorted((e for e in entries if e[0].first == first_column), key=lambda e: e[1].y)
+    gaps = _white_gaps(band)
+    cuts = []
+    for (_, above, _), (cell, line, start) in pairwise(stub):
+        others = [(o, s) for c, o, s in entries if c.first != first_column]
+        beside = [s for o, s in others if abs(o.baseline - line.baseline) < 0.42 * line.size]
+        sure = sum(s == Start.YES for s in beside)
+        if line is cell.lines[0] and line.text[0].islower() and not beside:
+            continue
+        if beside and min(beside) > Start.NO:
+            votes = sum(s - 1.5 for s in (start, start, *beside))
+            if votes > 0 and (start > Start.NO or sure == len(beside) > 1):
+                cuts.append(line.top + 1)
+                continue
+        elif sure > max(1, len(beside) / 2) and start >= Start.LIKELY:
+            cuts.append(line.top + 1)
+            continue
+        if start < Start.LIKELY:
+            continue
+        between = [(size, y) for size, y in gaps if above.y < y < line.y]
+        size, y = max(between, default=(0, 0))
+        goes_on = any(
+            s <= Start.UNLIKELY for o, s in others if y < o.y < y + size / 2 + 1.2 * o.size
+        )
+        if between and not goes_on and (start == Start.YES or size > (leading - 0.8) * line.size):
+            if size > (leading - 0.8) * line.size or not beside:
+                cuts.append(y)
+    return cuts
+
+
+def _white_gaps(band: Row) -> list[tuple[float, float]]:
+    """The height and middle of each empty strip across the band."""
+    lines = sorted((line for cell in band for line in cell.lines), key=lambda line: line.top)
+    gaps = []
+    reach = lines[0].bottom
+    for line in lines[1:]:
+        if line.top > reach - 0.5:
+            gaps.append((line.top - reach, (line.top + reach) / 2))
+        reach = max(reach, line.bottom)
+    return gaps
+
+
+def _white_cuts(band: Row, leading: float) -> list[float]:
+    """In a ruled row: empty strips below which the first column and another begin afresh."""
+    entries = _entries(band, leading)
+    cuts = []
+    for size, y in _white_gaps(band):
+        below = min((line for _, line, _ in entries if line.y > y), key=lambda line: line.top)
+        level = [(c, s) for c, o, s in entries if abs(o.baseline - below.baseline) < 2]
+        opens = len(level) > 1 and level[0][0].first == 0 and all(s == Start.YES for _, s in level)
+        if opens and size > (leading - 0.85) * below.size:
+            cuts.append(y)
+    return cuts
+
+
+def _cut(band: Row, ys: list[float]) -> list[Row]:
+    rows = []
+    for top, bottom in pairwise([-float("inf"), *sorted(ys), float("inf")]):
+        parts = ((cell, [o for o in cell.lines if top <= o.y < bottom]) for cell in band)
+        rows.append(
+            [
+                cell
+                if len(lines) == len(cell.lines)
+                else Cell(cell.first, cell.last, lines, cell.room)
+                for cell, lines in parts
+                if lines
+            ]
+        )
+    return [row for row in rows if row]
+
+
+def _untangled(row: Row) -> Row:
+    """Joins cells that overlap, as the long and short lines of a spanning cell do."""
+    cells: Row = []
+    for cell in row:
+        if cells and cell.first <= cells[-1].last:
+            last = cells[-1]
+            lines = [line for level in levels([*last.lines, *cell.lines]) for line in level]
+            cells[-1] = Cell(
+                last.first, max(last.last, cell.last), lines, max(last.room, cell.room)
+            )
+        else:
+            cells.append(cell)
+    return cells
+
+
+def _parallel_rows(row: Row, leading: float) -> list[Row]:
+    """Columns that list values line for line are rows of their own, under one first cell."""
+    begun = {cell: starts(cell, leading) for cell in row}
+    listing = [
+        cell
+        for cell in row
+        if len(ys := [o for o, s in zip(cell.lines, begun[cell], strict=True) if s == Start.YES])
+        > 1
+        and all(len(line.text) < 22 and not is_bulleted(line) for line in cell.lines)
+        and sum(bool(VALUE.match(line.text)) for line in ys) > len(ys) / 2
+    ]
+    if not listing:
+        return [row]
+    key = max(listing, key=lambda cell: begun[cell].count(Start.YES))
+    heads = [o for o, s in zip(key.lines, begun[key], strict=True) if s == Start.YES]
+
+    def keeps_step(cell: Cell) -> bool:
+        at = [
+            next((s for o, s in zip(cell.lines, begun[cell], strict=True) if _level(o, head)), None)
+            for head in heads
+        ]
+        own = sum(s >= Start.LIKELY for s in begun[cell])
+        firm = sum(s is not None and s > Start.NO for s in at)
+        return (
+            _level(cell.lines[0], heads[0])
+            and firm >= 0.75 * len(heads)
+            and own <= len(heads) + 1
+            and (own > 1 or (len(cell.lines) >= len(heads) and cell.first > 0))
+            and Start.NO not in at
+        )
+
+    stepping = [cell for cell in row if keeps_step(cell)]
+    shared = [cell for cell in row if cell not in stepping]
+    if len(stepping) < 2 or any(
+        cell.first > stepping[0].first and len(cell.lines) > 1 for cell in shared
+    ):
+        return [row]
+    parts = _cut([c for c in row if c.first >= stepping[0].first], [o.top + 1 for o in heads[1:]])
+    return [[cell for cell in shared if cell.first < stepping[0].first] + part for part in parts]
+
+
+def _level(a: Line, b: Line) -> bool:
+    return abs(a.baseline - b.baseline) < 0.42 * a.size
