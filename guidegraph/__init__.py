@@ -1,1 +1,41 @@
 """Cited answers to medical questions from your own library of guidelines."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from guidegraph.graph.agent import Agent
+    from guidegraph.graph.answer import Answer, Step
+    from guidegraph.graph.claims.check import check_claim
+    from guidegraph.graph.context import AgentSettings
+    from guidegraph.kg.errors import GuidegraphError
+    from guidegraph.kg.library import Library
+    from guidegraph.kg.settings import LibrarySettings
+
+__all__ = [
+    "Agent",
+    "AgentSettings",
+    "Answer",
+    "GuidegraphError",
+    "Library",
+    "LibrarySettings",
+    "Step",
+    "check_claim",
+]
+
+_HOMES = {
+    "Agent": "graph.agent",
+    "AgentSettings": "graph.context",
+    "Answer": "graph.answer",
+    "GuidegraphError": "kg.errors",
+    "Library": "kg.library",
+    "LibrarySettings": "kg.settings",
+    "Step": "graph.answer",
+    "check_claim": "graph.claims.check",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'guidegraph' has no attribute {name!r}")
+    return getattr(import_module(f"guidegraph.{_HOMES[name]}"), name)

@@ -22,6 +22,10 @@ class InputError(GuidegraphError, ValueError):
     """An argument, a question or a settings file cannot be used."""
 
 
+class UsageError(InputError):
+    """The call itself is wrong, whatever the files and the library hold."""
+
+
 class ReadError(GuidegraphError):
     """One file cannot be read. The ingest report adds the file's name."""
 
@@ -36,8 +40,8 @@ def first_line(error: BaseException) -> str:
     return lines[0][:200] if lines else type(error).__name__
 
 
-def invalid(error: "ValidationError") -> InputError:
+def invalid(error: "ValidationError") -> UsageError:
     """Pydantic's report on a setting or an option, as one line."""
     problem = error.errors()[0]
     name = ".".join(map(str, problem["loc"]))
-    return InputError(f"The setting {name} cannot be used: {problem['msg']}. Correct or unset it.")
+    return UsageError(f"The value of {name} cannot be used: {problem['msg']}. Correct or unset it.")

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import sqlalchemy as sql
+from pydantic import ValidationError
 
-from guidegraph.kg.encoders.files import fetch
-from guidegraph.kg.encoders.models import Embedder, PairClassifier, SpanReader
-from guidegraph.kg.errors import InputError, LibraryError, NotFoundError
-from guidegraph.kg.records import Document, Hit, IngestReport, Page
+from guidegraph.kg.encoders.configured import fetch_all, preload
+from guidegraph.kg.errors import UsageError, LibraryError, NotFoundError, invalid
+from guidegraph.kg.records import Box, Document, Hit, IngestReport, Page
 from guidegraph.kg.search.hybrid import search
 from guidegraph.kg.search.vectors import ExactSearch, VectorSearch
 from guidegraph.kg.settings import LibrarySettings
@@ -67,21 +67,30 @@ class Library:
         *paths: PathLike | Iterable[PathLike],
         replace: bool = False,
         prune: bool = False,
+        manifest: PathLike | None = None,
         on_progress: "OnProgress | None" = None,
     ) -> IngestReport:
         """Reads files and folders. A file that fails is reported, and does not stop the rest."""
         from guidegraph.kg.ingest.run import Ingest
+        from guidegraph.kg.manifest import read_manifest
 
         given = [
             Path(path).expanduser()
             for item in paths
             for path in ([item] if isinstance(item, str | os.PathLike) else item)
         ]
-        self.snapshot()
-        self._fetch_models()
-        skip = {self.store.folder} if self.store.folder else set()
+        listed = read_manifest(Path(manifest)) if manifest else {}
+        corrections = {name: row.model_dump(exclude_none=True) for name, row in listed.items()}
+        skip = {Path(path).resolve() for path in (self.store.folder, manifest) if path}
+        self.snapshot()  # refuses another embedder
+        if any(path.exists() for path in given):
+            fetch_all(self.settings)  # so that nothing needs the network after the first ingest
         ingest = Ingest(
-            self.store, self.settings, replace=replace, corrections={}, on_progress=on_progress
+            self.store,
+            self.settings,
+            replace=replace,
+            corrections=corrections,
+            on_progress=on_progress,
         )
         return ingest.run(given, skip=skip, prune=prune)
 
@@ -112,6 +121,67 @@ class Library:
         label = entry.page_label(page)
         return Page(document=document, page=page, label=label, text=text, tables=tables)
 
+    def original(self, document: str, *, version: str | None = None) -> bytes:
+        """The file as it was ingested. With a citation's `version`, never a later one."""
+        from guidegraph.kg.store.documents import original_of
+
+        entry = self.snapshot().catalog.named(document)
+        with self.store.reading() as connection:
+            data = original_of(connection, entry.id)
+        if data is None or version not in (None, entry.digest):
+            raise NotFoundError(f"{document} has changed since it was cited. Ask again.")
+        return data
+
+    def page_image(
+        self,
+        document: str,
+        page: int,
+        boxes: Sequence[Box] = (),
+        *,
+        width: int = 1200,
+        version: str | None = None,
+    ) -> bytes:
+        """A PNG of a page of a PDF or a scan, with a citation's boxes highlighted."""
+        from guidegraph.kg.pages.render import render_page
+
+        marked = [(box.left, box.top, box.right, box.bottom) for box in boxes if box.page == page]
+        data = self.original(document, version=version)
+        return render_page(data, document, page, width=width, highlights=marked)
+
+    def correct(
+        self,
+        document: str,
+        *,
+        title: str | None = None,
+        publisher: str | None = None,
+        year: int | None = None,
+        language: str | None = None,
+        superseded: bool | None = None,
+    ) -> Document:
+        """Overrides what was detected, for this and every later version of the file."""
+        from guidegraph.kg.ingest.reindex import reindex
+        from guidegraph.kg.manifest import Correction
+        from guidegraph.kg.store.documents import save_correction
+
+        self.snapshot().catalog.named(document)
+        try:
+            fields = Correction(
+                title=title,
+                publisher=publisher,
+                year=year,
+                language=language,
+                superseded=superseded,
+            ).model_dump(exclude_none=True)
+        except ValidationError as error:
+            raise invalid(error) from None
+        with self.store.writing() as connection:
+            save_correction(connection, document, fields)
+        entry = self.snapshot().catalog.named(document)
+        if entry.title != entry.indexed_title:
+            reindex(self.store, self.settings, entry)
+        catalog = self.snapshot().catalog
+        return catalog.describe(catalog.named(document))
+
     def remove(self, *documents: str) -> None:
         """Removes them all, or none if a name is unknown."""
         from guidegraph.kg.store.documents import delete_documents
@@ -132,7 +202,7 @@ class Library:
     ) -> list[Hit]:
         """The k passages that best answer the query, best first."""
         if k < 1:
-            raise InputError("k must be at least 1.")
+            raise UsageError("k must be at least 1.")
         snapshot = self.snapshot()
         scope = snapshot.catalog.select(documents, publishers, year)
         return search(snapshot, self.vectors, checked_query(query), k, scope, [])
@@ -153,20 +223,16 @@ class Library:
                 )
             return self._snapshot
 
-    def _fetch_models(self) -> None:
-        """All of them now, so that nothing needs the network after the first ingest."""
-        settings = self.settings
-        fetch(settings.embedder, Embedder.task, settings.models_dir)
-        fetch(settings.reranker, PairClassifier.task, settings.models_dir)
-        fetch(settings.reader, SpanReader.task, settings.models_dir)
-        fetch(settings.entailment, PairClassifier.task, settings.models_dir)
+    def warm_up(self) -> None:
+        """Starts to load the models that a question needs, and returns at once."""
+        preload(self.settings)
 
 
 def checked_query(query: str) -> str:
     if not query.strip():
-        raise InputError('The question is empty. Ask something, such as "What treats acne?"')
+        raise UsageError('The question is empty. Ask something, such as "What treats acne?"')
     if len(query) > MAX_QUERY_CHARACTERS:
-        raise InputError(
+        raise UsageError(
             f"The question is longer than {MAX_QUERY_CHARACTERS} characters. Shorten it."
         )
     return query.encode(errors="replace").decode().replace("\0", " ").strip()

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from guidegraph.kg.reading.content import Block, Cell, Span
+from guidegraph.kg.records import Box, PassageKind
 from guidegraph.kg.text import is_latin, sentence_ranges
 
-PassageKind = Literal["paragraph", "list", "table_row", "figure_text"]
-
 BULLET = "• "
+_WIDEST_SPACE = 0.03  # of the page's width
 _PARAGRAPH_CHARACTERS = 750
 _LIST_CHARACTERS = 1300
 _LEAD_IN_CHARACTERS = 400
@@ -38,10 +37,30 @@ class Passage:
         """The page on which text[offset] is printed."""
         return next((span.page for span in self.spans if span.end > offset), self.page)
 
+    def boxes(self, start: int, end: int) -> list[Box]:
+        """Where text[start:end] is printed, with the words of a line joined into one box."""
+        boxes: list[Box] = []
+        for span in (span for span in self.spans if span.start < end and span.end > start):
+            last = boxes[-1] if boxes else None
+            if last and _follows_on_line(last, span):
+                last.top, last.bottom = min(last.top, span.top), max(last.bottom, span.bottom)
+                last.right = span.right
+            else:
+                boxes.append(Box.model_validate(span._asdict()))
+        return boxes
+
     @property
     def context(self) -> str:
         """Its heading path and caption, on one line."""
         return " › ".join(part for part in (*self.heading, self.caption) if part)
+
+
+def _follows_on_line(box: Box, span: Span) -> bool:
+    return (
+        box.page == span.page
+        and box.top < (span.top + span.bottom) / 2 < box.bottom
+        and -0.005 < span.left - box.right < _WIDEST_SPACE
+    )
 
 
 def cut_passages(blocks: Sequence[Block]) -> list[Passage]:

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from guidegraph.kg.passages import PassageKind
-
+PassageKind = Literal["paragraph", "list", "table_row", "figure_text"]
 Edition = Literal["current", "older", "superseded"]
 
 # A passage's address: its document's row in the store, and its place in that document.

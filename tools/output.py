@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from guidegraph.kg.errors import InputError, NotFoundError
 from guidegraph.kg.library import Library
 from guidegraph.kg.records import Evidence
+from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.snapshot import Snapshot
 
 # Short text for a model, and the evidence behind it.
@@ -27,6 +28,7 @@ class Scope:
     library: Library
     documents: Sequence[str] = ()
     publishers: Sequence[str] = ()
+    options: SearchOptions = field(default_factory=SearchOptions)
     warnings: list[str] = field(default_factory=list)  # probes add what the user should know
 
     def document_ids(self, snapshot: Snapshot) -> set[int]:

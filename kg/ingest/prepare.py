@@ -50,16 +50,25 @@ def prepare(
         raise ReadError(f"No text was found in it ({cause}). Check that it opens and shows text.")
     detected = describe(name, content)
     title = corrected_title or detected.title
-    pages = _page_texts(content.blocks)
-    columns = {
-        **asdict(detected),
-        "indexed_title": title,
-        "recipe": recipe(settings),
-        "fingerprint": fingerprint(content.blocks),
-        "summary": _summary(content, passages),
-    }
-    embedder = Embedder.load(settings.embedder, settings.models_dir)
-    return Prepared(columns, original, pages, passages, build_segment(title, passages, embedder))
+    prepared = index_passages(title, passages, _page_texts(content.blocks), original, settings)
+    prepared.columns.update(
+        asdict(detected),
+        recipe=recipe(settings),
+        fingerprint=fingerprint(content.blocks),
+        summary=_summary(content, passages),
+    )
+    return prepared
+
+
+def index_passages(
+    title: str,
+    passages: list[Passage],
+    pages: dict[int, str],
+    original: bytes,
+    settings: LibrarySettings,
+) -> Prepared:
+    segment = build_segment(title, passages, Embedder.load(settings.embedder, settings.models_dir))
+    return Prepared({"indexed_title": title}, original, pages, passages, segment)
 
 
 def _make_printable(content: Content) -> None:

@@ -1,0 +1,71 @@
+"""A set of questions, and the two measures of an answer."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel
+
+from guidegraph.kg.text import word_count
+
+_MOST_WORDS, _MOST_WORDS_IN_A_LIST = 250, 400
+_DASH = re.compile("[‐-―−﹣－]")
+_ESCAPE = re.compile(r"\\(?=[^\w\s])")
+
+
+class Place(BaseModel, frozen=True):
+    document: str
+    page: int | None = None
+
+
+class ExamQuestion(BaseModel):
+    id: str = ""
+    kind: str = "all"
+    question: str
+    history: list[str] = []
+    hops: list[list[Place]]  # none: the library does not answer
+    answer_terms: list[list[str]] = []
+    must_not: list[str] = []
+
+
+def recall_at_5(question: ExamQuestion, evidence: Iterable[Place]) -> float:
+    """The share of hops with a place among the first five distinct pages."""
+    first = list(dict.fromkeys(evidence))[:5]
+    return sum(_meets(hop, first) for hop in question.hops) / len(question.hops)
+
+
+def faults(question: ExamQuestion, text: str, cited: Sequence[Place], refused: bool) -> list[str]:
+    """Why an answer to an answerable question is not right; nothing if it is."""
+    if refused:
+        return ["refused"]
+    found = [f"lacks {group[0]!r}" for group in question.answer_terms if not holds(text, group)]
+    found += [f"holds {term!r}" for term in question.must_not if holds(text, [term])]
+    if not any(_meets(hop, cited) for hop in question.hops):
+        found.append("cites no listed page")
+    if word_count(text) > (_MOST_WORDS_IN_A_LIST if question.kind == "list" else _MOST_WORDS):
+        found.append("too long")
+    return found
+
+
+def holds(text: str, terms: Sequence[str]) -> bool:
+    """Whatever the case, spacing and dash; never from mid-word, nor inside a longer number."""
+    text = _plain(_ESCAPE.sub("", text))
+    for term in filter(None, ("".join(_plain(term).split()) for term in terms)):
+        before = r"(?<!\d)(?<!\d[.,])" if term[0].isdigit() else ""
+        before += "(?<![a-z])" if "a" <= term[0] <= "z" else ""
+        after = r"(?![.,]?\d)" if term[-1].isdigit() else ""
+        if re.search(before + r"\s*".join(map(re.escape, term)) + after, text):
+            return True
+    return False
+
+
+def _plain(text: str) -> str:
+    return _DASH.sub("-", unicodedata.normalize("NFKC", text).lower())
+
+
+def _meets(hop: Sequence[Place], places: Sequence[Place]) -> bool:
+    return any(
+        listed.document == place.document and listed.page in (None, place.page)
+        for listed in hop
+        for place in places
+    )

@@ -1,0 +1,237 @@
+"""A channel: works through one chain of sub-queries, a hop at a time."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Literal
+
+from langchain_core.messages import AIMessage, ToolMessage
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.prebuilt import ToolNode
+from langgraph.prebuilt.tool_node import ToolCallRequest
+
+from guidegraph.graph.answer import Considered, ProbeCall, Step
+from guidegraph.graph.context import Context
+from guidegraph.graph.reasoners.choice import reasoner_for
+from guidegraph.graph.state import (
+    Candidate,
+    ChannelInput,
+    ChannelOutput,
+    ChannelState,
+    Finding,
+    Quote,
+    SubQuery,
+)
+from guidegraph.graph.work import Resources, Work, exhausted, remaining, scope_of, traced
+from guidegraph.kg.records import Evidence, Key
+from guidegraph.tools.registry import scoped_probes
+
+_REFERENCE = re.compile(r"(?:Entity)?#(\d+)")
+_HOPS_PER_SUB_QUERY = 3
+_CANDIDATES_KEPT = 20
+_EVIDENCE_CHARACTERS = 8000  # about 2,000 tokens for one sub-query
+
+
+class ChannelNodes:
+    def __init__(self, resources: Callable[[], Resources]) -> None:
+        self._resources = resources
+
+    def orchestrator(self, state: ChannelState) -> dict[str, Any]:
+        """Takes up the next sub-query, or the one in hand again, and picks its probes."""
+        with self._work(state, "orchestrator") as work:
+            finding = state.current or _take_up(state)
+            finding = finding.model_copy(update={"limit": exhausted(work.budget)})
+            calls = []
+            if finding.limit:
+                work.step.summary = f"The {finding.limit} budget is spent"
+            elif _unfilled(finding.query, len(state.assignment.chain)):
+                work.step.summary = "Not searched: it needs an answer that was not found"
+            else:
+                calls = reasoner_for(work).choose_probes(finding)[: work.budget.tool_calls]
+                work.step.summary = "Calling " + (", ".join(c["name"] for c in calls) or "nothing")
+            work.step.query, work.step.bridges = finding.query.text, finding.bridges
+        request = AIMessage("", tool_calls=calls)
+        return {"current": finding, "tool_messages": [request] * bool(calls), "trace": [work.step]}
+
+    def compress(self, state: ChannelState) -> dict[str, Any]:
+        """Selects verbatim evidence, within a budget, from what the probes returned."""
+        assert state.current
+        with self._work(state, "compress") as work:
+            finding, step = state.current.model_copy(), work.step
+            results: list[list[Evidence]] = []
+            notes = []
+            for message in state.tool_messages:
+                assert isinstance(message, ToolMessage)
+                call = ProbeCall(**message.response_metadata["call"])
+                # A checkpoint gives artifacts back as dicts.
+                results.append([Evidence.model_validate(item) for item in message.artifact or []])
+                call.results = len(results[-1])
+                call.error = message.text if message.status == "error" else ""
+                step.probes.append(call)
+                step.warnings += message.response_metadata["warnings"]
+                notes += [] if results[-1] else [message.text]
+            candidates = _interleave(results)
+            finding.tried = [*finding.tried, *(f"{c.name} {c.arguments}" for c in step.probes)]
+            quotes = reasoner_for(work).select(finding, candidates, "\n".join(notes))
+            finding.quotes = _within_budget(quotes)
+            finding.ranked = _ranked(finding, candidates)
+            kept = {quote.key for quote in finding.quotes}
+            step.query = finding.query.text
+            step.kept = [_considered(item) for item in candidates if item.key in kept]
+            step.rejected = [_considered(item) for item in candidates if item.key not in kept]
+            step.summary = f"Kept {len(step.kept)} of {len(candidates)} passages"
+        return {"current": finding, "tool_messages": [], "trace": [step]}
+
+    def assess(self, state: ChannelState) -> dict[str, Any]:
+        """Writes the sub-answer, and either closes the sub-query or leaves it for another hop."""
+        assert state.current
+        with self._work(state, "assess") as work:
+            finding = state.current.model_copy()
+            searched = state.trace[-1].node == "compress"
+            if searched:
+                finding.enough, finding.answers, finding.follow = reasoner_for(work).assess(finding)
+            hops = sum(s.node == "compress" and s.query == finding.query.text for s in state.trace)
+            again = (
+                searched
+                and not finding.enough
+                and bool(finding.follow)
+                and state.assignment.channel != "fast"
+                and work.options.expansion
+                and hops < _HOPS_PER_SUB_QUERY
+            )
+            work.step.query = finding.query.text
+            work.step.summary = (
+                "Enough" if finding.enough else "Not enough" + ("; expanding" if again else "")
+            )
+        if again:
+            return {"current": finding, "trace": [work.step]}
+        return {"current": None, "findings": [finding], "trace": [work.step]}
+
+    def run_probe(self, request: ToolCallRequest, execute: Callable[[Any], Any]) -> Any:
+        bound, report = self._bind(request)
+        return report(execute(bound))
+
+    async def arun_probe(
+        self, request: ToolCallRequest, execute: Callable[[Any], Awaitable[Any]]
+    ) -> Any:
+        bound, report = self._bind(request)
+        return report(await execute(bound))
+
+    def _bind(self, request: ToolCallRequest) -> tuple[ToolCallRequest, Callable[[Any], Any]]:
+        """Probes are made per call, since what they may see depends on the question."""
+        assignment = request.state.assignment
+        scope = scope_of(self._resources().library, assignment.options, assignment.question)
+        name, arguments = request.tool_call["name"], request.tool_call["args"]
+
+        def report(message: ToolMessage) -> ToolMessage:
+            call = {"name": name, "arguments": arguments}
+            message.response_metadata = {"call": call, "warnings": scope.warnings}
+            return message
+
+        tool = next(tool for tool in scoped_probes(scope) if tool.name == name)
+        return request.override(tool=tool), report
+
+    def _work(self, state: ChannelState, node: str) -> AbstractContextManager[Work]:
+        given = state.assignment
+        left = remaining(given.budget, state.trace)
+        step = Step(node=node, channel=given.channel)
+        return traced(self._resources(), given.options, given.question, left, step)
+
+
+def after_orchestrator(state: ChannelState) -> Literal["call probes", "nothing to call"]:
+    return "call probes" if state.tool_messages else "nothing to call"
+
+
+def after_assess(state: ChannelState) -> Literal["expand or go on", "done"]:
+    return "expand or go on" if len(state.findings) < len(state.assignment.chain) else "done"
+
+
+def build_channel(
+    resources: Callable[[], Resources],
+) -> CompiledStateGraph[ChannelState, Context, ChannelInput, ChannelOutput]:
+    nodes = ChannelNodes(resources)
+    tools = ToolNode(
+        [],
+        messages_key="tool_messages",
+        wrap_tool_call=nodes.run_probe,
+        awrap_tool_call=nodes.arun_probe,
+    )
+    graph = StateGraph(
+        ChannelState, Context, input_schema=ChannelInput, output_schema=ChannelOutput
+    )
+    graph.add_node("orchestrator", nodes.orchestrator)
+    graph.add_node("tools", tools)
+    graph.add_node("compress", nodes.compress)
+    graph.add_node("assess", nodes.assess)
+
+    graph.add_edge(START, "orchestrator")
+    graph.add_conditional_edges(
+        "orchestrator", after_orchestrator, {"call probes": "tools", "nothing to call": "assess"}
+    )
+    graph.add_edge("tools", "compress")
+    graph.add_edge("compress", "assess")
+    graph.add_conditional_edges(
+        "assess", after_assess, {"expand or go on": "orchestrator", "done": END}
+    )
+    return graph.compile()
+
+
+def _take_up(state: ChannelState) -> Finding:
+    """The chain's next sub-query, with what earlier ones found in place of its references."""
+    query = state.assignment.chain[len(state.findings)].model_copy(deep=True)
+    found = {str(n): earlier.answers for n, earlier in enumerate(state.findings, 1)}
+    bridges: list[str] = []
+
+    def fill(text: str) -> list[str]:
+        whole = _REFERENCE.fullmatch(text)
+        return (whole and found.get(whole[1])) or [text]
+
+    def fill_in_text(reference: re.Match[str]) -> str:
+        bridges.extend(found.get(reference[1], []))
+        return ", ".join(fill(reference[0]))
+
+    query.text = _REFERENCE.sub(fill_in_text, query.text)
+    if triple := query.triple:
+        triple.subjects = [name for part in triple.subjects for name in fill(part)]
+        triple.objects = [name for part in triple.objects for name in fill(part)]
+    return Finding(channel=state.assignment.channel, query=query, bridges=bridges)
+
+
+def _unfilled(query: SubQuery, chain_length: int) -> bool:
+    """A number beyond the chain is the user's own, as in "recommendation #12"."""
+    parts = [query.text, *(query.triple.subjects + query.triple.objects if query.triple else [])]
+    return any(int(n) < chain_length for part in parts for n in _REFERENCE.findall(part))
+
+
+def _interleave(results: Sequence[Sequence[Evidence]]) -> list[Evidence]:
+    """Each probe's best, then each one's second best: their scores are not comparable."""
+    merged: dict[tuple[Key, str], Evidence] = {}
+    for rank in range(max(map(len, results), default=0)):
+        for item in (result[rank] for result in results if rank < len(result)):
+            merged.setdefault((item.key, item.fact.id if item.fact else ""), item)
+    return list(merged.values())
+
+
+def _within_budget(quotes: Sequence[Quote]) -> list[Quote]:
+    kept, room = [], _EVIDENCE_CHARACTERS
+    for quote in quotes:
+        # A fact costs a model only its name, and a list of them must stay complete.
+        room -= 0 if quote.fact else sum(end - start for start, end in quote.ranges)
+        if room >= 0 or not kept:
+            kept.append(quote)
+    return kept
+
+
+def _ranked(finding: Finding, candidates: Sequence[Evidence]) -> list[Candidate]:
+    """Those that were selected first, and the rest as the probes ranked them."""
+    found = [Candidate(key=item.key, page=item.page, score=item.score) for item in candidates]
+    unique = {candidate.key: candidate for candidate in [*finding.ranked, *found]}
+    place = {quote.key: n for n, quote in reversed(list(enumerate(finding.quotes)))}
+    return sorted(unique.values(), key=lambda c: place.get(c.key, len(place)))[:_CANDIDATES_KEPT]
+
+
+def _considered(item: Evidence) -> Considered:
+    return Considered(
+        document=item.document, page=item.page, text=item.text[:120], score=round(item.score, 2)
+    )

@@ -1,0 +1,1 @@
+"""Judgement by small local encoders. Its answers are the guidelines' own words."""

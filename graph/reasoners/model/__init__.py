@@ -1,0 +1,1 @@
+"""Judgement by a chat model."""

@@ -1,0 +1,89 @@
+"""Checks each drafted sentence against what it cites. Nothing else can reach an answer."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from guidegraph.graph.answer import Verdict
+from guidegraph.graph.excerpts import units
+from guidegraph.graph.reasoners.extractive.reasoner import ExtractiveReasoner
+from guidegraph.graph.state import Draft, Quote, Sentence
+from guidegraph.graph.work import Work
+from guidegraph.kg.errors import EncoderError
+from guidegraph.kg.text import sentence_ranges, terms
+
+_MARKS = re.compile(r"\s*\[\d+(?:\s*[,–-]\s*\d+)*\]")
+
+
+@dataclass
+class Verified:
+    statements: list[tuple[Sentence, Verdict]] = field(default_factory=list)
+    dropped: int = 0
+
+
+def verify_draft(work: Work, draft: Draft) -> Verified:
+    verified, warnings = Verified(), work.step.warnings
+    for sentence in draft.sentences:
+        passages = work.passages(quote.key for quote in sentence.quotes)
+        if len(passages) < len({quote.key for quote in sentence.quotes}):
+            verified.dropped += 1
+            warnings.append("A source was removed or replaced while this was answered. Ask again.")
+            continue
+        text = _MARKS.sub("", sentence.text).strip()  # code alone writes citation marks
+        if not text:
+            verified.statements.append((sentence.model_copy(update={"text": ""}), "quoted"))
+        elif quotes := _supporting(work, text, sentence.quotes):
+            verified.statements.append((Sentence(text=text, quotes=quotes), "checked"))
+        elif sentence.from_image:
+            verified.statements.append((Sentence(text=text, quotes=sentence.quotes), "from_image"))
+        elif quotes := ExtractiveReasoner(work).answering(sentence.quotes):
+            shown = {quote.key for s, _ in verified.statements if not s.text for quote in s.quotes}
+            fresh = [quote for quote in quotes if quote.key not in shown]
+            verified.statements += [(Sentence(quotes=[quote]), "quoted") for quote in fresh]
+            warnings.append("A sentence could not be confirmed, so its source is quoted instead.")
+        else:
+            verified.dropped += 1
+            warnings.append("A sentence was dropped because its source does not support it.")
+    return verified
+
+
+def _supporting(work: Work, text: str, quotes: Sequence[Quote]) -> list[Quote]:
+    """The cited passages that bear out all of the text: one alone if any does, else together."""
+    from guidegraph.graph.claims.check import check_claim
+
+    def supports(cited: Sequence[Quote]) -> bool:
+        evidence = "\n\n".join(_as_evidence(work, quote) for quote in cited)
+        return all(
+            check_claim(text[start:end], evidence, settings=work.library.settings).supported
+            for start, end in sentence_ranges(text)
+        )
+
+    try:
+        chosen = [quote for quote in quotes if supports([quote])]
+        if not chosen and len(quotes) > 1 and supports(quotes):
+            chosen = list(quotes)
+    except EncoderError as error:
+        work.step.warnings.append(f"Sentences cannot be checked, so only quotes are shown. {error}")
+        return []
+    return [_narrowed(work, quote, text) for quote in chosen]
+
+
+def _as_evidence(work: Work, quote: Quote) -> str:
+    passage = work.passages([quote.key])[quote.key]
+    source = work.snapshot.evidence(quote.key, passage, passage.page)
+    header = " › ".join(filter(None, [f"{source.title} ({source.origin})", source.heading]))
+    return "\n".join([header, passage.text, *passage.notes])
+
+
+def _narrowed(work: Work, quote: Quote, text: str) -> Quote:
+    """Only the part of the passage that holds the sentence's words is highlighted."""
+    passage = work.passages([quote.key])[quote.key]
+    if passage.kind != "paragraph":
+        return quote
+    wanted = set(terms(text))
+    held = {unit: wanted.intersection(terms(passage.text[slice(*unit)])) for unit in units(passage)}
+    ranges = []
+    while wanted & held[best := max(held, key=lambda unit: len(held[unit] & wanted))]:
+        ranges.append(best)
+        wanted -= held[best]
+    return quote.model_copy(update={"ranges": sorted(ranges) or quote.ranges})

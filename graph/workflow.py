@@ -1,0 +1,89 @@
+"""The agent's graph."""
+
+from collections.abc import Callable
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.types import Send
+
+from guidegraph.graph.channel import build_channel
+from guidegraph.graph.context import Context
+from guidegraph.graph.nodes import Nodes
+from guidegraph.graph.state import (
+    Assignment,
+    Budget,
+    Channel,
+    ChannelInput,
+    Input,
+    Output,
+    State,
+    SubQuery,
+)
+from guidegraph.graph.work import Resources, remaining, whole_budget
+
+# Two channels work at once, and synthesis needs some tokens and time after them.
+_CHANNEL_TOKEN_SHARE = 0.4
+_CHANNEL_TIME_SHARE = 0.8
+
+
+def build_workflow(resources: Callable[[], Resources]) -> StateGraph[State, Context, Input, Output]:
+    nodes, channel = Nodes(resources), build_channel(resources)
+    graph = StateGraph(State, Context, input_schema=Input, output_schema=Output)
+    graph.add_node("router", nodes.router)
+    graph.add_node("planner", nodes.planner)
+    for name in ("fast", "semantic", "relational"):
+        graph.add_node(name, channel, input_schema=ChannelInput)
+    graph.add_node("direct", nodes.direct)
+    graph.add_node("synthesize", nodes.synthesize)
+    graph.add_node("verify", nodes.verify)
+
+    graph.add_edge(START, "router")
+    graph.add_conditional_edges("router", after_router, ["fast", "planner", "verify"])
+    graph.add_conditional_edges("fast", after_fast, ["synthesize", "planner"])
+    graph.add_conditional_edges("planner", after_planner, ["semantic", "relational", "direct"])
+    for name in ("semantic", "relational", "direct"):
+        graph.add_edge(name, "synthesize")
+    graph.add_edge("synthesize", "verify")
+    graph.add_edge("verify", END)
+    return graph
+
+
+def after_router(state: State) -> str | Send:
+    if state.question.declined:
+        return "verify"
+    if state.question.route == "slow":
+        return "planner"
+    budget = remaining(whole_budget(state.options), state.trace).model_copy(update={"hops": 1})
+    return _assign(state, "fast", [SubQuery(text=state.question.text)], budget)
+
+
+def after_fast(state: State) -> str:
+    return "synthesize" if state.findings[0].enough or state.options.mode == "fast" else "planner"
+
+
+def after_planner(state: State) -> list[str | Send]:
+    plan, left = state.plan, remaining(whole_budget(state.options), state.trace)
+
+    def share(tool_calls: int) -> Budget:
+        return Budget(
+            hops=left.hops,
+            tool_calls=tool_calls,
+            tokens=int(left.tokens * _CHANNEL_TOKEN_SHARE),
+            seconds=left.seconds * _CHANNEL_TIME_SHARE,
+        )
+
+    for_graph = left.tool_calls // 2 if plan.relational else 0
+    work: list[str | Send] = [
+        _assign(state, "semantic", plan.semantic, share(left.tool_calls - for_graph))
+    ]
+    if plan.relational:
+        work.append(_assign(state, "relational", plan.relational, share(for_graph)))
+    if plan.direct:
+        work.append("direct")
+    return work
+
+
+def _assign(state: State, channel: Channel, chain: list[SubQuery], budget: Budget) -> Send:
+    assignment = Assignment(
+        channel=channel, options=state.options, question=state.question, chain=chain, budget=budget
+    )
+    return Send(channel, {"assignment": assignment})

@@ -1,0 +1,3 @@
+from guidegraph.cli.main import main
+
+main()

@@ -1,0 +1,160 @@
+"""ask, search and threads."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from guidegraph.cli.common import (
+    DocumentsOption,
+    JsonOption,
+    LibraryOption,
+    Mode,
+    ModelOption,
+    PublishersOption,
+    err,
+    one_line,
+    open_library,
+    out,
+    print_json,
+)
+from guidegraph.cli.printing import print_answer, print_source, print_trace, save_pages
+from guidegraph.kg.errors import LibraryError, UsageError
+
+if TYPE_CHECKING:
+    from guidegraph.graph.agent import Agent
+    from guidegraph.graph.answer import Answer
+
+
+def ask(
+    question: Annotated[
+        str | None, typer.Argument(help="Leave it out to open a conversation.")
+    ] = None,
+    library: LibraryOption = None,
+    mode: Annotated[Mode | None, typer.Option(help="fast is one hop; slow plans several.")] = None,
+    thread: Annotated[str | None, typer.Option(help="Continue this conversation.")] = None,
+    model: ModelOption = None,
+    documents: DocumentsOption = None,
+    publishers: PublishersOption = None,
+    prefer: Annotated[
+        list[str] | None, typer.Option(help="A publisher or document to put first. Repeatable.")
+    ] = None,
+    trace: Annotated[bool, typer.Option("--trace", help="Print how it was found.")] = False,
+    pages: Annotated[
+        Path | None,
+        typer.Option("--save-pages", help="Write the cited pages, highlighted, to this folder."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Answer a question from the library, citing each page."""
+    from guidegraph.kg.library import checked_query
+
+    questions = _typed_questions() if question is None else iter([checked_query(question)])
+    chosen = {"mode": mode and mode.value, "documents": documents, "publishers": publishers}
+    options = {name: value for name, value in {**chosen, "prefer": prefer}.items() if value}
+    with open_library(library) as opened:
+        opened.warm_up()
+        from guidegraph.graph.agent import Agent
+
+        with Agent(opened, model) as agent:
+            for asked in questions:
+                answer = _answer(agent, asked, thread, options)
+                thread = answer.thread
+                if as_json:
+                    print_json(answer)
+                else:
+                    if trace:
+                        print_trace(answer.trace)
+                    print_answer(answer)
+                if pages:
+                    save_pages(opened, answer, pages)
+
+
+def search(
+    query: str,
+    library: LibraryOption = None,
+    k: Annotated[int, typer.Option("-k", "--k", min=1, help="How many passages.")] = 10,
+    documents: DocumentsOption = None,
+    publishers: PublishersOption = None,
+    year: Annotated[int | None, typer.Option(help="Use only documents of this year.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the passages that best match a query."""
+    with open_library(library) as opened:
+        if not opened.snapshot().catalog.by_id:
+            raise LibraryError("The library is empty. Add to it with `guidegraph ingest FOLDER`.")
+        hits = opened.search(
+            query, k, documents=documents or (), publishers=publishers or (), year=year
+        )
+    if as_json:
+        print_json(hits)
+        return
+    for number, hit in enumerate(hits, 1):
+        print_source(number, hit, hit.text)
+    if not hits:
+        out.print("No passage matches.")
+
+
+def threads(
+    library: LibraryOption = None,
+    delete: Annotated[
+        list[str] | None, typer.Option(help="Delete this conversation. Repeatable.")
+    ] = None,
+    expire: Annotated[
+        float | None,
+        typer.Option(min=0, max=36500, metavar="DAYS", help="Delete those idle for this long."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List, delete or expire conversations. They may hold patient details."""
+    from guidegraph.graph.agent import Agent
+
+    with open_library(library) as opened, Agent(opened) as agent:
+        for thread in delete or []:
+            agent.threads.delete(thread)
+        expired = 0 if expire is None else agent.threads.expire(timedelta(days=expire))
+        left = agent.threads.list()
+    if as_json:
+        print_json(left)
+    elif delete or expire is not None:
+        out.print(f"Deleted {len(delete or []) + expired}; {len(left)} left.")
+    else:
+        for kept in left:
+            when = f"{kept.updated.astimezone():%Y-%m-%d %H:%M}"
+            out.print(one_line(f"{kept.id}  {when}  {kept.title[:80]}"), soft_wrap=True)
+        if not left:
+            out.print("There are no conversations.")
+
+
+def _typed_questions() -> Iterator[str]:
+    interactive, asked = sys.stdin.isatty(), False
+    if interactive:
+        err.print("Ask a question, then follow it up. An empty line ends the conversation.")
+    while True:
+        if interactive:
+            err.print("\n> ", end="", style="bold")
+        line = sys.stdin.readline()
+        if line.strip():
+            asked = True
+            yield line
+        elif interactive or not line:
+            break
+    if not (asked or interactive):
+        raise UsageError('No question was given. Ask one: guidegraph ask "What treats acne?"')
+
+
+def _answer(agent: "Agent", question: str, thread: str | None, options: dict[str, Any]) -> "Answer":
+    from rich.text import Text
+
+    from guidegraph.graph.answer import Answer
+
+    with err.status("Reading the question") if err.is_terminal else nullcontext() as status:
+        for event in agent.stream(question, thread=thread, **options):
+            if status and not isinstance(event, Answer):
+                status.update(Text(one_line(f"{event.node}: {event.summary}")[: err.width - 4]))
+    assert isinstance(event, Answer)
+    return event

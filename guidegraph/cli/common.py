@@ -1,0 +1,65 @@
+"""Options and output that the commands share."""
+
+import re
+import sys
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+
+if TYPE_CHECKING:
+    from guidegraph.kg.library import Library
+
+# Markup is off, so that square brackets in a document or a file's name are only text.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+
+
+class Mode(StrEnum):
+    auto = "auto"
+    fast = "fast"
+    slow = "slow"
+
+
+LibraryOption = Annotated[
+    str | None,
+    typer.Option(
+        "--library",
+        help="A folder or a postgresql:// URL. Default: GUIDEGRAPH_LIBRARY, or your data folder.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+ModelOption = Annotated[
+    str | None,
+    typer.Option("--model", envvar="GUIDEGRAPH_MODEL", help="openai:NAME or google:NAME."),
+]
+DocumentsOption = Annotated[
+    list[str] | None, typer.Option("--document", help="Use only this document. Repeatable.")
+]
+PublishersOption = Annotated[
+    list[str] | None, typer.Option("--publisher", help="Use only this publisher. Repeatable.")
+]
+
+
+def open_library(location: str | None, *, create: bool = False) -> "Library":
+    from guidegraph.kg.library import Library
+
+    return Library.open(location, create=create)
+
+
+def print_json(value: object) -> None:
+    from pydantic_core import to_json
+
+    sys.stdout.buffer.write(to_json(value, indent=2) + b"\n")
+    sys.stdout.flush()
+
+
+def one_line(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def complain(message: str, style: str = "red") -> None:
+    err.print(one_line(message), style=style, soft_wrap=True)

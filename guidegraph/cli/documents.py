@@ -1,0 +1,156 @@
+"""ingest, list, correct and remove."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from guidegraph.cli.common import (
+    JsonOption,
+    LibraryOption,
+    complain,
+    err,
+    one_line,
+    open_library,
+    out,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from guidegraph.kg.records import Document, IngestReport
+
+_MOST_DESCRIBED = 100
+
+
+def ingest(
+    paths: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    library: LibraryOption = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace documents of that name from other folders.")
+    ] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Drop documents whose files have left these folders.")
+    ] = False,
+    manifest: Annotated[
+        Path | None, typer.Option(help="A CSV or YAML file that corrects titles, years and so on.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Read guidelines into the library. Unchanged files are skipped."""
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    with (
+        open_library(library, create=True) as opened,
+        Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar,
+    ):
+        task = bar.add_task("Starting", total=1)
+        report = opened.ingest(
+            paths,
+            replace=replace,
+            prune=prune,
+            manifest=manifest,
+            on_progress=lambda name, done: bar.update(
+                task, completed=done, description=one_line(name)
+            ),
+        )
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report)
+    for warning in report.warnings:
+        complain(warning, "yellow")
+    for failure in report.failed:
+        complain(f"{failure.document}: {failure.reason}")
+    raise typer.Exit(1 if report.failed else 0)
+
+
+def list_documents(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Show each document, and what was read from it."""
+    with open_library(library) as opened:
+        documents = opened.documents()
+    if as_json:
+        print_json(documents)
+    elif documents:
+        _describe(documents)
+    else:
+        out.print("The library is empty. Add guidelines with `guidegraph ingest FOLDER`.")
+
+
+def correct(
+    document: Annotated[str, typer.Argument(help="Its name, as `list` shows it.")],
+    title: str | None = None,
+    publisher: str | None = None,
+    year: int | None = None,
+    language: Annotated[str | None, typer.Option(help="A two-letter code.")] = None,
+    superseded: Annotated[
+        bool | None, typer.Option("--superseded/--not-superseded", help="Hide it from answers.")
+    ] = None,
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Correct what was detected about a document. Corrections survive a re-ingest."""
+    with open_library(library) as opened:
+        corrected = opened.correct(
+            document,
+            title=title,
+            publisher=publisher,
+            year=year,
+            language=language,
+            superseded=superseded,
+        )
+    if as_json:
+        print_json(corrected)
+    else:
+        _describe([corrected])
+
+
+def remove(
+    documents: Annotated[list[str], typer.Argument(help="Names, as `list` shows them.")],
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Remove documents, with all that was derived from them."""
+    with open_library(library) as opened:
+        opened.remove(*documents)
+    if as_json:
+        print_json({"removed": documents})
+    else:
+        out.print(one_line(f"Removed {', '.join(documents)}."))
+
+
+def _print_report(report: "IngestReport") -> None:
+    _describe(report.documents[:_MOST_DESCRIBED])
+    if len(report.documents) > _MOST_DESCRIBED:
+        out.print(f"… and {len(report.documents) - _MOST_DESCRIBED} more: see `guidegraph list`.")
+    for copy, name in report.duplicates.items():
+        out.print(one_line(f"{copy} is a copy of {name}, and counts once."), soft_wrap=True)
+    for name in report.removed[:_MOST_DESCRIBED]:
+        out.print(one_line(f"{name} has vanished, and was removed."), soft_wrap=True)
+    counts = ("added", "updated", "unchanged", *["removed"] * bool(report.removed), "failed")
+    out.print(", ".join(f"{len(getattr(report, name))} {name}" for name in counts), style="bold")
+
+
+def _describe(documents: Sequence["Document"]) -> None:
+    for d in documents:
+        counts = {"page": d.pages, "passage": d.passages, "table row": d.table_rows}
+        read = [f"{n} {thing}{'s' * (n > 1)}" for thing, n in counts.items() if n]
+        read += [f"OCR on {_pages(d.ocr_pages)}"] if d.ocr_pages else []
+        about = ", ".join(str(part) for part in (d.publisher, d.year, d.language) if part)
+        notes = [f"No text on {_pages(d.empty_pages)}"] if d.empty_pages else []
+        notes += ["Superseded: hidden from answers"] if d.edition == "superseded" else []
+        notes += [f"Older edition of {d.newer_edition}"] if d.edition == "older" else []
+        notes += [f"Will be read again: {step}" for step in d.failed_steps]
+        out.print(one_line(d.document), style="bold", soft_wrap=True)
+        out.print(one_line(f"  {d.title} ({about})"), soft_wrap=True)
+        out.print(f"  {', '.join(read)}", style="dim", soft_wrap=True)
+        for note in notes:
+            out.print(one_line(f"  {note}"), style="yellow", soft_wrap=True)
+
+
+def _pages(numbers: Sequence[int]) -> str:
+    starts = [n for n in numbers if n - 1 not in numbers]
+    ends = [n for n in numbers if n + 1 not in numbers]
+    runs = (str(a) if a == b else f"{a}–{b}" for a, b in zip(starts, ends, strict=True))
+    return f"page{'s' * (len(numbers) > 1)} {', '.join(runs)}"

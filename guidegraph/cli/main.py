@@ -1,0 +1,51 @@
+"""The `guidegraph` command. Each subcommand imports what it needs when it runs."""
+
+import logging
+import sys
+
+import typer
+from pydantic import ValidationError
+
+from guidegraph.cli import asking, documents
+from guidegraph.cli.common import complain
+from guidegraph.kg.errors import GuidegraphError, UsageError, invalid
+
+app = typer.Typer(
+    help="Cited answers to medical questions from your own library of guidelines.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(documents.ingest)
+app.command()(asking.ask)
+app.command()(asking.search)
+app.command("list")(documents.list_documents)
+app.command()(documents.correct)
+app.command()(documents.remove)
+app.command()(asking.threads)
+
+
+class _ToTerminal(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage(), "dim" if record.levelno < logging.WARNING else "yellow")
+
+
+def main() -> None:
+    log = logging.getLogger("guidegraph")
+    log.addHandler(_ToTerminal())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="guidegraph")
+    except ValidationError as error:
+        complain(str(invalid(error)))
+        sys.exit(2)
+    except GuidegraphError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        complain(
+            f"{error.filename or 'A file'} cannot be used ({error.strerror or error}). "
+            "Check the path, its permissions and the free space."
+        )
+        sys.exit(1)
