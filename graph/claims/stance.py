@@ -1,0 +1,214 @@
+"""A claim must keep its evidence's negations, strength and conditions."""
+
+import re
+from collections.abc import Iterator
+
+from guidegraph.graph.claims.statements import Case
+from guidegraph.graph.claims.tokens import Token, keys, split_at, wording
+
+_CONTRASTS = {"but", "whereas", "however", "although", "though", "while", ";"}
+_CONDITIONS = {"if", "unless", "when", "who", "whose", "except", "provided", "until", "excluding"}
+_NEGATORS = {"not", "no", "never", "without", "nor", "neither"}
+_NEGATIVE = re.compile(
+    r"\b(?:not?|never|nor|neither|none|nothing|without|non|against|avoid\w*|contraindicat\w+|lack\w*"
+    r"|absen\w+|fail\w*|unless|except|exclud\w+|free|stop\w*|discontinu\w+|withh\w+|only|instead"
+    r"|rather|little|few|poor\w*|limited|despite|regardless|irrespective|similar\w*|same|until"
+    r"|discourag\w+|comparabl\w|equal\w*|alone|(?:un|non)(?!der|it|iv|ifo|il)\w{4,}"
+    r"|in(?:suffic|adequ|effect|toler|appropr|conclus|depend|frequ|activ)\w+)\b"
+)
+_AGAINST = re.compile(
+    r"\b(?:(?:do|should|must|may|can) (?:not|never)|^never|avoid\w*|contraindicated|unsafe"
+    r"|(?:not|no longer) (?:\w+ ){0,2}(?:recommend|advis|indicated|suitable|safe|be )\w*"
+    r"|(?:recommend|advis)\w* against|discouraged|no \w+ should)"
+)
+_IMPERATIVE = r"(?:^|[,:] )(?:give|use|start|prescribe|refer|treat|add|take|stop|perform)\b"
+_FIRM = r"must|mandat\w+|compulsory|obligatory|essential|contraindicat\w+|prohibit\w+|forbidden"
+_FIRM += r"|(?:is|are) required|(?:has|have) to|strongly|strong recommendation"
+_LEVELS = [
+    (1, r"consider(?:ing|ation)?|be considered|may|might|can(?! not)|could|option\w*|suggest\w*"),
+    (1, r"conditional\w*|caution\w*|reasonable|think about|possibl\w+"),
+    (2, rf"should(?! (?:\w+ )?(?:be )?consider)|offer\w*|recommend\w*|advis\w+|{_IMPERATIVE}"),
+    (2, r"do not|avoid\w*|needs? to|indicated"),
+    (3, _FIRM),
+]
+_STRENGTH = [(level, re.compile(rf"(?<!\w)(?:{words})\b")) for level, words in _LEVELS]
+# A claim with the first kind of word needs evidence with the second.
+_OVERSTATED = [
+    (re.compile(rf"\b(?:{claimed})\b"), re.compile(rf"\b(?:{stated})"))
+    for claimed, stated in [
+        (
+            r"always|invariably|(?:all|every) (?:\w+ )?(?:patient|person|people|adult|child|case)\w*"
+            r"|everyone|regardless|irrespective|whatever|whether or not",
+            r"always|all\b|every|each|any|regardless|irrespective|whatever|whether|independent",
+        ),
+        (
+            r"proven?|proved|proves|definite\w*|conclusive\w*|guarantee\w*|certainly|cure[sd]?",
+            r"prove|definit|conclusiv|guarantee|certain|cur[ea]|establish|confirm|demonstrat",
+        ),
+        (r"completely|entirely|eliminates?", r"complete|entire|total|full|eliminat|all\b"),
+        (r"safe(?:ly)?|harmless", r"safe|harmless|tolerated"),
+        (r"contraindicated", r"contra ?indicat|must not|do not|should not|never"),
+        (r"never", r"never|not\b|no\b|contraindicat"),
+        (r"(?:the )?only (?:\w+ )?(?:drug|treatment|option|way|cause)", r"only|sole"),
+    ]
+]
+_HEDGED = re.compile(r"\b(?:may|might|possibl\w+|appears?|seems?|suggests?|potential\w*|could)\b")
+_SOFT = re.compile(r"\b(?:can|likel\w+|probabl\w+|some\w*|risk|tend\w*|thought|chance|worth)\b")
+_EMPTY_CONDITION = {
+    "need",
+    "necessari",
+    "possibl",
+    "appropri",
+    "indic",
+    "toler",
+    "avail",
+    "feasibl",
+}
+_PEOPLE = re.compile(r"patients?|people|persons?|adults?|child(?:ren)?|those|wom[ae]n|individuals")
+_NARROWING = {"infants", "children", "adolescents", "elderly", "pregnancy", "breastfeeding"}
+
+
+def check_negation(case: Case) -> Iterator[str]:
+    claimed = list(split_at(case.claim.tokens, _CONTRASTS))
+    stated = [clause for s in case.support for clause in split_at(s.tokens, _CONTRASTS)]
+    for ours, theirs, side in ((claimed, stated, "claim"), (stated, claimed, "evidence")):
+        for word in _negated(ours):
+            echoes = [clause for clause in theirs if word.key in keys(clause)]
+            plain = any(word.key in keys(c) and not _is_negative(c) for c in ours)
+            if echoes and not plain and not any(map(_is_negative, echoes)):
+                yield f'Only the {side} negates "{word.text}".'
+    if _negated(claimed) and not _is_negative(case.context) and _stance(case.claim.tokens) < 0:
+        yield "The claim advises against something, and the evidence does not."
+    for clause in claimed:
+        if not (stance := _stance(clause)):
+            continue
+        for token in _main(clause):
+            if token.kind not in ("drug", "class", "group"):
+                continue
+            about = [other for other in stated if token.key in keys(_main(other))]
+            excepted = _has(clause, {"if", "when", "only", "unless"}) and any(
+                _has(other, {"unless", "except", "only"}) for other in [clause, *about]
+            )
+            if about and not excepted and all(_stance(other) == -stance for other in about):
+                yield f'The evidence advises the opposite about "{token.text}".'
+
+
+def _has(tokens: list[Token], words: set[str]) -> bool:
+    return any(token.text in words for token in tokens)
+
+
+def _negated(clauses: list[list[Token]]) -> list[Token]:
+    heads = []
+    for clause in clauses:
+        for index, token in enumerate(clause):
+            following = clause[index + 1 : index + 5]
+            if token.text in _NEGATORS and not _has(following[:1], {"only", ",", "they"}):
+                heads += [other for other in following if other.kind != "glue"][:1]
+    return heads
+
+
+def _is_negative(tokens: list[Token]) -> bool:
+    return bool(_NEGATIVE.search(wording(tokens)))
+
+
+def _conditions(clause: list[Token]) -> Iterator[list[Token]]:
+    """Each run from "if" or the like to the next comma, or to the main verb."""
+    for index, token in enumerate(clause):
+        described = token.text in ("with", "aged") and index > 0
+        if token.text in _CONDITIONS or (described and _PEOPLE.fullmatch(clause[index - 1].text)):
+            end = index + 1
+            ends = {",", ")", "|", "should", "must", "consider", "offer", "may", *_CONDITIONS}
+            while end < len(clause) and clause[end].text not in ends:
+                end += 1
+            yield clause[index:end]
+
+
+def _main(clause: list[Token]) -> list[Token]:
+    inside = {t for part in _conditions(clause) if part[0].text in _CONDITIONS for t in part}
+    return [token for token in clause if token not in inside]
+
+
+def _stance(clause: list[Token]) -> int:
+    """1 if it advises something, -1 if it advises against, 0 if neither or both."""
+    text = wording(_main(clause))
+    if _AGAINST.search(text):
+        return 0 if _has(clause, {"instead"}) else -1
+    advises = re.search(r"\b(?:offer\w*|consider\w*|recommended|be (?:used|given)|safe)\b", text)
+    return 1 if advises and not _NEGATIVE.search(text) else 0
+
+
+def _closest(clause: list[Token], case: Case) -> list[Token]:
+    stated = [part for s in case.support for part in split_at(s.tokens, _CONTRASTS)]
+    return max(stated, key=lambda other: len(keys(other) & keys(clause)))
+
+
+def _levels(tokens: list[Token]) -> set[int]:
+    text = wording(_main(tokens))
+    return {level for level, pattern in _STRENGTH if pattern.search(text)}
+
+
+def check_strength(case: Case) -> Iterator[str]:
+    claim, evidence = wording(case.claim.tokens), wording(case.context)
+    for claimed, stated in _OVERSTATED:
+        if (word := claimed.search(claim)) and not stated.search(evidence):
+            yield f'The evidence does not go as far as "{word[0]}".'
+    for clause in split_at(case.claim.tokens, _CONTRASTS):
+        closest = _closest(clause, case)
+        ours, theirs = _levels(clause), _levels(closest) or _levels(case.said)
+        text, source = wording(_main(clause)), wording(_main(closest))
+        firmer = ours and 1 not in ours and theirs == {1}
+        must = 3 in ours and theirs and 3 not in theirs and not re.search("should|not", source)
+        if firmer or must:
+            yield "The claim is firmer than the evidence."
+        elif re.search(r"consider|optional", text) and theirs and min(theirs) > 1:
+            if "consider" not in evidence:
+                yield "The claim is weaker than the evidence."
+        elif not ours and (hedge := _dropped_hedge(clause, closest)):
+            yield f'The claim leaves out the evidence\'s "{hedge}".'
+
+
+def _dropped_hedge(clause: list[Token], stated: list[Token]) -> str:
+    text = wording(clause)
+    if _HEDGED.search(text) or _SOFT.search(text):
+        return ""
+    for index, token in enumerate(stated):
+        if token.text in ("may", "might", "could"):
+            verb = [other for other in stated[index + 1 : index + 4] if other.kind != "glue"][:1]
+            if keys(verb) & keys(clause):
+                return token.text
+    return ""
+
+
+def check_conditions(case: Case) -> Iterator[str]:
+    claim = case.claim
+    qualified = _has(claim.tokens, {*_CONDITIONS, "with", "without", "for", "in", "after", "once"})
+    reworded = qualified and len(case.novel) > 1
+    advises = bool(_levels(claim.tokens)) or any(token.quantity for token in claim.tokens)
+    for clause in split_at(claim.tokens, _CONTRASTS):
+        stated = _closest(clause, case)
+        conditions = list(_conditions(stated))
+        plain = keys(token for token in stated if not any(token in part for part in conditions))
+        for condition in conditions:
+            if condition[0].text not in _CONDITIONS and not advises:
+                continue
+            if _qualifies_something_else(condition, stated, claim.keys):
+                continue
+            exception = condition[0].text in ("unless", "except", "excluding")
+            strict = exception and not _is_negative(claim.tokens)
+            parts = [condition] if condition[0].text == "with" else split_at(condition, {"and"})
+            for part in parts:
+                words = keys(part) - plain - _EMPTY_CONDITION
+                if words and not words & claim.keys and (strict or not reworded):
+                    yield f'The claim leaves out the condition "{wording(part)}".'
+        groups = [token for token in stated if token.key in _NARROWING]
+        unnamed = not any(token.facet in ("age", "motherhood") for token in claim.tokens)
+        if groups and advises and unnamed and "adults" not in keys(stated):
+            if not {"age", "old", "fetus"} & claim.keys:
+                yield f'The claim leaves out that this is about "{groups[0].text}".'
+
+
+def _qualifies_something_else(condition: list[Token], stated: list[Token], said: set[str]) -> bool:
+    """A condition that follows words which the claim does not repeat belongs to those words."""
+    before = stated[: stated.index(condition[0])]
+    phrase = list(split_at(before, {",", "and", "(", "or"}))[-1] if before else []
+    return len(keys(phrase)) > 0 and phrase != before and not keys(phrase) & said

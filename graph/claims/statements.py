@@ -1,0 +1,184 @@
+"""Cuts evidence into statements that can be read alone, and picks those that bear on a claim."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from guidegraph.graph.claims.tokens import Token, keys, read_tokens
+from guidegraph.kg.text import sentence_ranges
+
+_ITEM = re.compile(r"( *)(?:[•*-]|\d{1,2}[.)]) +(.*)")
+_ALL_NEEDED = re.compile(r"\b(?:all|both) (?:of )?the(?:se| following)|\bif (?:all|both)\b")
+_OPENS_CONDITIONS = re.compile(r"\b(?:if|when|who|with|provided)\b[^,.]{0,30}$")
+_REFERS_BACK = re.compile(r"(?i)(?:it|its|they|this|these|such|however|then|otherwise)\b")
+_MOST_STATEMENTS = 4
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A sentence or table row, or a list item with the lines that it hangs from."""
+
+    own: str
+    lead_in: str = ""
+    heading: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.lead_in} {self.own}".strip()
+
+    @property
+    def is_row(self) -> bool:
+        return " | " in self.own
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return read_tokens(self.text)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return keys(self.tokens)
+
+    @cached_property
+    def heading_tokens(self) -> list[Token]:
+        return read_tokens(self.heading)
+
+
+def cut_statements(evidence: str) -> list[Statement]:
+    evidence = re.sub(r"(?<=\S) +(?=• )", "\n", evidence)
+    evidence = re.sub(r"(?<=[a-z,])\n(?=[a-z]+\b(?![A-Z:]))(?!.* \| )", " ", evidence)  # wrapped
+    lines = [line.rstrip() for line in evidence.splitlines() if line.strip()]
+    statements: list[Statement] = []
+    heading, after_heading, position = "", False, 0
+    while position < len(lines):
+        line = lines[position]
+        opens = not _ITEM.fullmatch(line)
+        position += opens
+        items = []
+        while position < len(lines) and (item := _ITEM.fullmatch(lines[position])):
+            items.append((len(item[1]), item[2]))
+            position += 1
+        if opens and not items and position < len(lines) and _is_heading(line):
+            heading = f"{heading}. {line}" if after_heading else line
+            after_heading = True
+            continue
+        after_heading = False
+        sentences = [line] if " | " in line else split_sentences(line) if opens else []
+        introduces = items and sentences and re.search(r"[^.]$|following", sentences[-1])
+        lead_in = sentences.pop() if introduces else ""
+        statements += [Statement(sentence, "", heading) for sentence in sentences]
+        statements += _list_statements(lead_in, items, heading)
+    return statements
+
+
+def split_sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_ranges(text)]
+
+
+def _is_heading(line: str) -> bool:
+    return len(line) < 300 and " | " not in line and not line.endswith((".", "。", ";"))
+
+
+def _list_statements(lead: str, items: list[tuple[int, str]], heading: str) -> Iterator[Statement]:
+    joined = any(text.endswith(" and") for _, text in items)
+    if _ALL_NEEDED.search(lead) or (joined and _OPENS_CONDITIONS.search(lead)):
+        # Conditions that must all hold say nothing one at a time.
+        parts = [re.sub(r",?(?: and)?\.?$", "", text) for _, text in items]
+        yield Statement(" and ".join(parts), lead, heading)
+        return
+    parents: list[tuple[int, str]] = []
+    for index, (depth, text) in enumerate(items):
+        parents = [parent for parent in parents if parent[0] < depth]
+        if index + 1 < len(items) and items[index + 1][0] > depth:
+            parents.append((depth, text))
+            continue
+        lead_in = " ".join([lead, *(parent for _, parent in parents)]).strip()
+        for sentence in split_sentences(re.sub(r",? (?:and|or|but)$", "", text)):
+            yield Statement(sentence, lead_in, heading)
+
+
+def choose_support(claim: list[Token], statements: list[Statement]) -> list[Statement]:
+    """The fewest statements that cover the claim's words, the most telling first."""
+    spread = Counter(key for statement in statements for key in statement.keys)
+    weights = {
+        token.key: (2 if token.facet else 1) / math.sqrt(spread[token.key])
+        for token in claim
+        if token.kind != "glue" and token.key in spread
+    }
+    support: list[Statement] = []
+    titled: set[str] = set()
+    while len(support) < _MOST_STATEMENTS:
+
+        def gain(statement: Statement) -> tuple[float, int]:
+            fresh = (weights[key] for key in sorted(statement.keys & weights.keys()))
+            return round(sum(fresh), 6), -len(statement.keys)
+
+        best = max(statements, key=gain)
+        added = best.keys & weights.keys()
+        typed = any(token.facet and token.key in added - titled for token in claim)
+        listed = any(best.lead_in and best.lead_in == other.lead_in for other in support)
+        if support and not (typed or len(added - titled) > 1 or (listed and added)):
+            break
+        support.append(best)
+        titled |= keys(best.heading_tokens)
+        for key in added:
+            del weights[key]
+    return support
+
+
+def premises(support: list[Statement], statements: list[Statement]) -> list[str]:
+    """Ways to put the support to the entailment model, which is easily distracted."""
+    places = {statements.index(statement) for statement in support}
+    before = {p - 1 for p in places if p and _REFERS_BACK.match(statements[p].own)}
+    bare = _prose([statements[place] for place in sorted(places)])
+    wider = _prose([statements[place] for place in sorted(places | before)])
+    headed = f"{support[0].heading.replace(' › ', ': ')}: {wider}" if support[0].heading else wider
+    return list(dict.fromkeys([bare, wider, headed]))
+
+
+def _prose(statements: list[Statement]) -> str:
+    text, lead_in = "", ""
+    for statement in statements:
+        if statement.lead_in and statement.lead_in == lead_in:
+            text = f"{text.rstrip('.')}, {statement.own}"
+        elif statement.is_row:
+            first, *cells = statement.own.split(" | ")
+            said = [re.sub(r"^([^:]+): ", r"the \1 is ", cell) for cell in cells]
+            text += f" For {first.replace(': ', ' ', 1)}, {' and '.join(said)}."
+        else:
+            text += f" {statement.text}"
+        lead_in = statement.lead_in
+    return text.strip()
+
+
+@dataclass(frozen=True)
+class Case:
+    """One sentence of a claim, before its evidence."""
+
+    claim: Statement
+    support: list[Statement]
+    statements: list[Statement]
+
+    @cached_property
+    def said(self) -> list[Token]:
+        """The tokens of the supporting statements."""
+        return [token for statement in self.support for token in statement.tokens]
+
+    @cached_property
+    def context(self) -> list[Token]:
+        """The tokens of the supporting statements and their headings."""
+        return self.said + [t for statement in self.support for t in statement.heading_tokens]
+
+    @cached_property
+    def known(self) -> set[str]:
+        """The key of everything in the evidence."""
+        headings = {statement.heading: statement for statement in self.statements}
+        titles = [keys(statement.heading_tokens) for statement in headings.values()]
+        return set().union(*(statement.keys for statement in self.statements), *titles)
+
+    @cached_property
+    def novel(self) -> list[Token]:
+        """The claim's words that are nowhere in the evidence."""
+        return [t for t in self.claim.tokens if t.kind != "glue" and t.key not in self.known]
