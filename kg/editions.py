@@ -19,16 +19,19 @@ from guidegraph.kg.text import terms, words
 _SKETCH_SIZE = 128
 _SHINGLE_WORDS = 3
 _CANDIDATES = 20  # compared with each document, so that thousands of one title stay quick
-_REWORDED_TITLE = 0.25  # the share of text in common that it takes to be editions all the same
+# The share of their text that two documents must have in common, in these two cases.
+_REWORDED_TITLE = 0.25
 _UNKNOWN_PUBLISHER = 0.1
 _EDITION_MARKS = re.compile(
     r"\b(?:\d+(?:st|nd|rd|th)|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth)"
     r" (?:revised )?(?=edition|ed\b|list|report|revision|version)"
-    r"|\b(?:version|edition|revision|rev|v)\.? ?\d+(?:\.\d+)*|(?:19|20)\d\d ?(?:年修订版|年版|年|版)?"
+    r"|\b(?:version|edition|revision|rev|v)\.? ?\d+(?:\.\d+)*"
+    r"|(?:19|20)\d\d ?(?:年修订版|年版|年|版)?"
     r"|\b(?:january|february|march|april|may|june|july|august|september|october|november|december"
     r"|edition|ed|version|revised|revision|updated?|final|new|old)\b|第.{1,2}版|修订版",
     re.IGNORECASE,
 )
+_PART = re.compile(r"(?<![a-z])(?:part|section|chapter|module|volume)[ _-]?(\d+|[ivx]+\b)")
 _GENERIC = frozenset(
     terms(
         """guideline guidance clinical practice recommendation statement consensus protocol policy
@@ -90,6 +93,9 @@ def _title_terms(document: Described) -> frozenset[str]:
 
 
 def _are_editions(older: Described, newer: Described) -> bool:
+    parts = [_PART.findall(document.name.lower()) for document in (older, newer)]
+    if all(parts) and parts[0] != parts[1]:
+        return False
     title = _title_terms(older)
     if title != _title_terms(newer) or not title - _GENERIC:
         return _overlap(older.fingerprint, newer.fingerprint) >= _REWORDED_TITLE

@@ -18,7 +18,7 @@ _SPEAKS = re.compile(r"(?:['’]s)? (?:recommend|advi[sc]e|say|define|position|c
 _SCALE = re.compile(r" (?:grade|class\b|stage|functional|performance|step|type)", re.IGNORECASE)
 _COPYRIGHT = re.compile(
     r"(?:©|\(c\) ?(?=\d{4})|\bcopyright\b|(?:published|issued|produced) by|\bpublisher:|licensee"
-    r"|(?<!\S)[Óª] ?(?=\d{4}))(?:[\s©:,–-]|\d{4}|by\b|the\b|copyright)*(.{0,150})",
+    r"|^\S? ?(?=\d{4} by ))(?:[\s©:,–-]|\d{4}|by\b|the\b|copyright)*(.{0,150})",
     re.IGNORECASE,
 )
 _BODY = re.compile(
@@ -144,7 +144,7 @@ def _is_body(line: str) -> bool:
     """Whether a line is an organisation's name and nothing else."""
     words = line.split()
     lower = [word for word in words if word.islower() and len(word) > 3]
-    is_name = len(words) <= 10 and not lower and not re.search(r"[\d:|]", line)
+    is_name = len(words) <= 10 and not lower and not re.search(r"(?i)[\d:|]|^from |guid", line)
     return is_name and (len(words) > 1 or not line.isascii()) and bool(_BODY.search(line))
 
 

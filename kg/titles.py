@@ -3,6 +3,7 @@
 import html
 import re
 from collections import Counter
+from itertools import pairwise
 from statistics import median
 
 from rapidfuzz import fuzz, utils
@@ -14,15 +15,17 @@ from guidegraph.kg.reading.content import Block, Content
 _LONGEST = 250
 _SMALL_WORDS = re.compile(r"an?|and|at|by|for|from|in|of|on|or|the|to|with", re.IGNORECASE)
 _NO_TITLE = re.compile(
-    r"\W*(?:[\d.]+ )?(?:untitled.*|title|document ?\d*|home|index|abstract|background|overview|scope"
-    r"|introduction|summary|recommendations?|(?:table of )?contents|preface|foreword|purpose|draft"
-    r"|(?:clinical |practice )*guidelines?|(?:original |review |research )*(?:article|review|research)"
-    r"|open access|supplementa\w+ \w+|(?:slide|sheet|page|layout|presentation|book) ?\d+|main text"
-    r"|(?:word|powerpoint) (?:document|presentation)|key points|目 ?录|前 ?言)\W*"
+    r"\W*(?:[\d.]+ )?(?:untitled.*|title|document ?\d*|home|index|abstract|background|overview"
+    r"|scope|introduction|summary|recommendations?|(?:table of )?contents|preface|foreword|purpose"
+    r"|draft|(?:clinical |practice )*guidelines?|(?:original |review |research )*article|review"
+    r"|research|open access|supplementa\w+ \w+|main text|key points|目 ?录|前 ?言"
+    r"|(?:slide|sheet|page|layout|presentation|book) ?\d+|(?:word|powerpoint) \w+)\W*"
     r"|.*(?:https?:|www\.|©|\\|\w_\w+_|\.(?:docx?|pdf|indd|qx[dp]|rtf|xlsx?|pptx?|html?)\b).*"
     r"|microsoft \w+ - .*|[^ ]*\d[^ ]*[/-][^ ]*",
     re.IGNORECASE,
 )
+_KIND = re.compile(r"guid|manual|handbook|protocol|recommendation|statement|指南|共识", re.I)
+_ISSUER = re.compile(r"ministry|department|programm?e?\b|society|college|hospital|trust", re.I)
 _PART = re.compile(r"(?:section|part|chapter|volume|module|annex|book) [\dIVXA-F]+\b", re.I)
 _US_LABEL = re.compile(r"([A-Z][A-Z\d ,/-]+?) ?- ([a-z][a-z\d ,/-]+)")
 _HIGHLIGHTS = re.compile(r"information needed to use (.{3,120}?) safely")
@@ -33,10 +36,10 @@ def us_label_drug(content: Content) -> str:
     """The drug and its form, if this is a US drug label as the FDA and DailyMed set them out."""
     blocks = [block.text for block in content.blocks if block.kind != "furniture"]
     sections = ("INDICATIONS AND USAGE", "INDICATIONS & USAGE", "PACKAGE LABEL")
-    if blocks and (named := _US_LABEL.match(blocks[0])):
-        if any(section in text for text in blocks for section in sections):
-            brand, generic = named[1].lower(), named[2].strip(" ,")
-            return generic.capitalize() if brand in generic else f"{brand.title()} ({generic})"
+    named = _US_LABEL.match(blocks[0]) if blocks else None
+    if named and any(section in text for text in blocks for section in sections):
+        brand, generic = named[1].lower(), named[2].strip(" ,")
+        return generic.capitalize() if brand in generic else f"{brand.title()} ({generic})"
     highlights = _HIGHLIGHTS.search(" ".join(blocks[:30]))
     return highlights[1].capitalize() if highlights else ""
 
@@ -46,7 +49,7 @@ def find_title(content: Content, front: FrontMatter, file_words: list[str]) -> s
         return f"{drug}: prescribing information"
     if product := _european_label_product(content.blocks[:20]):
         return f"{product}: summary of product characteristics"
-    text = " ".join(block.text for block in content.blocks[:2000])
+    text = " ".join([*front.cover, *(block.text for block in content.blocks[:2000])])
     hint = _tidy(html.unescape(content.title))
     hint = hint if _could_be_title(hint) else ""
     if any(block.page for block in content.blocks):
@@ -90,7 +93,7 @@ def _could_be_title(text: str) -> bool:
 
 
 def _european_label_product(blocks: list[Block]) -> str:
-    for block, following in zip(blocks, blocks[1:], strict=False):
+    for block, following in pairwise(blocks):
         if named := _PRODUCT.fullmatch(block.text):
             return _tidy(named[1] or following.text)[:120]
     return ""
@@ -115,9 +118,15 @@ def _size(block: Block) -> float:
     return median(span.bottom - span.top for span in block.spans) if block.spans else 0.0
 
 
+def _is_upright(block: Block) -> bool:
+    """A word that runs up the margin or an axis is tall, though its type is small."""
+    widths = [(s.right - s.left) / max(s.end - s.start, 1) for s in block.spans]
+    return bool(widths) and median(widths) > 0.15 * _size(block)
+
+
 def _on_cover(blocks: list[Block], hint: str) -> str:
     """The largest type on the first page, with the lines that complete it."""
-    cover = [b for b in blocks if b.page == 1 and b.kind != "table_row" and b.spans]
+    cover = [b for b in blocks if b.page == 1 and b.kind != "table_row" and _is_upright(b)]
     sizes = Counter[float]()
     for block in blocks[:400]:
         sizes[round(_size(block), 3)] += len(block.text)
@@ -131,7 +140,10 @@ def _on_cover(blocks: list[Block], hint: str) -> str:
     if not candidates:
         return ""
     largest = max(map(_size, candidates))
-    main = next(block for block in candidates if _size(block) >= 0.97 * largest)
+    large = [block for block in candidates if _size(block) >= 0.95 * largest]
+    # Of lines in one size, the issuing body's often stands above the title.
+    named = [b for b in large if _KIND.search(b.text) and len(b.text.split()) > 3]
+    main = named[0] if named and _ISSUER.search(large[0].text) else large[0]
     if len(hint.split()) > 3 and len(main.text.split()) <= 3:  # a journal's name over the title
         main = next((block for block in candidates if _alike(block.text, hint)), main)
     title = _completed(cover, cover.index(main))
@@ -161,7 +173,8 @@ def _completed(cover: list[Block], position: int) -> str:
         if len(title) + len(block.text) > _LONGEST or not _could_be_title(_tidy(block.text)):
             break
         if runs_on or (is_as_large and not is_part):
-            title += " " + block.text
+            is_subtitle = not runs_on and _KIND.search(block.text) and len(title.split()) > 3
+            title += (": " if is_subtitle else " ") + block.text
         elif is_part:
             return f"{_tidy(title)}: {block.text}"
         else:

@@ -65,8 +65,8 @@ def _labelled(line: str) -> list[str]:
 
 
 def _cover_years(line: str) -> list[str]:
-    is_sentence = line.endswith(".")
-    return [m[1] for m in re.finditer(YEAR, line) if _is_now(m) and not is_sentence]
+    is_subtitle = re.search(r"(?i)guid|edition|version|report|版", line) and not line.endswith(".")
+    return [m[1] for m in re.finditer(YEAR, line) if is_subtitle and _is_now(m)]
 
 
 def _is_now(match: re.Match[str]) -> bool:

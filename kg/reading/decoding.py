@@ -14,6 +14,7 @@ _MARKS = [
 ]
 _BINARY_STARTS = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"\x89PNG", b"{\\rtf")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in text saved from a terminal
 _LINE_END = re.compile(r"\r*\n|\r")
 _DECLARED = re.compile(rb"""<(?:\?xml|meta)[^<>]*?(?:encoding|charset)\s*=\s*["']?([\w-]+)""", re.I)
 _SAMPLE = 200_000
@@ -37,8 +38,8 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff")) | {
 def decode(data: bytes) -> str:
     """The file's text, with every line ended by a line feed."""
     text = None if data.startswith(_BINARY_STARTS) else _decode(data)
-    text = text and text.rstrip("\x00\x1a").lstrip("\ufeff")
-    if text is None or len(_CONTROL.findall(text[:_SAMPLE])) > 0.01 * len(text[:_SAMPLE]):
+    text = text and _COLOUR.sub("", text.rstrip("\x00\x1a").lstrip("\ufeff"))
+    if text is None or len(_CONTROL.findall(text[:_SAMPLE])) > 2 + 0.01 * len(text[:_SAMPLE]):
         raise ReadError(
             "The file is not plain text, though its name says so. "
             "Give it the suffix of its real format, or save it as UTF-8."
@@ -57,7 +58,9 @@ def _decode(data: bytes) -> str | None:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return _attempt(data, encoding)
-    if b"\x00" in data[:_SAMPLE].rstrip(b"\x00") and (wide := _decode_wide(data)):
+    # A stray NUL in UTF-8 is only padding.
+    is_utf8 = data.count(0) < len(data) / 4 and _attempt(data, "utf-8")
+    if 0 in data and not is_utf8 and (wide := _decode_wide(data)):
         return wide
     return _attempt(data, "utf-8") or _decode_mixed(data) or _decode_legacy(data)
 
@@ -67,7 +70,7 @@ def _decode_wide(data: bytes) -> str | None:
     encodings = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
     readings = [text for encoding in encodings if (text := _attempt(data, encoding))]
     best = max(readings, key=_ascii_share, default="")
-    return best if best and _ascii_share(best) > 0.01 else None
+    return best if best and _ascii_share(best) > 0.01 and re.search("[ \n]", best) else None
 
 
 def _ascii_share(text: str) -> float:

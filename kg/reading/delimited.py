@@ -11,7 +11,7 @@ from guidegraph.kg.reading.content import Content
 from guidegraph.kg.reading.decoding import decode
 from guidegraph.kg.reading.grid import grid_blocks
 
-_SEPARATORS = "\t;,|"  # on a tie, the one least likely to stand in a value wins
+_SEPARATORS = "\t|;,"  # on a tie, the one least likely to stand in a value wins
 _SAMPLE = 100_000
 
 
@@ -21,6 +21,7 @@ def read_delimited(data: bytes) -> Content:
 
 def delimited_rows(text: str) -> dict[int, list[str]]:
     """The rows, by the line on which each starts."""
+    text = re.sub(r"(?m)^```\w*$", "", text)  # pasted from Markdown
     csv.field_size_limit(limits.MAX_FILE_BYTES)
     if stated := re.match(r'"?sep=(.)"?\s*?\n', text, re.IGNORECASE):
         separator, text = stated[1], "\n" + text[stated.end() :]

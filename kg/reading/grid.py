@@ -2,65 +2,24 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
 
-from guidegraph.kg.errors import ReadError
+from guidegraph.kg.reading.cells import (
+    GridCell,
+    Row,
+    check_cell_count,
+    filled,
+    is_marked,
+    join_lines,
+)
 from guidegraph.kg.reading.content import Block, table_row
-from guidegraph.kg.reading.decoding import one_line
+from guidegraph.kg.reading.headers import column_names, header_depth, header_position
 
-MAX_CELLS = 10_000_000
 _CAPTION_CHARACTERS = 250
 _MARK = r"[*†‡§¶#]+|[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿ]|[⁰¹²³⁴⁵⁶⁷⁸⁹]+|\[\w{1,2}\]|\([a-z]\)"
 _MARKED_NOTE = re.compile(rf"({_MARK})\s*\S")
 _NEXT_NOTE = re.compile(r"(?<=[.;])\s+(?=[*†‡§¶ᵃᵇᶜᵈᵉᶠᵍʰ])")
 _GENERAL_NOTE = re.compile(r"(?:notes?|nb|caution|warning|important|注)\s*[:：.]|all \w+ are", re.I)
-_ENDS_OPEN = re.compile(r"(?:[.,;:(/<>≤≥=–-]|\b(?:and|or|of|not|to|in|for|with|than|per|the))$")
-_OPENS_ON = re.compile(r"[(/]|(?:and|or|of|to|in|for|with|per|[mµμk]?g|mcg|m[lL]|daily)\b")
-_QUANTITY = re.compile(r"[<>≤≥~±+−-]?\s*\d[\d.,\s–/-]*(?:%|[mµμ]?g\b.*|m[lL]\b.*)?")
-
-
-@dataclass(eq=False)
-class GridCell:
-    """A merged cell is one object that stands in every place that it covers."""
-
-    text: str
-    is_header: bool = False
-    rows: int = 1
-    columns: int = 1
-
-
-Row = list[GridCell]
-
-
-def spread(rows: Sequence[Sequence[GridCell]]) -> list[Row]:
-    """Places cells that give their own extent, as rowspan and colspan do."""
-    places: list[dict[int, GridCell]] = [{} for _ in rows]
-    area = 0
-    for top, row in enumerate(rows):
-        column = 0
-        for cell in row:
-            while column in places[top]:
-                column += 1
-            covered = places[top : top + cell.rows]
-            check_cell_count(area := area + len(covered) * cell.columns)
-            for place in covered:
-                place.update(dict.fromkeys(range(column, column + cell.columns), cell))
-    return [[p.get(i) or GridCell("") for i in range(max(p, default=-1) + 1)] for p in places]
-
-
-def join_lines(lines: Iterable[str]) -> str:
-    """A cell's lines on one line, kept apart so that two values never read as one."""
-    text = ""
-    for line in filter(None, map(one_line, lines)):
-        runs_on = _ENDS_OPEN.search(text[-10:])
-        text += ("" if not text else " " if runs_on or _OPENS_ON.match(line) else "; ") + line
-    return text
-
-
-def check_cell_count(count: int) -> None:
-    if count > MAX_CELLS:
-        raise ReadError(f"A table has more than {MAX_CELLS:,} cells. Split it into parts.")
+_GROUP = re.compile(r"adults?\b|child|infant|neonat|adolescent|elderly|pregnan|成人|儿童", re.I)
 
 
 def grid_blocks(
@@ -84,61 +43,57 @@ def _rectangle(grid: Iterable[Sequence[GridCell | str]]) -> list[Row]:
     return [[row[i] if i < len(row) else GridCell("") for i in used] for row in rows]
 
 
-def _filled(row: Row) -> list[GridCell]:
-    return list(dict.fromkeys(cell for cell in row if cell.text))
-
-
 def _stacked_tables(rows: list[Row]) -> Iterator[list[Row]]:
-    """After an empty row, a new table starts at a marked header or a line "Table …"."""
+    """One sheet may hold several tables, parted by empty rows."""
     table: list[Row] = []
-    after_gap = has_data = False
+    wide: list[Row] = []
+    after_gap = False
     for position, row in enumerate(rows):
-        if not (cells := _filled(row)):
+        if not (cells := filled(row)):
             after_gap = True
             continue
-        if after_gap and has_data and _opens_table(rows[position : position + 4], table[-1]):
+        if after_gap and len(wide) > 1 and _opens_table(rows[position : position + 5], wide):
             yield table
-            table, has_data = [], False
-        has_data |= len(cells) > 1 and not _is_marked(row) and bool(table)
+            table, wide = [], []
         table.append(row)
+        wide += [row] * (len(cells) > 1)
         after_gap = False
     if table:
         yield table
 
 
-def _opens_table(rows: list[Row], last_row: Row) -> bool:
-    rows = [row for row in rows if _filled(row)]
-    if len(_filled(rows[0])) == 1:
-        if re.match(r"table \w+|表\s?\d", _filled(rows[0])[0].text, re.I):
+def _opens_table(rows: list[Row], earlier: list[Row]) -> bool:
+    """Whether these rows begin with a title such as "Table 2", or with a header of their own."""
+    rows = [row for row in rows if filled(row)]
+    if is_titled := len(filled(rows[0])) == 1:
+        if re.match(r"table \w+|表\s?\d", _line(rows[0]), re.IGNORECASE):
             return True
         rows = rows[1:]
-    if len(rows) < 2 or len(_filled(rows[0])) < 2:
+    if len(rows) < 2 or len(filled(rows[0])) < 2 or is_marked(rows[1]):
         return False
-    # Words in every column where the rows before and after have numbers are a header too.
-    numeric = [[cell.text[:1].isdigit() for cell in row] for row in (last_row, *rows[:2])]
-    interrupts = any(a and b for a, b in zip(numeric[0], numeric[2], strict=True))
-    is_full = len(_filled(rows[0])) >= len(_filled(rows[1]))
-    repeats = any(a.text and a.text == b.text for a, b in zip(last_row, rows[0], strict=True))
-    by_shape = interrupts and is_full and not any(numeric[1]) and not repeats
-    return not _is_marked(rows[1]) and (_is_marked(rows[0]) or (by_shape and _is_titled(rows[0])))
+    if rows[0][0].text and rows[0][0].text == earlier[0][0].text:
+        return is_titled or _line(rows[0]) != _line(earlier[0])
+    if any(cell.text[0].isdigit() for cell in filled(rows[0])):
+        return False
+    # Words in the columns where the rows before and after have numbers.
+    interrupted = sum(
+        before.text[:1].isdigit() and after.text[:1].isdigit() and _names_column(cell.text)
+        for before, cell, after in zip(earlier[-1], rows[0], rows[1], strict=True)
+    )
+    return is_marked(rows[0]) or interrupted + is_titled >= 2
 
 
-def _is_titled(row: Row) -> bool:
-    """Data says "none" or "Not known" where a number is missing; a header names things."""
-    absent = re.compile(r"no|n/?a\b|un|avoid|see |contra|as |var|tb[cd]", re.I)
-    return all(c.text[0].isupper() and not absent.match(c.text) for c in _filled(row))
-
-
-def _is_marked(row: Row) -> bool:
-    return all(cell.is_header for cell in _filled(row))
+def _names_column(text: str) -> bool:
+    """Data says "None" or "Avoid" where a number is missing."""
+    return text[:1].isupper() and not re.match(r"no|n/?a\b|un|avoid|see |contra|as ", text, re.I)
 
 
 def _table(rows: list[Row], caption: str, notes: Sequence[str]) -> Iterator[Block]:
-    wide = [position for position, row in enumerate(rows) if len(_filled(row)) > 1]
+    wide = [position for position, row in enumerate(rows) if len(filled(row)) > 1]
     if not wide:
         yield from _column([_line(row) for row in rows], caption)
         return
-    start = _header_position(rows, wide)
+    start = header_position(rows, wide)
     end = len(rows)
     while end > start + 1 and _is_note(rows[end - 1]):
         end -= 1
@@ -149,7 +104,7 @@ def _table(rows: list[Row], caption: str, notes: Sequence[str]) -> Iterator[Bloc
     yield from (Block("paragraph", line, caption=caption) for line in above if line not in titles)
     caption = " – ".join(dict.fromkeys(part for part in (caption, *titles) if part))
     notes = [part for note in (*notes, *below) for part in _NEXT_NOTE.split(note)]
-    depth = _header_depth(rows[start:end])
+    depth = header_depth(rows[start:end])
     yield from _rows(rows[start : start + depth], rows[start + depth : end], caption, notes)
     yield from (Block("paragraph", line, caption=caption) for line in below)
 
@@ -165,24 +120,11 @@ def _column(lines: list[str], caption: str) -> Iterator[Block]:
 
 
 def _line(row: Row) -> str:
-    return " ".join(cell.text for cell in _filled(row))
-
-
-def _header_position(rows: list[Row], wide: list[int]) -> int:
-    """Skips lines such as "Updated: | May 2024" above a table that is much wider."""
-    reach = {p: max(i for i, cell in enumerate(rows[p]) if cell.text) + 1 for p in wide[:12]}
-    for position, columns in reach.items():
-        is_label = _filled(rows[position])[0].text.endswith((":", "："))
-        is_narrow = columns < max(reach.values()) and (
-            is_label or (columns <= 2 and sorted(reach.values())[len(reach) // 2] >= 4)
-        )
-        if not is_narrow:
-            return position
-    return wide[0]
+    return " ".join(cell.text for cell in filled(row))
 
 
 def _is_note(row: Row) -> bool:
-    cells = _filled(row)
+    cells = filled(row)
     if len(cells) > 1:
         return len(cells) == 2 and bool(re.fullmatch(_MARK, cells[0].text))
     text = cells[0].text
@@ -191,78 +133,34 @@ def _is_note(row: Row) -> bool:
     return cells[0] is row[0] and bool(says_so or is_prose or row.count(cells[0]) > 1)
 
 
-def _header_depth(rows: list[Row]) -> int:
-    """How many rows the header takes; none if the first row is evidently data."""
-    if len(rows) == 1:
-        return 0
-    first = _filled(rows[0])
-    if not _is_marked(rows[0]):
-        labels_rows = rows[0][0].is_header and rows[1][0].is_header and len(first) == 2
-        is_label = all(row[0].text.endswith((":", "：")) for row in rows[:2])
-        quantities = [c for c in first if _QUANTITY.fullmatch(c.text)]
-        is_data = len(quantities) == len(first) - 1 and len(first) == 2
-        if labels_rows or is_label or (is_data and not re.fullmatch(r"20\d\d", first[1].text)):
-            return 0
-    depth = 1
-    while depth < min(len(rows) - 1, 4) and _extends_header(rows[depth - 1], rows[depth]):
-        depth += 1
-    return depth
-
-
-def _extends_header(above: Row, row: Row) -> bool:
-    if len(_filled(row)) == 1 and row[0].text:
-        return False
-    if _is_marked(row) and _is_marked(above):
-        return True
-    divides = any(
-        a is b and a.text and c is not d and c.text and d.text
-        for (a, b), (c, d) in zip(pairwise(above), pairwise(row), strict=True)
-    )
-    hangs = row[0] is above[0] or not row[0].text
-    # Delimited text shows a merged header cell as a name followed by blanks.
-    fills = any(not a.text and cell.text for a, cell in zip(above[1:], row[1:], strict=True))
-    is_words = not any(re.search(r"\d", cell.text) for cell in row)
-    return (divides and (hangs or is_words)) or (fills and hangs and is_words)
-
-
-def _headers(header_rows: list[Row], width: int) -> list[str]:
-    names: list[list[str]] = [[] for _ in range(width)]
-    for depth, row in enumerate(header_rows):
-        group = ""
-        for column, cell in enumerate(row):
-            has_subheader = depth + 1 < len(header_rows) and header_rows[depth + 1][column].text
-            text = cell.text or (group if has_subheader else "")
-            group = text if has_subheader and header_rows[depth + 1][column] is not cell else ""
-            if text and text not in names[column]:
-                names[column].append(text)
-    return [", ".join(name).rstrip(":：") for name in names]
-
-
 def _rows(
     header_rows: list[Row], rows: list[Row], caption: str, notes: Sequence[str]
 ) -> Iterator[Block]:
-    headers = _headers(header_rows, len(rows[0]))
+    headers = column_names(header_rows, len(rows[0]))
     repeated = [[cell.text for cell in row] for row in header_rows]
-    group = ""
-    for row, following in zip(rows, [*rows[1:], None], strict=True):
-        if [cell.text for cell in row] in repeated:
+    rows = [row for row in rows if [cell.text for cell in row] not in repeated]
+    last_wide = max((n for n, row in enumerate(rows) if len(filled(row)) > 1), default=0)
+    groups: list[str] = []
+    bands: list[str] = []
+    for position, row in enumerate(rows):
+        if position < last_wide and _is_band(row, position == len(bands) or bool(groups)):
+            bands.append(row[0].text)
             continue
-        if following and _names_group(row, following):
-            group = row[0].text
-            continue
+        if bands:  # of two bands in a row, the first also governs the later ones that stand alone
+            groups, bands = groups[: -len(bands)] + bands, []
         names, values = _merge_across(headers, row)
-        block = table_row(names, values, caption=" – ".join(filter(None, (caption, group))))
+        block = table_row(names, values, caption=" – ".join(filter(None, (caption, *groups))))
         block.notes = [note for note in notes if _applies(note, f"{block.caption} {block.text}")]
         yield block
 
 
-def _names_group(row: Row, following: Row) -> bool:
-    """A band across the table, such as "Children", governs the rows under it."""
-    if len(_filled(row)) > 1 or not row[0].text or len(_filled(following)) == 1:
-        return False
+def _is_band(row: Row, is_expected: bool) -> bool:
+    """A line across the table, such as "Children", which governs the rows under it."""
     text = row[0].text
-    is_band = row[0] is row[1] or row[0].is_header or text.isupper() or text.endswith(":")
-    return is_band and len(text) <= 100 and not _MARKED_NOTE.match(text)
+    if len(filled(row)) > 1 or not text or len(text) > 100 or _MARKED_NOTE.match(text):
+        return False
+    stands_out = row[0] is row[1] or row[0].is_header or text.endswith(":")
+    return is_expected or stands_out or bool(_GROUP.match(text))
 
 
 def _merge_across(headers: list[str], row: Row) -> tuple[list[str], list[str]]:

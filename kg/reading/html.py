@@ -18,7 +18,7 @@ _UNSEEN = {
 _SITE_ROLES = {"navigation", "navbar", "banner", "contentinfo", "search", "header", "footer"}
 _SITE_NAME = re.compile(
     r"(?:^|[\s_-])(?:breadcrumbs?|navbar|cookies?|skip-?link|toc|site-(?:header|footer)"
-    r"|references|ref-list|share|social)(?:$|\s)"
+    r"|references|ref-list)(?:$|\s)"
 )
 _SIGN_NAME = re.compile(r"headerlink|footnote-back|mw-editsection")
 _SELF_CLOSED = re.compile(r"<(title|script|style|iframe|textarea|a|sup|sub)\b([^<>]*)/>", re.I)

@@ -12,6 +12,7 @@ from guidegraph.kg.reading.decoding import decode, one_line
 from guidegraph.kg.reading.plain import plain_blocks
 
 _REMEDY = 'Write each line as {"id": "...", "title": "...", "text": "..."}.'
+_NO_ROW = re.compile(r"\s*(?:[\[\]]|```\w*|#.*|//.*)?\s*")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")  # JSON can spell these; databases refuse them
 
 
@@ -26,7 +27,7 @@ class BadRow:
 
 def read_jsonl(data: bytes) -> Iterator[Content | BadRow]:
     text = decode(gunzip(data) if data.startswith(GZIP_START) else data)
-    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if not _NO_ROW.fullmatch(line)]
     if not lines:
         raise ReadError(f"The file holds no rows. {_REMEDY}")
     if not any({"id", "text"} <= (_fields(line) or {}).keys() for _, line in lines):
@@ -45,7 +46,7 @@ def read_jsonl(data: bytes) -> Iterator[Content | BadRow]:
 def _fields(line: str) -> dict[str, object] | None:
     try:
         # Numbers stay as written, so that the id 1.10 is not 1.1.
-        row = json.loads(line.lstrip("\ufeff"), strict=False, parse_int=str, parse_float=str)
+        row = json.loads(line.strip("\ufeff, "), strict=False, parse_int=str, parse_float=str)
     except (ValueError, RecursionError):
         return None
     if not isinstance(row, dict):

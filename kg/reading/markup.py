@@ -1,13 +1,15 @@
 """Walks a tree of HTML elements into blocks. Markdown, JATS and DOCX are read through it too."""
 
 import re
+from dataclasses import replace
 
 from lxml.etree import _Element as Element
 
+from guidegraph.kg.reading.cells import GridCell, join_lines, spread
 from guidegraph.kg.reading.content import Block, BlockKind
 from guidegraph.kg.reading.decoding import one_line
-from guidegraph.kg.reading.grid import GridCell, grid_blocks, join_lines, spread
-from guidegraph.kg.reading.plain import plain_blocks
+from guidegraph.kg.reading.grid import grid_blocks
+from guidegraph.kg.reading.plain import could_be_heading, plain_blocks
 from guidegraph.kg.reading.scripts import lowered, raised
 
 # Attributes by which a reader tells the walker what HTML cannot say.
@@ -24,6 +26,7 @@ _BLOCKS = {
     *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
     *("legend", "li", "main", "nav", "p", "pre", "section", "summary", "table", "td", "th", "tr"),
 }
+_TYPED_BULLET = re.compile(r"[•◦▪●○■]|[-–·] ")
 _TABLE_TITLE = re.compile(r"(?:table|box|exhibit|tableau|tabla|tabelle|表)\s*[A-Z]?[\dIVX]", re.I)
 _TABLE_NOTE = re.compile(r"[*†‡§¶ᵃᵇᶜᵈᵉᶠᵍʰ⁰¹²³⁴⁵⁶⁷⁸⁹]|notes?\s*:", re.I)
 _REFERENCES = re.compile(
@@ -83,13 +86,19 @@ class _Walker:
         self._consumed: set[Element] = set()
 
     def flush(self) -> None:
-        if text := one_line(self._text):
+        lines = [line for line in map(one_line, self._text.split("\f")) if line]
+        self._text = ""
+        if self._kind == "paragraph" and any(_TYPED_BULLET.match(line) for line in lines):
+            self.blocks += [replace(b, notes=self._notes) for b in _plain("\n".join(lines))]
+            self._notes = []
+        elif text := (" ".join(lines) if self._kind == "heading" else join_lines(lines)):
             text = re.sub(r"\s*(?:\[[\s,;–−-]*\]|\([\s,;–]*\))(?=[\s.,;:]|$)", "", text)
             text = re.sub(r"(?<=\w) (?=[.,;](?: |$))", "", text)
             text = f"{self._label} {text}".strip()
             self.blocks.append(Block(self._kind, text, level=self._level, notes=self._notes))
+            if self._kind == "heading":  # a heading is in no passage, so its notes stand under it
+                self.blocks += [Block("paragraph", note) for note in self._notes]
             self._label, self._notes = "", []
-        self._text = ""
 
     def visit(self, element: Element) -> None:
         tag = element.tag
@@ -140,7 +149,7 @@ class _Walker:
             self._kind, self._level = "list_item", self.blocks[-1].level
             self.children(element)
         elif tag == "pre":
-            self.blocks += _preformatted(element)
+            self.blocks += _plain(_all_text(element))
         else:
             self.children(element)
         self.flush()
@@ -194,7 +203,7 @@ class _Walker:
 
 def _cell(cell: Element) -> GridCell:
     text = inline_text(cell)
-    is_header = cell.tag == "th" or any(True for _ in cell.iterancestors("thead"))
+    is_header = cell.tag == "th" or cell.getparent().getparent().tag == "thead" or _is_bold(cell)
     rows = _integer(cell.get("rowspan"), 1) or 65534  # zero means to the end
     columns = min(_integer(cell.get("colspan"), 1) or 1, 1000)
     return GridCell(text, is_header, rows, columns)
@@ -212,8 +221,8 @@ def _holds_data(table: Element) -> bool:
     return len(cells) > len(rows) > 1 and not lays_out
 
 
-def _preformatted(element: Element) -> list[Block]:
-    blocks = plain_blocks(_all_text(element))
+def _plain(text: str) -> list[Block]:
+    blocks = plain_blocks(text)
     return [Block("paragraph", b.text) if b.kind == "heading" else b for b in blocks]
 
 
@@ -228,12 +237,11 @@ def _join_item(blocks: list[Block], first: int) -> None:
 
 
 def _is_bold_heading(element: Element, block: Block) -> bool:
-    if block.kind != "paragraph" or len(block.text) > 80 or block.text.endswith((*".:!。：",)):
-        return False
-    bold = "".join(_all_text(part) for part in element.xpath(".//b|.//strong"))
-    is_dose = re.search(r"\d\s*(?:[mµμ]?g|mcg|m[lL])\b", block.text)
-    is_joint = block.text.lower() in ("or", "and", "plus", "then", "either")
-    return one_line(bold) == block.text and not is_dose and not is_joint
+    return block.kind == "paragraph" and could_be_heading(block.text) and _is_bold(element)
+
+
+def _is_bold(element: Element) -> bool:
+    return not element.xpath(".//text()[normalize-space()][not(ancestor::b|ancestor::strong)]")
 
 
 def _mark_references(blocks: list[Block]) -> None:

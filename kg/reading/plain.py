@@ -7,13 +7,18 @@ from guidegraph.kg.reading.content import Block, Content
 from guidegraph.kg.reading.decoding import decode, one_line
 from guidegraph.kg.reading.grid import grid_blocks
 
-_BULLET = re.compile(r"(?:[-*–—o]\s+(?=\S)|[•◦▪▫●○■‣⁃·\uf0a7\uf0b7]\s*)")
+_BULLET = re.compile(r"(?:[-*–—]\s+(?=\S)|o(?:\t| {2})\s*|[•◦▪▫●○■‣⁃·\uf0a7\uf0b7]\s*)")
 _ENUMERATOR = re.compile(r"\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)]\s+\S|[（(]\d{1,2}[）)]|\d{1,2}、")
 _SECTION_NUMBER = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.?\s+(?=[A-Z\u4e00-\u9fff])")
 _CHINESE_SECTION = re.compile(r"第?[一二三四五六七八九十]+[、章节]|(（[一二三四五六七八九十]+）)")
 _HASHES = re.compile(r"(#{1,6})\s+")
 _RULE = re.compile(r"[-=_*~+|: ]{3,}")
 _QUANTITY = re.compile(r"\d\s*(?:%|(?:[mµμnk]?g|mcg|m?l|mmol|mmhg|units?|iu)\b)|[<>≤≥=]", re.I)
+_STATEMENT = re.compile(
+    r": *[\d-]|：|^(?:[\d.]+ )?(?:do not|don't|never|avoid|give|offer|consider|stop|refer|call) "
+    r"|^(?!wh|how).*\b(?:should|must|is|are) |^(?:or|and|plus|then|either)$",
+    re.IGNORECASE,
+)
 _ENDS_OPEN = re.compile(r"(?:,|\b(?:and|or|not|of|the|an?|to|in|with|for|if|is|than|at|by))$")
 _HAN = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _FLAT_LIST = re.compile(r":\s+-\s+\S|[.?]\s{2,}-\s+\S")
@@ -30,7 +35,7 @@ def read_plain(data: bytes) -> Content:
 
 
 def plain_blocks(text: str) -> list[Block]:
-    lines = [line.rstrip() for line in text.splitlines()]
+    lines = [line.rstrip() for line in text.replace("\n\f", "\n").splitlines()]
     widths = sorted(_width(line) for line in lines if line)
     margin = widths[int(0.9 * len(widths))] if widths else 0
     blocks: list[Block] = []
@@ -115,10 +120,11 @@ def _continues(previous: str, text: str, margin: int, hangs: bool) -> bool:
         return True
     next_word = 2 if _HAN.match(text) else len(text.split()[0])
     is_full = 38 <= margin <= 140 and _width(previous) + 1 + next_word > 0.92 * margin
-    if previous.endswith((".", "。", ":", "：", "?")):
-        return is_full and margin >= 60 and previous.endswith(".")
-    if text[0].isupper():
-        return is_full and margin >= 60
+    if previous.endswith(("。", ":", "：", "?")):
+        return False
+    if previous.endswith(".") or text[0].isupper():
+        # In narrow text, short lines of their own fill the width by chance.
+        return is_full and (margin >= 60 or not previous.lstrip()[0].isupper())
     return is_full or (len(previous) >= 60 and text[0].islower())
 
 
@@ -126,13 +132,18 @@ def _width(line: str) -> int:
     return len(line) if line.isascii() else len(line) + len(_HAN.findall(line))
 
 
+def could_be_heading(text: str) -> bool:
+    """A line that only looks like a heading must not hold advice: a heading is never quoted."""
+    if _width(text) > _HEADING_CHARACTERS or text.endswith(tuple(".,;:。，；：!")):
+        return False
+    return not (_BULLET.match(text) or _QUANTITY.search(text) or _STATEMENT.search(text))
+
+
 def _heading_level(text: str, opens_chunk: bool, after: str | None) -> int:
     """0 unless the line is evidently a heading."""
     if hashes := _HASHES.match(text):
         return len(hashes[1])
-    if _width(text) > _HEADING_CHARACTERS or text.endswith(tuple(".,;:。，；：!")):
-        return 0
-    if _BULLET.match(text) or _QUANTITY.search(text) or re.search(r": *\d|：", text):
+    if not could_be_heading(text):
         return 0
     if chinese := _CHINESE_SECTION.match(text):
         return 3 if chinese[1] else 2
@@ -144,7 +155,8 @@ def _heading_level(text: str, opens_chunk: bool, after: str | None) -> int:
     if text.isupper() and len(text) > 4 and (opens_chunk or leads_prose):
         return 2
     if opens_chunk and len(text.split()) <= 9 and text[:1].isalpha() and not text[0].islower():
-        return _UNRANKED if leads_prose or _is_item(after or "") else 0
+        after = after or ""
+        return _UNRANKED if (leads_prose and not after[:1].islower()) or _is_item(after) else 0
     return 0
 
 

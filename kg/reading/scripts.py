@@ -12,14 +12,15 @@ _TAKES_A_POWER = re.compile(r"(?:(?<![\d.])10|(?<![A-Za-z])(?:[cdkmµμ]?m|[rRI�
 def raised(before: str, text: str, in_table: bool = False) -> str:
     """What to write for a superscript: a power or mark stays raised, a citation is dropped."""
     text = text.strip()
-    if text in ("st", "nd", "rd", "th", "er", "e") and before[-1:].isdigit() and len(text) > 1:
+    if text in ("st", "nd", "rd", "th", "er"):
         return text
     if text in ("o", "0") and before.rstrip()[-1:].isdigit() and not before.endswith("10"):
         return "°"
     if _NUMBERS.fullmatch(text):
         tail = before[-8:]
         is_power = text.isdigit() and _TAKES_A_POWER.search(tail)
-        opens = not before.strip() or before.endswith("(")  # a note's number, or an isotope
+        # A note's own number, an isotope, or a subscript that was set high (B¹²).
+        opens = text.isdigit() and re.search(r"(?:^|[\s(]|\b[A-Z])$", tail)
         # After a number it may be either, and shown raised it misleads as neither.
         after_number = text.isdigit() and tail[-1:].isdigit()
         if not (is_power or opens or after_number or in_table or text in "−-–"):

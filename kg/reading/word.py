@@ -19,7 +19,6 @@ from guidegraph.kg.reading.word_numbering import Numbering, W, value
 
 _MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
-_TYPED_BULLET = re.compile(r"\s*(?:[•◦▪●○■·]|[-–*] )\s*")
 _OFF = ("0", "false", "off", None)
 
 
@@ -133,9 +132,6 @@ class _Converter:
             nested = re.fullmatch(r"list \w+ ([2-5])", style)
             paragraph.tag = "li"
             paragraph.set(LEVEL, nested[1] if nested and not depth else str(depth + 1))
-        elif len(paragraph) and _TYPED_BULLET.match(text):
-            paragraph.tag = "li"
-            paragraph[0].text = (paragraph[0].text or "").lstrip()[1:]
 
     def _runs(self, source: Element, target: Element, styles: list[Element]) -> None:
         for run in _within(source, "r", "sup", "sub", "f"):
@@ -175,7 +171,7 @@ class _Converter:
                 _append(target, tag, text)
 
     def _note(self, kind: str, note_id: str, target: Element) -> None:
-        note = self._notes.pop((kind, note_id), None)
+        note = self._notes.get((kind, note_id))
         if note is None:
             return
         holder = etree.Element("div")

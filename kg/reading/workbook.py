@@ -14,9 +14,10 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from guidegraph.kg.errors import ReadError
 from guidegraph.kg.reading.archives import damaged, open_office_file, parse_xml
+from guidegraph.kg.reading.cells import GridCell, check_cell_count, join_lines
 from guidegraph.kg.reading.content import Block, Content
 from guidegraph.kg.reading.decoding import one_line
-from guidegraph.kg.reading.grid import GridCell, check_cell_count, grid_blocks, join_lines
+from guidegraph.kg.reading.grid import grid_blocks
 from guidegraph.kg.reading.number_formats import shown
 from guidegraph.kg.reading.scripts import lowered, raised
 from guidegraph.kg.reading.symbol_fonts import from_symbol_font
