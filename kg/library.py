@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from guidegraph.kg.encoders.configured import fetch_all, preload
 from guidegraph.kg.errors import UsageError, LibraryError, NotFoundError, invalid
-from guidegraph.kg.records import Box, Document, Hit, IngestReport, Page
+from guidegraph.kg.knowledge.evidence import fact_evidence
+from guidegraph.kg.records import Box, Document, Fact, Hit, IngestReport, Page
 from guidegraph.kg.search.hybrid import search
 from guidegraph.kg.search.vectors import ExactSearch, VectorSearch
 from guidegraph.kg.settings import LibrarySettings
@@ -206,6 +207,38 @@ class Library:
         snapshot = self.snapshot()
         scope = snapshot.catalog.select(documents, publishers, year)
         return search(snapshot, self.vectors, checked_query(query), k, scope, [])
+
+    def facts(
+        self, subject: str | None = None, relation: str | None = None, object: str | None = None
+    ) -> list[Fact]:
+        """The facts that match; any name of an entity serves. None stands for anything."""
+        snapshot = self.snapshot()
+        current = snapshot.catalog.select((), (), None)
+        found = snapshot.knowledge.facts(subject, relation, object, current)
+        return [item.fact for item in fact_evidence(snapshot, found) if item.fact]
+
+    def reject_fact(self, fact_id: str) -> None:
+        """Hides a wrong fact, in later versions of its document too."""
+        from guidegraph.kg.knowledge.curation import reject_fact
+
+        snapshot = self.snapshot()
+        fact = snapshot.knowledge.fact(fact_id)
+        with self.store.writing() as connection:
+            reject_fact(connection, snapshot.catalog.by_id[fact.key[0]].name, fact)
+
+    def restore_fact(self, fact_id: str) -> None:
+        from guidegraph.kg.knowledge.curation import restore_fact
+
+        with self.store.writing() as connection:
+            restore_fact(connection, fact_id)
+
+    def add_synonyms(self, synonyms: Mapping[str, str] | PathLike) -> None:
+        """From each alias to its name; or a file with lines such as `alias | another = name`."""
+        from guidegraph.kg.knowledge.curation import add_synonyms, read_synonyms
+
+        pairs = synonyms if isinstance(synonyms, Mapping) else read_synonyms(Path(synonyms))
+        with self.store.writing() as connection:
+            add_synonyms(connection, pairs)
 
     def snapshot(self) -> Snapshot:
         """The library as last committed, by this process or any other. For guidegraph's own use."""

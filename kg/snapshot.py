@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable, Mapping
 
+from guidegraph.kg.knowledge.graph import KnowledgeGraph
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.index import PassageIndex, Segment, load_segments
@@ -10,6 +11,7 @@ from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store.catalog import Catalog
 from guidegraph.kg.store.database import Store
 from guidegraph.kg.store.passages import load_passages
+from guidegraph.kg.text import stem
 
 
 class Snapshot:
@@ -27,7 +29,8 @@ class Snapshot:
         self.generation, self.catalog = generation, catalog
         self._segments: Mapping[int, Segment] = previous._segments if previous else {}
         self._index: PassageIndex | None = None
-        self._indexing = threading.Lock()
+        self._knowledge: KnowledgeGraph | None = None
+        self._indexing, self._linking = threading.Lock(), threading.Lock()
 
     @property
     def index(self) -> PassageIndex:
@@ -37,6 +40,17 @@ class Snapshot:
                     self._segments = load_segments(connection, self.catalog, self._segments)
                 self._index = PassageIndex(self.catalog, self._segments)
             return self._index
+
+    @property
+    def knowledge(self) -> KnowledgeGraph:
+        with self._linking:
+            if self._knowledge is None:
+                with self.store.reading() as connection:
+                    self._knowledge = KnowledgeGraph.load(connection, self.settings, self.has_word)
+            return self._knowledge
+
+    def has_word(self, word: str) -> bool:
+        return len(self.index.lexical.rows_with(stem(word))) > 0
 
     def passages(self, keys: Iterable[Key]) -> dict[Key, Passage]:
         with self.store.reading() as connection:

@@ -10,6 +10,8 @@ from typing import Any
 from guidegraph.kg.editions import fingerprint
 from guidegraph.kg.encoders.models import Embedder
 from guidegraph.kg.errors import ReadError
+from guidegraph.kg.knowledge.extraction import extract, extractor_version
+from guidegraph.kg.knowledge.records import Extraction
 from guidegraph.kg.metadata import describe
 from guidegraph.kg.passages import BULLET, Passage, cut_passages
 from guidegraph.kg.reading.content import Block, Content
@@ -30,10 +32,11 @@ class Prepared:
     pages: dict[int, str]
     passages: list[Passage]
     segment: Segment
+    extraction: Extraction
 
 
 def recipe(settings: LibrarySettings) -> str:
-    return f"reader {READER_VERSION}"
+    return f"reader {READER_VERSION}, extractor {extractor_version(settings)}"
 
 
 def prepare(
@@ -68,7 +71,8 @@ def index_passages(
     settings: LibrarySettings,
 ) -> Prepared:
     segment = build_segment(title, passages, Embedder.load(settings.embedder, settings.models_dir))
-    return Prepared({"indexed_title": title}, original, pages, passages, segment)
+    extraction = extract(title, passages, settings)
+    return Prepared({"indexed_title": title}, original, pages, passages, segment, extraction)
 
 
 def _make_printable(content: Content) -> None:

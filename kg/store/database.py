@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from guidegraph.kg.errors import LibraryError, first_line
+from guidegraph.kg.knowledge import tables as _knowledge_tables  # noqa: F401 (joins the schema)
 from guidegraph.kg.store import schema
 
 DATABASE_FILE = "library.sqlite"

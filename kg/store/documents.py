@@ -1,17 +1,20 @@
 """Writes and deletes whole documents."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from guidegraph.kg.ingest.prepare import Prepared
+from guidegraph.kg.knowledge.tables import write_extraction
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.passages import write_passages
 
+if TYPE_CHECKING:
+    from guidegraph.kg.ingest.prepare import Prepared
 
-def write_document(connection: Connection, prepared: Prepared) -> None:
+
+def write_document(connection: Connection, prepared: "Prepared") -> None:
     """Replaces any document of that name. Everything it owned goes with the old row."""
     table = schema.documents
     connection.execute(table.delete().where(table.c.name == prepared.columns["name"]))
@@ -22,6 +25,7 @@ def write_document(connection: Connection, prepared: Prepared) -> None:
         [{"document_id": owner, "number": n, "text": text} for n, text in prepared.pages.items()],
     )
     write_passages(connection, owner, prepared.passages)
+    write_extraction(connection, owner, prepared.extraction)
     connection.execute(
         schema.segments.insert(), {"document_id": owner, **prepared.segment._asdict()}
     )
