@@ -1,0 +1,106 @@
+"""The user's own synonyms and rejected facts."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import sqlalchemy as sql
+from charset_normalizer import from_bytes
+from sqlalchemy import Connection
+
+from guidegraph.kg.errors import InputError, NotFoundError
+from guidegraph.kg.knowledge import tables
+from guidegraph.kg.knowledge.names import name_key
+from guidegraph.kg.knowledge.records import GraphFact
+from guidegraph.kg.knowledge.triples import claim_id
+
+_LONGEST_NAME = 200
+_LARGEST_FILE = 10 * 1024**2
+
+
+def read_synonyms(path: Path) -> dict[str, str]:
+    """From each alias to its name. A line is `alias | another alias = name`."""
+    try:
+        with path.expanduser().open("rb") as file:
+            data = file.read(_LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
+    if len(data) > _LARGEST_FILE:
+        raise InputError(f"{path} is larger than 10 MB. Split it into several files.")
+    found: dict[str, tuple[str, str]] = {}
+    for number, line in enumerate(_decoded(data).splitlines(), 1):
+        if not (line := line.strip()) or line.startswith("#"):
+            continue
+        aliases, _, name = (part.strip() for part in line.partition("="))
+        for alias in map(str.strip, aliases.split("|")):
+            cause = _fault(alias, name)
+            earlier = found.setdefault(name_key(alias), (alias, name))[1]
+            if not cause and name_key(earlier) != name_key(name):
+                cause = f"{alias!r} already means {earlier!r}"
+            if cause:
+                raise InputError(
+                    f"{path}, line {number}: {cause}. Write it as: alias | another alias = name"
+                )
+    return dict(found.values())
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        guess = from_bytes(data, cp_isolation=["utf_16", "cp1252"]).best()
+        return str(guess) if guess else data.decode("cp1252", errors="replace")
+
+
+def _fault(alias: str, name: str) -> str:
+    if not name_key(alias) or not name_key(name):
+        return "an alias and a name are both needed"
+    if "=" in name or "|" in name:
+        return "an alias can have only one name"
+    if (
+        max(len(alias), len(name)) > _LONGEST_NAME
+        or not (alias + name).replace("\xa0", "").isprintable()
+    ):
+        return f"a name is up to {_LONGEST_NAME} printable characters"
+    return ""
+
+
+def add_synonyms(connection: Connection, synonyms: Mapping[str, str]) -> None:
+    """An alias that is already there takes its new meaning."""
+    for alias, name in synonyms.items():
+        if cause := _fault(alias, name):
+            raise InputError(f"Cannot add the synonym {alias[:60]!r}: {cause}.")
+        row = {"alias_key": name_key(alias), "alias": alias.strip(), "name": name.strip()}
+        connection.execute(tables.synonyms.delete().filter_by(alias_key=row["alias_key"]))
+        connection.execute(tables.synonyms.insert(), row)
+
+
+def remove_synonyms(connection: Connection, aliases: Iterable[str]) -> None:
+    for alias in aliases:
+        deletion = tables.synonyms.delete().filter_by(alias_key=name_key(alias))
+        if not connection.execute(deletion).rowcount:
+            raise NotFoundError(f"{alias[:60]!r} is not one of your synonyms. Check its spelling.")
+
+
+def list_synonyms(connection: Connection) -> dict[str, str]:
+    columns = tables.synonyms.c
+    return dict(sorted(map(tuple, connection.execute(sql.select(columns.alias, columns.name)))))
+
+
+def reject_fact(connection: Connection, document: str, fact: GraphFact) -> None:
+    """Hides the fact wherever that document states it, in this version and in later ones."""
+    claim = claim_id(fact.id)
+    connection.execute(tables.rejections.delete().filter_by(claim=claim))
+    row = {"claim": claim, "document": document, "sentence": fact.sentence}
+    connection.execute(tables.rejections.insert(), row)
+
+
+def restore_fact(connection: Connection, fact_id: str) -> None:
+    if not connection.execute(
+        tables.rejections.delete().filter_by(claim=claim_id(fact_id))
+    ).rowcount:
+        raise NotFoundError(f"No rejected fact has the id {fact_id[:60]!r}. Check the id.")
+
+
+def list_rejections(connection: Connection) -> list[tuple[str, str, str]]:
+    """The id, document and sentence of each."""
+    return sorted(map(tuple, connection.execute(tables.rejections.select())))

@@ -1,0 +1,211 @@
+"""The knowledge graph of one generation of the library."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from guidegraph.kg.errors import NotFoundError
+from guidegraph.kg.knowledge import tables
+from guidegraph.kg.knowledge.entities import Entities
+from guidegraph.kg.knowledge.linking import Linker
+from guidegraph.kg.knowledge.matching import Matcher
+from guidegraph.kg.knowledge.names import name_key
+from guidegraph.kg.knowledge.ontology import ALIAS, IS_A, Ontology, load_ontology
+from guidegraph.kg.knowledge.records import Candidate, Diagnosis, GraphFact, Mention
+from guidegraph.kg.knowledge.triples import Triples, live_rows
+from guidegraph.kg.knowledge.vocabulary import Vocabulary, pack
+from guidegraph.kg.knowledge.walk import Mentions
+from guidegraph.kg.knowledge.wording import ROUTES
+from guidegraph.kg.records import Key
+from guidegraph.kg.settings import LibrarySettings
+from guidegraph.kg.store import schema
+
+if TYPE_CHECKING:
+    from guidegraph.kg.knowledge.network import Network
+
+Names = str | Sequence[str] | None
+Documents = Set[int] | None  # the ids of those to use; by default, all
+
+
+@dataclass(frozen=True)
+class KnowledgeGraph:
+    """Any name of an entity serves as an argument. An unknown one finds nothing."""
+
+    ontology: Ontology
+    _entities: Entities
+    _mentions: Mentions
+    _triples: Triples
+    _linker: Linker
+
+    @classmethod
+    def load(
+        cls,
+        connection: Connection,
+        settings: LibrarySettings,
+        is_word: Callable[[str], bool] = lambda _: False,
+    ) -> Self:
+        """`is_word` tells whether a document uses a word, which is then never taken for a typo."""
+        ontology = load_ontology(settings)
+        documents, own = schema.documents.c, tables.synonyms.c
+        names = dict(connection.execute(sql.select(documents.id, documents.name)).tuples().all())
+        rows = sorted(connection.execute(tables.mentions.select()), key=lambda r: names[r[0]])
+        packed = connection.scalar(sql.select(tables.vocabulary.c.data)) if rows else None
+        synonyms = dict(sorted(connection.execute(sql.select(own.alias, own.name)).tuples()))
+        rejected = {r.claim: r.document for r in connection.execute(tables.rejections.select())}
+        facts = live_rows(
+            connection.execute(tables.facts.select()).all(), names, ontology, rejected
+        )
+        entities = Entities(
+            rows,
+            Vocabulary(packed or pack({}, {}, set(), {})),
+            [(f.object_key, f.subject_key) for f in facts if f.relation == ALIAS and f.object_key],
+            [(name_key(alias), name_key(name)) for alias, name in synonyms.items()],
+        )
+        triples = Triples(facts, names, entities, ontology)
+        linker = Linker(entities, synonyms, is_word)
+        return cls(ontology, entities, Mentions(rows, entities), triples, linker)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self._entities, self._mentions, self._triples, self._linker)
+
+    @cached_property
+    def _network(self) -> "Network":
+        from guidegraph.kg.knowledge.network import Network
+
+        return Network(self._triples)
+
+    def mentions_in(self, text: str, document_id: int | None = None) -> list[Mention]:
+        """For a passage, give its document, which then decides what an abbreviation means."""
+        return self._linker.mentions(text, document_id)
+
+    def link(self, name: str) -> list[str]:
+        """The library's entities that this name certainly means: one, unless a brand has two."""
+        return [self._triples.name(key) for key in self._matcher.keys(name)]
+
+    def candidates(self, text: str, type: str | None = None, limit: int = 5) -> list[Candidate]:
+        """The library's entities with the closest names. Only a score of 1 is a link."""
+        return self._matcher.candidates(text, type, limit)
+
+    def widen(self, query: str) -> list[tuple[str, str]]:
+        """Pairs of the query's words and what a guideline would write for them."""
+        return self._linker.widen(query)
+
+    def relations_asked(self, question: str) -> list[str]:
+        found = self.ontology.questions.search(question.lower())
+        return list(dict.fromkeys(name for _, name, _ in found))
+
+    def entities(self) -> dict[str, str]:
+        """The type of every entity that a passage mentions, by name."""
+        return dict(sorted(self._entities.concepts[key] for key in self._entities.keys))
+
+    def aliases(self, entity: str) -> list[str]:
+        """What the documents call it, the most usual first."""
+        counts = (self._entities.wordings(key) for key in self._matcher.keys(entity))
+        return [wording for count in counts for wording, _ in count.most_common()]
+
+    def entities_of(self, key: Key) -> list[str]:
+        """Those that a passage or its heading names."""
+        keys = self._entities.keys
+        return [self._entities.concepts[keys[n]].name for n in self._mentions.entities_of(key)]
+
+    def passages_of(self, entity: str) -> list[Key]:
+        return [key for n in self._numbers([entity]) for key in self._mentions.passages_of(n)]
+
+    def passage_count(self, entity: str) -> int:
+        return sum(map(self._mentions.count, self._numbers([entity])))
+
+    def classes_of(self, entity: str) -> list[str]:
+        """The library's broader entities, by its `is_a` facts and by the vocabulary."""
+        keys = self._matcher.keys(entity, anywhere=True)
+        return self._kin(keys, [k for key in keys for k in self._entities.broader(key)], 0)
+
+    def members_of(self, entity: str) -> list[str]:
+        keys = self._matcher.keys(entity, anywhere=True)
+        return self._kin(keys, [k for key in keys for k in self._entities.narrower.get(key, ())], 1)
+
+    def walk(
+        self, entities: Iterable[str], passages: Mapping[Key, float], limit: int
+    ) -> list[tuple[Key, float]]:
+        """Personalised PageRank from these entities and weighted passages, which it includes."""
+        return self._mentions.walk(self._numbers(entities), passages, limit)
+
+    def facts(
+        self,
+        subject: Names = None,
+        relation: Names = None,
+        object: Names = None,
+        documents: Documents = None,
+    ) -> list[GraphFact]:
+        """Those about the entities named come first, then those about kinds of them."""
+        relations = _listed(relation)
+        checked = None if relations is None else set(map(self.ontology.checked_relation, relations))
+        edges = self._matcher.edges(_listed(subject), checked, _listed(object))
+        rows = self._triples.rows
+        return [
+            self._triples.fact(edge)
+            for edge in edges
+            if documents is None or rows[edge.place].document_id in documents
+        ]
+
+    def inherited_facts(
+        self, drug: str, relation: Names = None, object: Names = None, documents: Documents = None
+    ) -> list[GraphFact]:
+        """The warnings on a drug's classes. A class's uses and doses do not pass to a member."""
+        drugs = [m for m in self.mentions_in(drug) if m.type == "drug"]
+        route = next((f"{word} " for word in drug.lower().split() if word in ROUTES), "")
+        classes = [route + name for name in self.classes_of(drug)] if drugs else []
+        facts = self.facts(classes, relation, object, documents)
+        return [fact for fact in facts if self.ontology.relations[fact.relation].warning]
+
+    def fact(self, fact_id: str) -> GraphFact:
+        for fact in map(self._triples.stated, range(len(self._triples.rows))):
+            if fact.id == fact_id:
+                return fact
+        raise NotFoundError(f"No fact has the id {fact_id[:60]!r}. List the facts again for ids.")
+
+    def neighbors(
+        self, entity: str, hops: int = 1, relation: Names = None, documents: Documents = None
+    ) -> list[GraphFact]:
+        """Its own facts, taking each relation in turn; then those of its neighbours, hubs aside."""
+        wanted = {self.ontology.checked_relation(name) for name in _listed(relation) or ()}
+        places = self._network.around(self._matcher.keys(entity), hops, wanted, documents)
+        return list(map(self._triples.stated, places))
+
+    def paths(
+        self, source: str, target: str, limit: int = 3, documents: Documents = None
+    ) -> list[list[GraphFact]]:
+        """The shortest chains of up to three facts between them, a hub counting as a detour."""
+        ends = self._matcher.keys(source), self._matcher.keys(target)
+        paths = self._network.paths(*ends, limit, documents)
+        return [list(map(self._triples.stated, path)) for path in paths]
+
+    def rank_diseases(
+        self, findings: Sequence[str], limit: int = 5, documents: Documents = None
+    ) -> list[Diagnosis]:
+        """A finding that starts with "no" or "without" counts against the diseases that have it."""
+        from guidegraph.kg.knowledge.diagnosis import rank_diseases
+
+        return rank_diseases(self, findings, documents)[:limit]
+
+    def _numbers(self, entities: Iterable[str]) -> list[int]:
+        number = self._entities.number
+        return [number[k] for name in entities for k in self._matcher.keys(name) if k in number]
+
+    def _kin(self, keys: list[str], known: list[str], own_end: int) -> list[str]:
+        triples = self._triples
+        places = (place for key in keys for place in triples.by_entity.get(key, ()))
+        pairs = (triples.ends(edge) for edge in triples.edges(places, {IS_A}))
+        stated = [ends[1 - own_end][0] for ends in pairs if ends[own_end][0] in keys]
+        present = [key for key in known if key in self._entities.number]
+        return [triples.name(key) for key in dict.fromkeys([*stated, *present])]
+
+
+def _listed(names: Names) -> list[str] | None:
+    """None stands for anything, as does "?"."""
+    listed = [names] if isinstance(names, str) else names
+    return None if listed is None or "?" in map(str.strip, listed) else list(listed)

@@ -1,0 +1,221 @@
+"""Finds the entities in one document's text."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from guidegraph.kg.knowledge.abbreviations import defined_abbreviations
+from guidegraph.kg.knowledge.names import (
+    Tokens,
+    fold,
+    in_capitals,
+    is_abbreviation,
+    name_key,
+    openings,
+    runs,
+    tokenize,
+)
+from guidegraph.kg.knowledge.ontology import Ontology
+from guidegraph.kg.knowledge.vocabulary import Concept, Vocabulary
+from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, QUALIFIERS, VERBS, is_adjective
+
+UNTYPED = "term"
+
+_NOT_A_NAME = frozenset(
+    map(fold, "diagnosis prognosis misdiagnosis apoptosis mitosis meiosis symbiosis osmosis empathy "
+    "sympathy diploma aroma stoma oklahoma academia bohemia therapy monotherapy pharmacotherapy "
+    "geography biography bibliography photography demography geometry program anatomy dichotomy "
+    "naturopathy osteopathy choreography cinematography discography filmography".split())
+)  # fmt: skip
+_NO_MODIFIER = FUNCTION_WORDS | VERBS | QUALIFIERS
+_NOT_A_MODIFIER = re.compile(r"\d|.*(?:ing|ly|(?<!-\w{5})(?<!-\w{4})ed|[^su']s)$")
+_PROPER_NAME = re.compile(r"[A-ZÀ-Þ][\w'’-]+(?: (?:(?:of|the|de|von|van) )*[A-ZÀ-Þ][\w'’-]+)*")
+
+
+class Found(NamedTuple):
+    """A mention: text[start:end] names the entity filed under `key`."""
+
+    start: int
+    end: int
+    key: str
+    type: str
+
+
+@dataclass
+class Text:
+    """A piece of a document, with its mentions in order."""
+
+    text: str
+    mentions: list[Found]
+
+    @cached_property
+    def lowered(self) -> str:
+        return self.text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+
+    def within(self, start: int, end: int, types: Collection[str] | None = None) -> list[Found]:
+        inside = self.mentions[
+            bisect_left(self.mentions, (start,)) : bisect_left(self.mentions, (end,))
+        ]
+        return [m for m in inside if m.end <= end and (types is None or m.type in types)]
+
+
+class Recognizer:
+    """The vocabulary, the ontology's own terms and endings, and what this document defines."""
+
+    def __init__(self, vocabulary: Vocabulary, ontology: Ontology, texts: Iterable[str]) -> None:
+        self._vocabulary = vocabulary
+        self._types = ontology.types.keys()
+        self.own: dict[str, Concept] = {}  # entities that the vocabulary lacks
+        self.names: dict[str, str] = {}
+        self.abbreviations: dict[str, str] = {}
+        self._heads: dict[str, str] = {}
+        self._endings: dict[str, str] = {}
+        for kind, about in ontology.types.items():
+            self._heads |= dict.fromkeys(map(fold, about.heads), kind)
+            self._endings |= {fold(f"xxxx{e.lstrip('*')}")[4:]: kind for e in about.endings}
+            for term in about.terms:
+                names = [name.strip() for name in term.split("|")]
+                keys = tuple(map(name_key, names))
+                self.own[keys[0]] = Concept(names[0], kind, keys)
+                self.names |= dict.fromkeys(keys, keys[0])
+        self._any_ending = tuple(self._endings)
+        self._openings = openings(self.names)
+        self._labels: dict[str, Text] = {}
+        self.long_forms = defined_abbreviations(texts)
+        # Short ones first: a long form may itself hold an abbreviation.
+        for short, long in sorted(self.long_forms.items(), key=lambda pair: len(pair[0])):
+            self._define(short, long)
+
+    def concept(self, key: str) -> Concept:
+        return self.own.get(key) or self._vocabulary.concept(key)
+
+    def entity(self, name: str, kind: str) -> str:
+        """The key of the entity with this name, which is made if there is none."""
+        key = name_key(name)
+        if known := self._lookup(key, name):
+            return known
+        self.own.setdefault(key, Concept(uncapitalized(name), kind))
+        return key
+
+    def label(self, text: str) -> Text:
+        """As `read`, for the headings and headers that many passages share."""
+        if text not in self._labels:
+            self._labels[text] = self.read(text)
+        return self._labels[text]
+
+    def read(self, text: str) -> Text:
+        tokens = tokenize(text)
+        keys, spans = tokens
+        found: list[Found] = []
+        position = 0
+        while position < len(keys):
+            start, word = spans[position][0], keys[position]
+            for end, run in runs(keys, position, self._opens):
+                if key := self._lookup(run, text[start : spans[end - 1][1]]):
+                    if (kind := self.concept(key).type) in self._types:
+                        found.append(Found(start, spans[end - 1][1], key, kind))
+                    position = end
+                    break
+            else:
+                if word in self._heads or word.endswith(self._any_ending):
+                    self._coin(text, tokens, position, found)
+                position += 1
+        return Text(text, found)
+
+    def proper_names(self, text: Text) -> list[Found]:
+        """Capitalised runs: the entities of a document on no medical subject."""
+        found = []
+        for match in _PROPER_NAME.finditer(text.text if UNTYPED in self._types else ""):
+            start, name = match.start(), match[0]
+            first, _, rest = name.partition(" ")
+            if first.lower() in FUNCTION_WORDS:
+                start, name = start + len(first) + 1, rest
+            elif not rest and start and text.text[max(0, start - 2)] in ".!?":
+                continue
+            if len(name) > 2 and name[0].isupper() and not text.within(start, match.end()):
+                key = name_key(name)
+                if not self._vocabulary.find(key):
+                    self.own.setdefault(key, Concept(name, UNTYPED))
+                    found.append(Found(start, match.end(), key, UNTYPED))
+        return found
+
+    def _lookup(self, key: str, written: str) -> str | None:
+        if key in self.abbreviations and in_capitals(written):
+            return self.abbreviations[key]
+        if key in self.names:
+            return self.names[key]
+        known = self._vocabulary.find(key)
+        return known.key if known and (not known.abbreviated or in_capitals(written)) else None
+
+    def _opens(self, key: str) -> bool:
+        return key in self._openings or self._vocabulary.opens(key)
+
+    def _define(self, short: str, long: str) -> None:
+        mentions = self.read(long).mentions
+        if mentions and mentions[-1][:2] == (0, len(long)):
+            key = mentions[-1].key
+        else:
+            last = name_key(long).rpartition(" ")[2]
+            kind = mentions[-1].type if mentions and mentions[-1].end == len(long) else None
+            if re.search(r" (?:of|for|on|in) ", long):
+                kind = None
+            key = self.entity(long, kind or self._type_of(last, True) or UNTYPED)
+        self.names[name_key(long)] = self.abbreviations[name_key(short)] = key
+        self._openings |= openings([name_key(long), name_key(short)])
+
+    def _type_of(self, word: str, modified: bool) -> str | None:
+        if word in self._heads:
+            return self._heads[word] if modified else None
+        if word in _NOT_A_NAME:
+            return self._endings.get(word) if modified else None
+        endings = (e for e in self._endings if word.endswith(e) and len(word) > len(e) + 2)
+        return self._endings.get(next(endings, ""))
+
+    def _coin(self, text: str, tokens: Tokens, position: int, found: list[Found]) -> None:
+        """Adds a name that no vocabulary has, such as "trabeculoplasty" or "Amsler test"."""
+        word, (start, end) = tokens.keys[position], tokens.spans[position]
+        if text[end : end + 1] == "-":
+            return
+        head, needs_modifier = start, word in self._heads or word in _NOT_A_NAME
+        for taken in range(3):
+            before = text[max(0, start - 40) : start]
+            if not before.endswith(" ") or not before.strip():
+                break
+            modifier = before.split()[-1]
+            if found and found[-1].end == start - 1:
+                if needs_modifier and word in self._heads and found[-1].type != "population":
+                    start = found.pop().start
+                break
+            lowered = modifier.lower()
+            if lowered in _NO_MODIFIER or not re.fullmatch(r"[\w'’-]+", modifier):
+                break
+            named = modifier[0].isupper() and not re.search(r"(?:^|[.:•] )\S+ $", before)
+            first_noun = needs_modifier and not taken and not _NOT_A_MODIFIER.match(lowered)
+            if not (is_adjective(lowered) or first_noun or (named and needs_modifier)):
+                break
+            start -= len(modifier) + 1
+        if found and found[-1].end > start:
+            start = head
+        if kind := self._type_of(word, start < head):
+            key = self.entity(text[start:end], kind)
+            found.append(Found(start, end, key, self.concept(key).type))
+
+
+def uncapitalized(name: str) -> str:
+    """Without the capitals of a heading or a sentence's start; "ACE" and "Sjögren's" keep theirs."""
+    words = name.split()
+    if name.isupper() and len(name) > 7 and not is_abbreviation(name[:7] + " "):
+        return name.lower() if len(words) > 1 or name.isalpha() else name
+    titled = all(word[0].isupper() or word in FUNCTION_WORDS for word in words)
+    return " ".join(
+        word.lower()
+        if (titled or not n)
+        and len(word) > 1
+        and word.replace("-", "").lower()[1:] == word.replace("-", "")[1:]
+        and not word.endswith(("'s", "’s", "."))
+        else word
+        for n, word in enumerate(words)
+    )

@@ -1,0 +1,105 @@
+"""The graph's tables. A document owns its mentions and facts; merged entities are derived."""
+
+import json
+from collections.abc import Iterable
+
+import numpy as np
+import sqlalchemy as sql
+from sqlalchemy import Column, Connection, Integer, LargeBinary, Table, Text
+
+from guidegraph.kg.knowledge.records import Extraction, StatedFact
+from guidegraph.kg.store.schema import metadata, owner
+
+RULES = "rules"
+CONDITION_SEPARATOR = "\n"
+
+mentions = Table(
+    "mentions",
+    metadata,
+    owner(),
+    Column("entities", Text, nullable=False),  # JSON: keys, names, types, aliases, abbreviations
+    Column("wordings", Text, nullable=False),  # a line of JSON per entity
+    Column("pairs", LargeBinary, nullable=False),  # of passage ordinal and entity number
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    owner(),
+    Column("origin", Text, primary_key=True),  # RULES, or the name of a model
+    Column("number", Integer, primary_key=True),
+    Column("subject", Text, nullable=False),
+    Column("subject_key", Text, nullable=False),
+    Column("subject_type", Text, nullable=False),
+    Column("relation", Text, nullable=False),
+    Column("object", Text, nullable=False),
+    Column("object_key", Text, nullable=False),
+    Column("object_type", Text, nullable=False),
+    Column("conditions", Text, nullable=False),
+    Column("ordinal", Integer, nullable=False),
+    Column("quote_start", Integer, nullable=False),
+    Column("quote_end", Integer, nullable=False),
+)
+
+# One row. It lets a question use a brand name or synonym that no document does.
+vocabulary = Table(
+    "vocabulary",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# The user's own. Neither table refers to a document's row, so both outlive a re-ingest.
+synonyms = Table(
+    "synonyms",
+    metadata,
+    Column("alias_key", Text, primary_key=True),
+    Column("alias", Text, nullable=False),
+    Column("name", Text, nullable=False),
+)
+
+rejections = Table(
+    "rejections",
+    metadata,
+    Column("claim", Text, primary_key=True),  # see claim_id
+    Column("document", Text, nullable=False),
+    Column("sentence", Text, nullable=False),
+)
+
+
+def write_extraction(connection: Connection, document_id: int, extraction: Extraction) -> None:
+    from guidegraph.kg.knowledge.sources import load_vocabulary, vocabulary_version
+
+    if connection.scalar(sql.select(vocabulary.c.version)) != vocabulary_version():
+        packed = load_vocabulary(extraction.models_dir).packed
+        connection.execute(vocabulary.delete())
+        connection.execute(vocabulary.insert(), {"version": vocabulary_version(), "data": packed})
+
+    named = extraction.entities
+    number = {entity.key: position for position, entity in enumerate(named)}
+    pairs = [(n, number[key]) for n, keys in enumerate(extraction.mentions) for key in keys]
+    columns = [[entity[field] for entity in named] for field in range(3)]
+    row = {
+        "document_id": document_id,
+        "entities": json.dumps([*columns, extraction.aliases, extraction.abbreviations]),
+        "wordings": "\n".join(json.dumps(entity.wordings) for entity in named),
+        "pairs": np.array(pairs, dtype="<u4").tobytes(),
+    }
+    connection.execute(mentions.insert(), row)
+    add_facts(connection, document_id, extraction.facts, RULES)
+
+
+def add_facts(
+    connection: Connection, document_id: int, stated: Iterable[StatedFact], origin: str
+) -> None:
+    """A term's key may be `name_key` of any name of its entity; the graph resolves it."""
+    mine = (facts.c.document_id == document_id) & (facts.c.origin == origin)
+    first = connection.scalar(sql.select(sql.func.max(facts.c.number) + 1).where(mine)) or 0
+    rows = [
+        (document_id, origin, number, *fact.subject, fact.relation, *fact.object)
+        + (CONDITION_SEPARATOR.join(fact.conditions), fact.ordinal, fact.start, fact.end)
+        for number, fact in enumerate(stated, first)
+    ]
+    if rows:
+        names = facts.columns.keys()
+        connection.execute(facts.insert(), [dict(zip(names, row, strict=True)) for row in rows])

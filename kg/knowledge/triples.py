@@ -1,0 +1,152 @@
+"""The stored facts, indexed by the entities at their ends."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from guidegraph.kg.knowledge.entities import Entities
+from guidegraph.kg.knowledge.ontology import Ontology
+from guidegraph.kg.knowledge.records import GraphFact
+from guidegraph.kg.knowledge.tables import CONDITION_SEPARATOR
+
+
+class Row(NamedTuple):
+    """A row of the facts table."""
+
+    document_id: int
+    origin: str
+    number: int
+    subject: str
+    subject_key: str
+    subject_type: str
+    relation: str
+    object: str
+    object_key: str
+    object_type: str
+    conditions: str
+    ordinal: int
+    start: int
+    end: int
+
+
+class Edge(NamedTuple):
+    """A stored fact, as stated or turned round: "X treats Y" is also "Y is indicated for X"."""
+
+    place: int
+    relation: str
+    turned: bool
+
+
+def claim_id(fact_id: str) -> str:
+    """The part of a fact's id that stays the same when its document is edited or read again."""
+    return fact_id.partition("-")[0]
+
+
+def row_id(row: Row, document: str) -> str:
+    ends = (row.subject_key, row.relation, row.object_key or row.object.lower())
+    place = (row.subject, row.object, row.ordinal, row.start)
+    return f"{_digest(document, *ends)[:12]}-{_digest(*place)[:6]}"
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()
+
+
+class Triples:
+    def __init__(
+        self, rows: Sequence[Row], names: Mapping[int, str], entities: Entities, ontology: Ontology
+    ) -> None:
+        self.rows, self._names, self._entities, self._ontology = rows, names, entities, ontology
+
+    @cached_property
+    def _resolved(self) -> dict[str, str]:
+        entities = self._entities
+        keys = {row.subject_key for row in self.rows} | {row.object_key for row in self.rows}
+        return {key: key if key in entities.number else entities.resolve(key) for key in keys}
+
+    @cached_property
+    def by_entity(self) -> dict[str, list[int]]:
+        """The places of the facts that have each entity at either end."""
+        found: dict[str, list[int]] = {}
+        resolved = self._resolved
+        for place, row in enumerate(self.rows):
+            for key in dict.fromkeys((resolved[row.subject_key], resolved[row.object_key])):
+                found.setdefault(key, []).append(place)
+        found.pop("", None)
+        return found
+
+    def edges(self, places: Iterable[int], relations: Set[str] | None) -> list[Edge]:
+        """Each fact as stated, then turned round into any of these relations."""
+        found = []
+        for place in places:
+            row = self.rows[place]
+            if relations is None or row.relation in relations:
+                found.append(Edge(place, row.relation, False))
+            for inverse in self._ontology.relations[row.relation].inverse:
+                about = self._ontology.relations[inverse]
+                fits = row.subject_type in about.object or inverse == row.relation
+                if fits and (relations is None or inverse in relations):
+                    found.append(Edge(place, inverse, True))
+        return found
+
+    def ends(self, edge: Edge) -> tuple[tuple[str, str], tuple[str, str]]:
+        """The key and wording of its subject, and of its object."""
+        row = self.rows[edge.place]
+        subject = self._resolved[row.subject_key], row.subject
+        target = self._resolved[row.object_key], row.object
+        return (target, subject) if edge.turned else (subject, target)
+
+    def name(self, key: str) -> str:
+        """An entity that only facts name is called as the first of them calls it."""
+        if concept := self._entities.concept(key):
+            return concept.name
+        if key not in self.by_entity:
+            return ""
+        row = self.rows[self.by_entity[key][0]]
+        return row.subject if self._resolved[row.subject_key] == key else row.object
+
+    def stated(self, place: int) -> GraphFact:
+        return self.fact(Edge(place, self.rows[place].relation, False))
+
+    def fact(self, edge: Edge) -> GraphFact:
+        row = self.rows[edge.place]
+        (subject_key, subject), (object_key, target) = self.ends(edge)
+        types = (row.subject_type, row.object_type)[:: -1 if edge.turned else 1]
+        conditions = tuple(filter(None, row.conditions.split(CONDITION_SEPARATOR)))
+        template = self._ontology.relations[edge.relation].sentence
+        sentence = template.format(subject=subject, object=target)
+        if sentence[1:2].islower():
+            sentence = sentence[0].upper() + sentence[1:]
+        return GraphFact(
+            row_id(row, self._names[row.document_id]),
+            subject,
+            edge.relation,
+            target,
+            conditions,
+            sentence + (f" ({'; '.join(conditions)})." if conditions else "."),
+            self.name(subject_key),
+            self.name(object_key),
+            types[0],
+            types[1],
+            row.origin,
+            (row.document_id, row.ordinal),
+            row.start,
+            row.end,
+        )
+
+
+def live_rows(
+    stored: Iterable[Any], names: Mapping[int, str], ontology: Ontology, rejected: Mapping[str, str]
+) -> list[Row]:
+    """In order of document name and place, without those rejected or outside the ontology."""
+    doubted = set(rejected.values())
+    rows = [
+        row
+        for row in map(Row._make, stored)
+        if row.relation in ontology.relations
+        if (name := names[row.document_id]) not in doubted
+        or claim_id(row_id(row, name)) not in rejected
+    ]
+    rows.sort(key=lambda row: (names[row.document_id], row.ordinal, row.origin, row.number))
+    return rows

@@ -1,0 +1,78 @@
+"""Known drugs, diseases and findings, packed as sorted lines so that they load at once."""
+
+import zlib
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
+from typing import NamedTuple
+
+_REMEMBERED = 200_000
+
+
+class Concept(NamedTuple):
+    name: str
+    type: str
+
+
+class Known(NamedTuple):
+    """The concept that a name leads to."""
+
+    key: str
+    abbreviated: bool
+
+
+def pack(
+    concepts: Mapping[str, Concept],
+    owner: Mapping[str, str],
+    abbreviations: Set[str],
+    broader: Mapping[str, Sequence[str]],
+) -> bytes:
+    keys = sorted(concepts)
+    number = {key: position for position, key in enumerate(keys)}
+    names = sorted(
+        f"{alias}\t{number[key]}{'!' * (alias in abbreviations)}" for alias, key in owner.items()
+    )
+    rows = ("\t".join((key, *concepts[key], *broader.get(key, ()))) for key in keys)
+    return zlib.compress(("\n".join(names) + "\0" + "\n".join(rows)).encode())
+
+
+class Vocabulary:
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+        try:
+            names, concepts = zlib.decompress(packed).decode().split("\0")
+        except zlib.error as error:
+            raise ValueError("The vocabulary is damaged.") from error
+        self._names, self._concepts = names.split("\n"), concepts.split("\n")
+        self.find = lru_cache(_REMEMBERED)(self._find)
+        self.opens = lru_cache(_REMEMBERED)(self._opens)
+        self.concept = lru_cache(_REMEMBERED)(self._concept)
+
+    def broader(self, key: str) -> list[str]:
+        """The keys of a concept's classes, the nearest first."""
+        return (_line(self._concepts, f"{key}\t") or "").split("\t")[3:]
+
+    def words_from(self, opening: str) -> list[str]:
+        """The keys of the one-word names that start so."""
+        first, last = (bisect_left(self._names, opening + end) for end in ("", "\U0010ffff"))
+        return [line.partition("\t")[0] for line in self._names[first:last] if " " not in line]
+
+    def _find(self, key: str) -> Known | None:
+        if line := _line(self._names, f"{key}\t"):
+            number = int(line[len(key) + 1 :].rstrip("!"))
+            return Known(self._concepts[number].partition("\t")[0], line[-1] == "!")
+        return None
+
+    def _opens(self, key: str) -> bool:
+        return _line(self._names, f"{key} ") is not None
+
+    def _concept(self, key: str) -> Concept:
+        if line := _line(self._concepts, f"{key}\t"):
+            return Concept(*line.split("\t")[1:3])
+        raise KeyError(key)
+
+
+def _line(lines: list[str], opening: str) -> str | None:
+    position = bisect_left(lines, opening)
+    found = position < len(lines) and lines[position].startswith(opening)
+    return lines[position] if found else None

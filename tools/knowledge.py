@@ -1,0 +1,208 @@
+"""The probes that read the knowledge graph."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Annotated
+
+from langchain_core.tools import BaseTool
+from pydantic import BaseModel, Field
+
+from guidegraph.kg.errors import InputError, NotFoundError
+from guidegraph.kg.knowledge.evidence import fact_evidence
+from guidegraph.kg.knowledge.graph import KnowledgeGraph
+from guidegraph.kg.knowledge.ontology import load_ontology
+from guidegraph.kg.knowledge.records import GraphFact
+from guidegraph.kg.library import checked_query
+from guidegraph.kg.records import Evidence
+from guidegraph.kg.snapshot import Snapshot
+from guidegraph.tools.output import MAX_OUTPUT_CHARACTERS, Output, Scope, probe, quoted
+
+_MENTIONS = 12
+_TEXT_BUDGET = MAX_OUTPUT_CHARACTERS - 400  # leaves room to say what was left out
+_SILENCE = "That means only that the graph holds no such fact. Try search_passages."
+
+Name = Annotated[str, Field(min_length=1, max_length=300)]
+Names = Name | Annotated[list[Name], Field(min_length=1, max_length=50)]
+
+
+class LinkEntities(BaseModel):
+    text: str = Field(description="A question or phrase; lay words, brands and typos are fine")
+    limit: int = Field(default=5, ge=1, le=30, description="Closest entities for each mention")
+
+
+class ExpandNeighbors(BaseModel):
+    entity: Name = Field(description="A disease, drug, finding or test")
+    hops: int = Field(default=1, ge=1, le=2, description="2 adds the facts of its neighbours")
+    relation: Names = Field(default="?", description='Only these relations; "?" for all')
+    limit: int = Field(default=25, ge=1, le=200, description="How many facts to return")
+
+
+class MatchTriples(BaseModel):
+    subject: Names = Field(default="?", description='A name, a list of names, or "?" for any')
+    predicate: Names = Field(default="?", description='A relation, a list of them, or "?"')
+    object: Names = Field(default="?", description='A name, a list of names, or "?" for any')
+    limit: int = Field(default=25, ge=1, le=200, description="How many facts to return")
+
+
+class FindPaths(BaseModel):
+    source: Name = Field(description="One entity")
+    target: Name = Field(description="Another entity")
+    limit: int = Field(default=3, ge=1, le=10, description="How many paths to return")
+
+
+class RankDiseases(BaseModel):
+    findings: list[Name] = Field(
+        min_length=1, max_length=30, description='One each, such as ["cough", "no fever"]'
+    )
+    limit: int = Field(default=5, ge=1, le=10, description="How many diseases to return")
+
+
+def knowledge_probes(scope: Scope) -> list[BaseTool]:
+    library = scope.library
+
+    def link_entities(text: str, limit: int = 5) -> Output:
+        """Find the diseases, drugs, findings and tests that a text names, and what the library
+        calls each. Use it before the other graph probes when a name may be a lay word or brand."""
+        graph = library.snapshot().knowledge
+        mentions = graph.mentions_in(checked_query(text))
+        lines = []
+        for mention in mentions[:_MENTIONS]:
+            near = graph.candidates(mention.entity, mention.type, limit)
+            others = [quoted(c.entity) for c in near if c.entity != mention.entity]
+            lines.append(
+                f"- {quoted(mention.text)} is the {mention.type} {quoted(mention.entity)}"
+                + ("." if mention.in_library else ", which the library never mentions.")
+                + (f" Similar names, not the same thing: {', '.join(others)}." if others else "")
+            )
+        if len(mentions) > _MENTIONS:
+            lines.append(f"[The first {_MENTIONS} of {len(mentions)}. Give a shorter text.]")
+        return "\n".join(lines) or f"It names no known entity. {_closest(graph, text)}", []
+
+    def expand_neighbors(
+        entity: str, hops: int = 1, relation: Names = "?", limit: int = 25
+    ) -> Output:
+        """List what the guidelines state about one entity, as sentences, across all relations."""
+        snapshot = library.snapshot()
+        graph = snapshot.knowledge
+        _require(graph, [entity])
+        facts = graph.neighbors(entity, hops, relation, scope.document_ids(snapshot))
+        return _listing(snapshot, facts, limit)
+
+    def match_triples(
+        subject: Names = "?", predicate: Names = "?", object: Names = "?", limit: int = 25
+    ) -> Output:
+        """List the facts that match (subject, predicate, object), each with its conditions. Use
+        it for complete lists, and to check several drugs at once. What holds for a drug's class
+        is listed too."""
+        snapshot = library.snapshot()
+        graph, documents = snapshot.knowledge, scope.document_ids(snapshot)
+        subjects, objects = (_given(names) for names in (subject, object))
+        if not (subjects or objects or _given(predicate)):
+            raise InputError("Give a subject, a predicate or an object.")
+        own = {name: graph.facts(name, predicate, object, documents) for name in subjects or ["?"]}
+        inherited = {
+            name: graph.inherited_facts(name, predicate, object, documents) for name in subjects
+        }
+        # Taking each subject in turn, so that a cap leaves none of them out.
+        rounds = zip_longest(*([*own[name], *inherited.get(name, ())] for name in own))
+        facts = [fact for facts in rounds for fact in facts if fact]
+        if not facts and len(subjects) < 2:
+            _require(graph, subjects)
+        if not facts and len(objects) < 2:
+            _require(graph, objects)
+        text, evidence = _listing(snapshot, facts, limit)
+        notes = [
+            f"{quoted(name)} belongs to {quoted(group)}."
+            for name, found in inherited.items()
+            for group in dict.fromkeys(fact.subject_entity for fact in found)
+        ]
+        if facts and (silent := [name for name in subjects if not own[name] + inherited[name]]):
+            notes.append(f"Nothing on {', '.join(map(quoted, silent))}. {_SILENCE}")
+        return "\n".join([*notes, text]), evidence
+
+    def find_paths(source: str, target: str, limit: int = 3) -> Output:
+        """Show how two entities are connected, by chains of up to three facts."""
+        snapshot = library.snapshot()
+        graph = snapshot.knowledge
+        _require(graph, [source, target])
+        lines, evidence = [], []
+        paths = graph.paths(source, target, limit, scope.document_ids(snapshot))
+        for number, path in enumerate(paths, 1):
+            steps = fact_evidence(snapshot, path)
+            lines += [f"Path {number}:", *map(_line, steps)]
+            evidence += steps
+        return "\n".join(lines) or f"No chain of up to three facts joins them. {_SILENCE}", evidence
+
+    def rank_diseases(findings: list[str], limit: int = 5) -> Output:
+        """Rank the library's diseases by how well they fit a set of symptoms and signs. This is
+        no diagnosis: diseases that the library does not describe cannot appear."""
+        snapshot = library.snapshot()
+        ranked = snapshot.knowledge.rank_diseases(findings, limit, scope.document_ids(snapshot))
+        lines, facts = [], []
+        for number, diagnosis in enumerate(ranked, 1):
+            line = f"{number}. {quoted(diagnosis.disease)} (score {diagnosis.score})"
+            for label, side in (("For", diagnosis.supporting), ("Against", diagnosis.opposing)):
+                line += f". {label}: {', '.join(map(quoted, side))}" if side else ""
+                facts += side.values()
+            lines.append(line)
+        used = {f for diagnosis in ranked for f in (*diagnosis.supporting, *diagnosis.opposing)}
+        if unused := [finding for finding in findings if finding not in used]:
+            lines.append(f"No disease listed has: {', '.join(map(quoted, unused))}.")
+        return "\n".join(lines), fact_evidence(snapshot, list(dict.fromkeys(facts)))
+
+    triples = probe(match_triples, MatchTriples)
+    relations = load_ontology(library.settings).relations
+    triples.description += " Predicates: " + "; ".join(
+        f"{name} ({about.subject[0]} → {about.object[0]})" for name, about in relations.items()
+    )
+    return [
+        probe(link_entities, LinkEntities),
+        probe(expand_neighbors, ExpandNeighbors),
+        triples,
+        probe(find_paths, FindPaths),
+        probe(rank_diseases, RankDiseases),
+    ]
+
+
+def _given(names: Names) -> list[str]:
+    listed = [names] if isinstance(names, str) else names
+    return [] if "?" in map(str.strip, listed) else listed
+
+
+def _require(graph: KnowledgeGraph, names: Sequence[str]) -> None:
+    for name in names:
+        if not graph.link(name):
+            raise NotFoundError(f"The graph has no entity {quoted(name)}. {_closest(graph, name)}")
+
+
+def _closest(graph: KnowledgeGraph, name: str) -> str:
+    names = ", ".join(quoted(candidate.entity) for candidate in graph.candidates(name))
+    return f"The closest names, which may mean other things: {names}." if names else _SILENCE
+
+
+def _listing(snapshot: Snapshot, facts: Sequence[GraphFact], limit: int) -> Output:
+    """Each distinct statement comes once before any is repeated from a second place."""
+    unique = list({fact.id: fact for fact in facts}.values())
+    first: dict[tuple[str, ...], GraphFact] = {}
+    for fact in unique:
+        first.setdefault(
+            (fact.subject_entity, fact.relation, fact.object_entity or fact.object), fact
+        )
+    evidence = fact_evidence(snapshot, list(dict.fromkeys([*first.values(), *unique]))[:limit])
+    lines: list[str] = []
+    room = _TEXT_BUDGET
+    for line in map(_line, evidence):
+        if (room := room - len(line) - 1) < 0:
+            break
+        lines.append(line)
+    if len(lines) < len(unique):
+        lines.append(
+            f"[Showing {len(lines)} of {len(unique)} facts. Ask more narrowly for the rest.]"
+        )
+    return "\n".join(lines) or f"No fact matches. {_SILENCE}", evidence
+
+
+def _line(item: Evidence) -> str:
+    page = f", page {item.page}" if item.page else ""
+    sentence = item.fact.sentence if item.fact else item.text
+    return f"- {quoted(sentence)} ({quoted(item.document)}{page})"
