@@ -21,6 +21,7 @@ Pixels = NDArray[np.uint8]
 Quad = NDArray[np.float32]  # four corners, clockwise from the top left
 
 STRIP_HEIGHT = 48
+_LIKELY_SPACE = 0.1  # the model leans towards running words together
 _LONGEST_STRIP = 4800
 _DETECTOR_STRIDE = 32
 
@@ -34,7 +35,7 @@ class Character(NamedTuple):
 def read_strip(image: Image.Image) -> str:
     """The text of an image that holds one upright line and little else."""
     characters = read_characters(np.asarray(image.convert("RGB")))
-    return "".join(character.text for character in characters).strip()
+    return " ".join("".join(character.text for character in characters).split())
 
 
 def read_characters(strip: Pixels) -> list[Character]:
@@ -43,8 +44,13 @@ def read_characters(strip: Pixels) -> list[Character]:
     best = steps.argmax(axis=1)
     characters: list[Character] = []
     for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1):
-        if code := best[run[0]]:  # 0 is the blank between characters
-            centre = (run.mean() + 0.5) / len(best)
+        code = best[run[0]]  # 0 is the blank between characters, and the last code a space
+        beside = best[max(run[0] - 1, 0) : run[-1] + 2]
+        in_words = any(_alphabet()[other].isalpha() for other in beside)
+        if not code and in_words and steps[run, -1].max() > _LIKELY_SPACE:
+            code = -1
+        if code:
+            centre = run.mean() / len(best)
             characters.append(
                 Character(_alphabet()[code], float(centre), float(steps[run, code].max()))
             )

@@ -16,13 +16,15 @@ from guidegraph.kg.text import word_count
 _SMALLEST_FIGURE = 0.008
 _LARGEST_LOGO = 0.05
 _SMALLEST_SCAN = 0.75
+_FULL_TEXT_LAYER = 0.25
 _MARGIN = 0.12
 _TILE_GAP = 0.003
 _OUTLINE_GAP = 0.1
 _OUTLINE_SURROUND = 0.04
 
-_LOGO_WORDS = 6
+_LOGO_WORDS, _COVER_LOGO_WORDS = 5, 12
 _GLYPH_SEGMENTS = 10  # a rule or a plain box has fewer
+_LABEL_SEGMENTS = 60
 _TEXT_SEGMENTS = 600  # about thirty letters
 _LEAST_SCALE, _MOST_SCALE = 200 / 72, 300 / 72
 _DEEPEST_FORM = 15
@@ -43,19 +45,23 @@ def picture_blocks(
     known = [Box(*box) for box in text_boxes]
     blocks: list[Block] = []
     for patch in _patches(page, has_text=bool(known)):
+        inside = [box for box in known if box.gap(patch.box) < 0]
+        is_figure = patch.box.area < _SMALLEST_SCAN
+        if not is_figure and sum(box.area for box in inside) > _FULL_TEXT_LAYER:
+            continue
         from guidegraph.kg.reading.scans.picture import Placement, read_picture  # loads OpenCV
 
-        inside = [box for box in known if box.gap(patch.box) < 0]
-        placement = Placement(number, patch.box, patch.box.area < _SMALLEST_SCAN, inside)
+        placement = Placement(number, patch.box, is_figure, inside)
         found = read_picture(_render(page, patch), placement)
-        if patch.box.area > _LARGEST_LOGO or not _is_logo(found):
+        if patch.box.area > _LARGEST_LOGO or not _is_logo(found, number):
             blocks += found
     return blocks
 
 
-def _is_logo(blocks: Sequence[Block]) -> bool:
+def _is_logo(blocks: Sequence[Block], page: int) -> bool:
     text = " ".join(block.text for block in blocks)
-    return word_count(text) <= _LOGO_WORDS and not any(word[0].isdigit() for word in text.split())
+    most = _COVER_LOGO_WORDS if page == 1 else _LOGO_WORDS
+    return word_count(text) <= most and not any(word[0].isdigit() for word in text.split())
 
 
 def _patches(page: pdfium.PdfPage, has_text: bool) -> list[_Patch]:
@@ -65,10 +71,16 @@ def _patches(page: pdfium.PdfPage, has_text: bool) -> list[_Patch]:
         return [_Patch(WHOLE_PAGE, scale=scale)] if raw.FPDFPage_CountObjects(page) else []
     bitmaps = _merged([patch for patch in drawn if patch.scale], _TILE_GAP)
     outlines = _merged([patch for patch in drawn if patch.segments], _OUTLINE_GAP)
-    chosen = [patch for patch in bitmaps if _could_be_figure(patch.box)] + [
+    figures = [patch for patch in bitmaps if _could_be_figure(patch.box)]
+
+    def may_be_text(patch: _Patch) -> bool:
+        if any(figure.box.gap(patch.box) < _OUTLINE_SURROUND for figure in figures):
+            return patch.segments >= _LABEL_SEGMENTS
+        return patch.segments >= _TEXT_SEGMENTS and _could_be_figure(patch.box)
+
+    chosen = figures + [
         _Patch(_clipped(patch.box.grown(_OUTLINE_SURROUND)), scale=_MOST_SCALE)
-        for patch in outlines
-        if patch.segments >= _TEXT_SEGMENTS and _could_be_figure(patch.box)
+        for patch in filter(may_be_text, outlines)
     ]
     return sorted(_merged(chosen, 0), key=lambda patch: (patch.box.top, patch.box.left))
 
@@ -117,9 +129,9 @@ def _drawn(
                 yield _Patch(visible, scale=(width.value * height.value / points) ** 0.5)
         elif kind == raw.FPDF_PAGEOBJ_PATH:
             segments = raw.FPDFPath_CountSegments(item)
-            if segments >= _GLYPH_SEGMENTS and _is_filled(item):
-                if (visible := _clipped(_shown_at(page, item, matrix))).area:
-                    yield _Patch(visible, segments)
+            intricate = segments >= _GLYPH_SEGMENTS and _is_filled(item)
+            if intricate and (visible := _clipped(_shown_at(page, item, matrix))).area:
+                yield _Patch(visible, segments)
 
 
 def _is_filled(path: object) -> bool:

@@ -1,7 +1,7 @@
 """What is drawn around the text: rules, the boxes and cells they enclose, and connectors."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import cv2
@@ -26,6 +26,11 @@ class Enclosure:
     colour: NDArray[np.float64]
     lines: list[Line] = field(default_factory=list)
 
+    def joined_to(self, other: "Enclosure") -> "Enclosure":
+        hull = np.asarray(cv2.convexHull(np.concatenate([self.hull, other.hull])), np.int32)
+        box = Box.around([self.box, other.box])
+        return replace(self, box=box, hull=hull, lines=self.lines + other.lines)
+
 
 class Drawing:
     def __init__(self, image: Pixels, quads: Sequence[Quad]) -> None:
@@ -37,19 +42,19 @@ class Drawing:
     def cut_at_rules(self, quad: Quad) -> Iterator[Quad]:
         """Keeps the texts of two cells from being read as one word or number."""
         box = quad_box(quad)
-        reach = 0.15 * box.height
-        window = self.edges[box._replace(top=box.top - reach, bottom=box.bottom + reach).slices]
-        if box.width < box.height or not window.size:
+        crossed = _crossed_columns(self.edges, box)
+        if box.width < box.height or not crossed.size:
             yield quad
             return
-        ruled = np.concatenate([[True], window.mean(axis=0) > 0.93, [True]])
+        ruled = np.concatenate([[True], crossed, [True]])
         changes = np.flatnonzero(np.diff(ruled)).tolist()
         for start, end in list(pairwise(changes))[::2]:
             if end - start > 0.4 * box.height:
-                yield part_of(quad, start / window.shape[1], end / window.shape[1])
+                yield part_of(quad, start / len(crossed), end / len(crossed))
 
     def enclose(self, lines: Sequence[Line]) -> tuple[list[Enclosure], list[Line]]:
         """The innermost enclosures, each with its lines, and the lines that lie in none."""
+        lines = self._detach(lines)
         open_space = (self.edges == 0).astype(np.uint8)
         _, labels, stats, _ = cv2.connectedComponentsWithStats(open_space, connectivity=4)
         roomy = np.flatnonzero(stats[1:, 2:4].min(axis=1) > 0.6 * self.line_height) + 1
@@ -88,6 +93,10 @@ class Drawing:
         at_border = (left == 0) + (top == 0) + sum(np.equal(box[:1:-1], labels.shape))
         if at_border > 2 or cv2.contourArea(outline) < 0.8 * hull_area:
             return None
+        # Every shape that a chart uses looks much the same upside down; a map's districts do not.
+        turned = np.array([2 * left + width - 1, 2 * top + height - 1], np.int32) - hull
+        if cv2.intersectConvexConvex(hull, turned)[0] < 0.88 * hull_area:
+            return None
         colour = np.array(cv2.mean(self.image[box.slices], inside)[:3])
         return Enclosure(box, hull, hull_area > 0.9 * (width - 1) * (height - 1), colour)
 
@@ -96,10 +105,41 @@ class Drawing:
         gradient = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         red, green, blue = cv2.split(gradient)
         edges = (np.maximum(np.maximum(red, green), blue) > _EDGE_CONTRAST).astype(np.uint8)
-        text = np.zeros(edges.shape, bool)
-        for box in text_boxes:
-            text[box.slices] = True
-        count, labels, stats, _ = cv2.connectedComponentsWithStats(edges)
-        letters = np.bincount(labels[text], minlength=count) > 0.8 * stats[:, 4]
-        edges[letters[labels]] = 0
+        _erase_within(edges, text_boxes)
         return edges
+
+    def _detach(self, lines: Sequence[Line]) -> list[Line]:
+        """Clears letters that touch a rule, and drops arrowheads that were read as letters."""
+        kept = []
+        for line in lines:
+            box = line.box
+            core = box._replace(
+                top=box.top + 0.2 * box.height, bottom=box.bottom - 0.2 * box.height
+            )
+            pixels = self.edges[core.slices]
+            if len(line.text) > 1 or line.text.isdigit():
+                pixels &= _crossed_columns(self.edges, box)
+            elif pixels.sum() > 0.2 * pixels.size:
+                continue
+            kept.append(line)
+        _erase_within(self.edges, [line.box.grown(0.2 * line.size) for line in kept])
+        return kept
+
+
+def _erase_within(edges: Pixels, boxes: Sequence[Box]) -> None:
+    """Clears each piece that lies mostly in the boxes."""
+    inside = np.zeros(edges.shape, bool)
+    for box in boxes:
+        inside[box.slices] = True
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(edges)
+    letters = np.bincount(labels[inside], minlength=count) > 0.8 * stats[:, 4]
+    edges[letters[labels]] = 0
+
+
+def _crossed_columns(edges: Pixels, line: Box) -> NDArray[np.bool_]:
+    """Where a rule runs down through the line, and on beyond its top or its bottom."""
+    windows = (
+        edges[line._replace(top=line.top + up, bottom=line.bottom + down).slices]
+        for up, down in np.array([(-0.4, -0.15), (0.15, 0.4)]) * line.height
+    )
+    return np.asarray(np.any([w.sum(axis=0) > 0.95 * len(w) for w in windows], axis=0))

@@ -8,7 +8,7 @@ from guidegraph.kg.reading.ocr import Pixels
 
 _WORKING_PIXELS = 4_000_000
 _CONTRAST = 28
-_MOST_COMPARED = 3000
+_BATCH = 750
 
 
 def find_glyphs(image: Pixels) -> NDArray[np.float64]:
@@ -18,7 +18,8 @@ def find_glyphs(image: Pixels) -> NDArray[np.float64]:
     if scale < 1:
         size = (max(1, int(grey.shape[1] * scale)), max(1, int(grey.shape[0] * scale)))
         grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-    paper = cv2.medianBlur(grey, 51)  # the colour around each mark, be it light or dark
+    # The colour around each mark, be it light or dark.
+    paper = cv2.resize(cv2.medianBlur(grey[::4, ::4].copy(), 13), grey.shape[::-1])
     marks = [
         _in_rows(np.asarray(difference, dtype=np.uint8))
         for difference in (cv2.subtract(paper, grey), cv2.subtract(grey, paper))
@@ -27,6 +28,8 @@ def find_glyphs(image: Pixels) -> NDArray[np.float64]:
 
 
 def _in_rows(difference: Pixels) -> NDArray[np.float64]:
+    if difference.max() <= 2 * _CONTRAST:
+        return np.zeros((0, 3))
     strongest = cv2.dilate(difference, np.ones((7, 7), np.uint8))
     ink = (difference > _CONTRAST) & (difference > strongest // 2)
     count, labels, stats, centres = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
@@ -37,7 +40,7 @@ def _in_rows(difference: Pixels) -> NDArray[np.float64]:
     # Labels run from the top down, so each batch is a band of the image.
     chosen = np.flatnonzero(plausible)
     rows = []
-    for batch in np.array_split(chosen, len(chosen) // (_MOST_COMPARED // 4) + 1):
+    for batch in np.array_split(chosen, len(chosen) // _BATCH + 1):
         x, y = centres[batch].T
         width, height = stats[batch, 2], stats[batch, 3]
         kept = _has_neighbours(x, y, width, height) | _has_neighbours(y, x, height, width)

@@ -10,23 +10,28 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from guidegraph.kg.reading.content import Span
+from guidegraph.kg.reading.content import Block, BlockKind, Span
 from guidegraph.kg.reading.ocr import Character, Pixels, Quad, read_characters
 from guidegraph.kg.reading.scans.geometry import Box, rows_of
 
 UNREADABLE = "\ufffd"
-NUMBERING = re.compile(r"\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]|\d{1,2}(?:\.\d{1,2})+\.?")
+NUMBERING = re.compile(
+    r"\(?(?:\d{1,2}|[A-Ha-z]|[ivx]{1,4}|[IVX]{1,4})[.)]|\d{1,2}(?:\.\d{1,2})+\.?"
+)
 
 _BULLETS = "•·●○◦▪■□◆◇►▶➢➤✓✔・"
 _HAN = "\u3000-\u9fff\uff00-\uffef"
 _WORD = re.compile(rf"[{_HAN}]|[^\s{_HAN}]+")
 _UNSPACED = re.compile(f"[{_HAN}]")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-# A hyphen after one of these belongs to the word; after others it only broke the line.
-_HYPHENATED = re.compile(
-    r"(?:.*-.*|non|self|well|first|second|third|long|short|high|low|follow|once|twice|half|beta"
-    r"|open|broad|[a-z]|.*[^a-z].*)-"
+# At a line's end, a hyphen between these belongs to the word; any other only broke the line.
+_COMPOUND = re.compile(
+    r"(?:^|[^a-z])(?:[a-z]?|non|self|well|first|second|third|long|short|high|low|follow|once|twice"
+    r"|half|beta|open|broad)-|-(?:based|related|induced|dependent|specific|resistant|free|dose"
+    r"|risk|line|term|type|acting|release|quality|only|year|week|day|old)\b"
 )
+# In a sans-serif face, "IOP" and "III" look just like "lOP" and "IIl".
+_MISREAD_CAPITAL = re.compile(r"\bl(?=[A-Z]{2,}\b|[IUV]\b)|(?<=\bI)l(?=I?\b)|(?<=\bII)l\b")
 _LEGIBLE = 0.75
 _SURE_DIGIT = 0.5
 
@@ -37,7 +42,7 @@ class Word(NamedTuple):
     glued: bool = False  # no space comes before it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Line:
     words: list[Word]
     box: Box
@@ -51,10 +56,11 @@ class Line:
 
     @property
     def numbered(self) -> bool:
-        """Whether it opens with "3." or "2.1", and not with an amount such as "2.5 mg"."""
+        """Whether it opens with "3." or "2.1", and not with "2.5 mg" or "E. coli"."""
         first, *rest = self.text.split(maxsplit=1)
-        amount = first[-1].isdigit() and not (rest and rest[0][:2].istitle())
-        return bool(NUMBERING.fullmatch(first)) and not amount
+        ambiguous = first[-1].isdigit() or first[0].isupper()
+        opens_sentence = bool(rest) and rest[0][:2].istitle()
+        return bool(NUMBERING.fullmatch(first)) and (opens_sentence or not ambiguous)
 
 
 def compose(words: Iterable[Word]) -> tuple[str, list[Span]]:
@@ -68,14 +74,24 @@ def compose(words: Iterable[Word]) -> tuple[str, list[Span]]:
     return text, spans
 
 
+def block_of(kind: BlockKind, words: Iterable[Word]) -> Block:
+    text, spans = compose(words)
+    return Block(kind, text, spans=spans)
+
+
+def has_word(text: str) -> bool:
+    return bool(re.search(rf"[^\W\d_]{{3}}|[{_HAN}]{{2}}", text))
+
+
 def run_on(lines: Iterable[Line]) -> list[Word]:
     """The words of consecutive lines, mended where a line's end broke one."""
     words: list[Word] = []
     for line in lines:
         first, *rest = line.words
         last = words[-1].text if words else ""
-        broken = len(last) > 1 and last.endswith("-")
-        if broken and first.text[0].islower() and not _HYPHENATED.fullmatch(last.lower()):
+        broken = len(last) > 1 and last.endswith(("-", "/")) and first.text not in ("and", "or")
+        split = broken and last[-1] == "-" and first.text[0].islower()
+        if split and not _COMPOUND.search(last.lower() + first.text):
             words[-1] = words[-1]._replace(text=last[:-1])
         unspaced = bool(_UNSPACED.match(last[-1:]) or _UNSPACED.match(first.text))
         words += [first._replace(glued=bool(words) and (broken or unspaced)), *rest]
@@ -131,6 +147,8 @@ def read_line(image: Pixels, quad: Quad) -> Line | None:
     turns = (1, -1, 0) if box.height > 1.8 * box.width else (0,)  # as on the axis of a graph
     quads = [np.roll(quad, turn, axis=0) for turn in turns]
     readings = [(read_characters(strip := cut_strip(image, q)), strip, q) for q in quads]
+    # One narrow character is taller than wide too, and must not be read on its side.
+    readings = [reading for reading in readings[:-1] if len(reading[0]) > 2] + readings[-1:]
     characters, strip, quad = max(readings, key=lambda r: sum(c.probability**4 for c in r[0]))
     if confidence(characters) < _LEGIBLE:
         return None
@@ -176,11 +194,11 @@ def _checked_text(
         elif letter.isdecimal():
             distances = np.where(tall, np.abs(centres - character.centre * width), np.inf)
             mark = distances.argmin()
-            baseline = np.median(feet[tall & (distances <= distances[mark] + 5 * size)])
+            baseline = np.median(feet[tall & (distances <= distances[mark] + 15 * size)])
             if baseline - feet[mark] > 0.3 * size and marks[mark, 3] < 0.85 * size:
                 letter = letter.translate(_SUPERSCRIPTS)
         text += letter
-    return text
+    return _MISREAD_CAPITAL.sub("I", text)
 
 
 def _words(text: str, characters: Sequence[Character], quad: Quad) -> list[Word]:

@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from guidegraph.kg.reading.content import Block, BlockKind, Span
+from guidegraph.kg.reading.content import Block, Span
 from guidegraph.kg.reading.ocr import Pixels, Quad, find_lines
 from guidegraph.kg.reading.scans.charts import Chart, find_chart
 from guidegraph.kg.reading.scans.drawing import Drawing
+from guidegraph.kg.reading.scans.figures import chart_blocks, figure_blocks, label_stacks
 from guidegraph.kg.reading.scans.geometry import (
     WHOLE_PAGE,
     WORKING_PIXELS,
@@ -21,14 +22,21 @@ from guidegraph.kg.reading.scans.geometry import (
     rows_of,
 )
 from guidegraph.kg.reading.scans.glyphs import find_glyphs
-from guidegraph.kg.reading.scans.lines import Line, Word, compose, join_pieces, quad_box, read_line
+from guidegraph.kg.reading.scans.lines import (
+    Line,
+    block_of,
+    has_word,
+    join_pieces,
+    quad_box,
+    read_line,
+)
 from guidegraph.kg.reading.scans.prose import (
     CAPTION,
     BodyStyle,
     Paragraph,
     Stack,
+    mark_title,
     paragraphs_of,
-    punctuated,
     stacks_of,
 )
 from guidegraph.kg.reading.scans.tables import Table, aligned_tables, is_note, ruled_tables
@@ -37,8 +45,8 @@ from guidegraph.kg.reading.scans.upright import make_upright
 _FEWEST_GLYPHS = 6
 _DETECTED_GLYPH_SIZE = 6.5  # pixels; the detector's cost grows with its square
 _DETECTED_PIXELS = 3_000_000
-_FIGURE_CHARACTERS = 600
-_SHORT = 60
+_TRIAL_LINES = 12
+_CAPTION_REACH = 6  # in letter heights
 _MARGIN = 0.09
 _PAGE_NUMBER = re.compile(r"(?:page )?\d{1,4}(?: of \d+)?|.* page \d+(?: of \d+)?", re.IGNORECASE)
 
@@ -100,24 +108,36 @@ def _new_lines(image: Pixels, placement: Placement) -> list[Quad]:
 
 def _blocks(image: Pixels, quads: Sequence[Quad], is_figure: bool) -> Iterator[Block]:
     drawing = Drawing(image, quads)
-    pieces = (piece for quad in quads for piece in drawing.cut_at_rules(quad))
-    lines = [line for piece in pieces if (line := read_line(image, piece))]
+    lines = _legible_lines(image, [part for quad in quads for part in drawing.cut_at_rules(quad)])
     for line in [] if is_figure else _running_lines(lines, len(image)):
         lines.remove(line)
-        yield _block("furniture", line.words)
-    parts = _parts(drawing, lines)
-    start = 0
-    for is_prose, group in groupby(parts, key=lambda part: isinstance(part, Paragraph)):
+        yield block_of("furniture", line.words)
+    parts = _parts(drawing, lines, is_figure)
+    for is_prose, group in groupby(enumerate(parts), lambda item: isinstance(item[1], Paragraph)):
         run = list(group)
-        if is_prose:
-            yield from _prose_blocks([p for p in run if isinstance(p, Paragraph)], is_figure)
-        for index, part in enumerate(run, start):
+        paragraphs = [part for _, part in run if isinstance(part, Paragraph)]
+        if is_prose and is_figure:
+            yield from figure_blocks(paragraphs)
+        elif is_prose:
+            yield from (replace(block_of(p.kind, p.words), level=p.level) for p in paragraphs)
+        for index, part in run:
             if isinstance(part, Table):
-                yield from part.blocks(_caption(parts, index, "t表"), _notes(parts[index + 1 :]))
+                caption = _caption(parts, part)
+                yield from part.blocks(caption, _notes(parts[index + 1 :]))
             elif isinstance(part, Chart):
-                for block in _packed([(True, words) for words in part.sentences()]):
-                    yield replace(block, caption=_caption(parts, index, "fa图"))
-        start += len(run)
+                caption = _caption(parts, part)
+                yield from (replace(block, caption=caption) for block in chart_blocks(part))
+
+
+def _legible_lines(image: Pixels, quads: Sequence[Quad]) -> list[Line]:
+    """Gives up if the longest ones hold no word: the detector also takes patterns for text."""
+    lines: list[Line] = []
+    for tried, quad in enumerate(sorted(quads, key=lambda quad: -quad_box(quad).width)):
+        if tried == _TRIAL_LINES and not any(has_word(line.text) for line in lines):
+            return []
+        if line := read_line(image, quad):
+            lines.append(line)
+    return lines if any(has_word(line.text) for line in lines) else []
 
 
 def _running_lines(lines: Sequence[Line], height: int) -> list[Line]:
@@ -135,7 +155,7 @@ def _running_lines(lines: Sequence[Line], height: int) -> list[Line]:
     ]
 
 
-def _parts(drawing: Drawing, lines: Sequence[Line]) -> list[Part]:
+def _parts(drawing: Drawing, lines: Sequence[Line], is_figure: bool) -> list[Part]:
     """The picture's paragraphs, tables and chart, in reading order."""
     enclosures, loose = drawing.enclose(lines)
     grids, enclosures = ruled_tables(enclosures, drawing.line_height)
@@ -143,8 +163,10 @@ def _parts(drawing: Drawing, lines: Sequence[Line]) -> list[Part]:
     chart, loose = find_chart(drawing, boxes, loose)
     loose += [line for box in boxes if not (chart and box in chart.steps) for line in box.lines]
     unruled, loose = aligned_tables(join_pieces(loose))
-    placed: list[Stack | Table | Chart] = [*stacks_of(_without_ticks(loose)), *grids, *unruled]
-    ordered = reading_order([*placed, chart] if chart else placed)
+    stacks = label_stacks(loose) if is_figure else stacks_of(loose)
+    placed: list[Stack | Table | Chart] = [*stacks, *grids, *unruled]
+    placed += [chart] if chart else []
+    ordered = _margins_apart(placed, drawing)
     prose = [line for item in ordered if isinstance(item, Stack) for line in item.lines]
     parts: list[Part] = []
     for is_prose, group in groupby(ordered, key=lambda item: isinstance(item, Stack)):
@@ -152,27 +174,43 @@ def _parts(drawing: Drawing, lines: Sequence[Line]) -> list[Part]:
         if is_prose:
             parts += paragraphs_of([s for s in run if isinstance(s, Stack)], BodyStyle.of(prose))
         parts += [item for item in run if not isinstance(item, Stack)]
+    mark_title([part for part in parts if isinstance(part, Paragraph)])
     return parts
 
 
-def _without_ticks(lines: Sequence[Line]) -> list[Line]:
-    """The numbers along a graph's axes say nothing as text, but could be quoted as values."""
-    numbers = [line for line in lines if not any(map(str.isalpha, line.text))]
+def _margins_apart(
+    items: Sequence[Stack | Table | Chart], drawing: Drawing
+) -> list[Stack | Table | Chart]:
+    """Reading order, in which a running head does not fall between two columns."""
+    height = len(drawing.image)
+    head = [item for item in items if item.box.bottom < _MARGIN * height]
+    foot = [item for item in items if item.box.top > (1 - _MARGIN) * height]
+    body = [item for item in items if item not in head and item not in foot]
+    head, foot = (
+        margin
+        if all(a.box.gap_y(b.box) > drawing.line_height / 2 for a in margin for b in body)
+        else []
+        for margin in (head, foot)
+    )
+    body = [item for item in items if item not in head and item not in foot]
+    return [item for zone in (head, body, foot) for item in reading_order(zone)]
 
-    def is_tick(line: Line) -> bool:
-        level = sum(len(other.words) for other in numbers if other.box.level_with(line.box))
-        plumb = sum(other.box.gap_x(line.box) < 0 for other in numbers)
-        return max(level, plumb) >= 4 or not any(map(str.isalnum, line.text))
 
-    return [line for line in lines if line not in numbers or not is_tick(line)]
-
-
-def _caption(parts: Sequence[Part], index: int, initials: str) -> str:
-    for part in (*parts[:index][-1:], *parts[index + 1 : index + 2]):
-        if isinstance(part, Paragraph) and CAPTION.match(part.text):
-            if part.text[0].lower() in initials:
-                return part.text
-    return ""
+def _caption(parts: Sequence[Part], owner: Table | Chart) -> str:
+    """A table's caption stands above it; one below could be that of the next table."""
+    is_table = isinstance(owner, Table)
+    near = [
+        (gap, part.text)
+        for part in parts
+        if isinstance(part, Paragraph)
+        and CAPTION.match(part.text)
+        and part.text.lower().startswith(("table", "表")) == is_table
+        and not (is_table and part.box.top > owner.box.top)
+        and (gap := part.box.gap_y(owner.box)) < _CAPTION_REACH * part.lines[0].size
+        and part.box.left < owner.box.right
+        and (part.box.right > owner.box.left or not is_table)
+    ]
+    return min(near)[1] if near else ""
 
 
 def _notes(following: Sequence[Part]) -> list[str]:
@@ -182,38 +220,3 @@ def _notes(following: Sequence[Part]) -> list[str]:
             break
         notes.append(part.text)
     return notes
-
-
-def _prose_blocks(paragraphs: Sequence[Paragraph], is_figure: bool) -> Iterator[Block]:
-    if not is_figure:
-        yield from (replace(_block(p.kind, p.words), level=p.level) for p in paragraphs)
-        return
-    # A figure's titles are not the document's headings, so they open the text under them.
-    sentences = []
-    for index, paragraph in enumerate(paragraphs):
-        following = paragraphs[index + 1 : index + 2]
-        mark = "."
-        if following and following[0].lines[0].bulleted:
-            mark = ";" if paragraph.lines[0].bulleted else ":"
-        belongs = paragraph.lines[0].bulleted or len(paragraph.text) < _SHORT
-        sentences.append((belongs, punctuated(paragraph.words, mark)))
-    yield from _packed(sentences)
-
-
-def _packed(sentences: Sequence[tuple[bool, list[Word]]]) -> Iterator[Block]:
-    """Blocks of moderate length. Each sentence says whether it belongs with the one before."""
-    words: list[Word] = []
-    for belongs, sentence in sentences:
-        length = len(compose(words)[0])
-        fits = length + len(compose(sentence)[0]) <= _FIGURE_CHARACTERS
-        open_ended = bool(words) and words[-1].text.endswith((":", ";"))
-        if length >= _SHORT and not open_ended and not (belongs and fits):
-            yield _block("figure_text", words)
-            words = []
-        words += sentence
-    yield _block("figure_text", words)
-
-
-def _block(kind: BlockKind, words: Sequence[Word]) -> Block:
-    text, spans = compose(words)
-    return Block(kind, text, spans=spans)

@@ -13,6 +13,8 @@ from guidegraph.kg.reading.scans.lines import Line, Word, compose, join_pieces, 
 CAPTION = re.compile(r"(?:table|figure|fig\.|box|algorithm|表|图) ?[A-Z]?\d", re.IGNORECASE)
 
 _STOPS = tuple(".?!:;。？！：；")
+_BEFORE_A_VALUE = frozenset(["than", "below", "above", "under", "over", "of", "to", "is", "at"])
+_COVER_WORDS = 60
 _LONGEST_HEADING = 120
 
 
@@ -37,10 +39,11 @@ class BodyStyle:
 
     def stands_out(self, line: Line) -> bool:
         larger, bolder = line.size / self.size, line.weight / self.weight
+        bolder *= 1.1 if line.text.isupper() else 1
         return (bolder > 1.22 and larger > 0.92) or (larger > 1.2 and bolder > 1.05)
 
 
-@dataclass
+@dataclass(eq=False)
 class Stack:
     """Lines that stand one under another, with nothing beside them."""
 
@@ -56,6 +59,10 @@ class Paragraph:
     lines: list[Line]
     kind: BlockKind = "paragraph"
     level: int = 0
+
+    @property
+    def box(self) -> Box:
+        return Box.around(line.box for line in self.lines)
 
     @property
     def words(self) -> list[Word]:
@@ -82,24 +89,36 @@ def stacks_of(lines: Sequence[Line]) -> list[Stack]:
 def paragraphs_of(stacks: Sequence[Stack], style: BodyStyle) -> list[Paragraph]:
     """The stacks must be in reading order."""
     found: list[Paragraph] = []
-    width = 0.0
+    room = 0.0
     for stack in stacks:
         for line in stack.lines:
-            if found and _continues(found[-1], line, width, style):
+            if found and _continues(found[-1], line, room, style):
                 found[-1].lines.append(line)
             else:
                 found.append(Paragraph([line]))
-            width = stack.box.right - line.box.right
+            room = stack.box.right - line.box.right
     for index, paragraph in enumerate(found):
         _classify(paragraph, found[index - 1] if index else None, style)
     return found
 
 
+def mark_title(paragraphs: Sequence[Paragraph]) -> None:
+    """A cover has no body text for its title to stand out from, so the largest print is taken."""
+    if len(paragraphs) > 2 and sum(len(p.words) for p in paragraphs) <= _COVER_WORDS:
+        largest = max(paragraphs, key=lambda p: median(line.size for line in p.lines))
+        if not any(p.text.endswith(_STOPS) or p.kind == "list_item" for p in paragraphs):
+            largest.kind, largest.level = "heading", 1
+
+
 def enclosed_words(lines: Sequence[Line]) -> list[Word]:
     """The text of one box or cell, with its list items set apart by semicolons."""
     parts: list[list[Line]] = []
-    for line in join_pieces(lines):
-        if not parts or line.bulleted or line.numbered:
+    joined = join_pieces(lines)
+    width = max((line.box.width for line in joined), default=0)
+    for line in joined:
+        last = parts[-1][-1] if parts else None
+        afresh = last and line.text[:2].istitle() and _would_fit(line, width - last.box.width)
+        if not last or afresh or _opens_item(last, line):
             parts.append([])
         parts[-1].append(line)
     words: list[Word] = []
@@ -119,13 +138,22 @@ def _is_under(above: Line, line: Line) -> bool:
     return near and above.box.gap_x(line.box) < 0
 
 
+def _opens_item(last: Line, line: Line) -> bool:
+    # "30." ends a sentence, and numbers no item, when the line before is waiting for a value.
+    awaited = last.words[-1].text in _BEFORE_A_VALUE or len(line.words) == 1
+    return line.bulleted or (line.numbered and not awaited)
+
+
+def _would_fit(line: Line, room: float) -> bool:
+    """Whether the line before was ended on purpose: it had room for this one's first word."""
+    return room > (line.words[0].box or line.box).width + 2 * line.size
+
+
 def _continues(paragraph: Paragraph, line: Line, room: float, style: BodyStyle) -> bool:
     """Whether the line runs on from the paragraph, whose last line left `room` unused."""
     last = paragraph.lines[-1]
     ended, lower = last.text.endswith(_STOPS), line.text[0].islower()
-    # "30." is the end of a sentence, not an item's number, when the sentence wants an end.
-    dangling = len(line.words) == 1 or last.words[-1].text in ("than", "below", "above", "of", "to")
-    if line.bulleted or (line.numbered and not dangling) or CAPTION.match(line.text) and ended:
+    if _opens_item(last, line) or (ended and CAPTION.match(line.text)):
         return False
     step = (line.box.y - last.box.y) / max(last.size, line.size)
     if step <= 0:  # at the top of the next column
@@ -139,8 +167,7 @@ def _continues(paragraph: Paragraph, line: Line, room: float, style: BodyStyle) 
         and not 0.83 < line.weight / last.weight < 1.2
     ):
         return False
-    first_word = line.words[0].box or line.box
-    if room > first_word.width + 2 * line.size:
+    if _would_fit(line, room) or (last.text.isupper() and not line.text.isupper()):
         return False
     indented = len(paragraph.lines) > 1 and abs(line.box.left - last.box.left) > 1.2 * line.size
     return not (ended and indented)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 import numpy as np
@@ -19,7 +19,7 @@ Cell = list[Line]  # a merged cell is the same list in each place that it covers
 _NOTE_MARKS = re.compile(r"[*†‡§]+")
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     rows: list[list[Cell]]
     shaded_top: bool = False
@@ -47,7 +47,7 @@ class Table:
                 group = _text(row[0])
                 continue
             # A cell that spans columns is given once, under all of their headers.
-            places = clusters(range(len(row)), lambda a, b, row=row: row[a] is row[b])  # type: ignore[misc]
+            places = [[i for i, _ in run] for _, run in groupby(enumerate(row), lambda c: id(c[1]))]
             names = [" / ".join(dict.fromkeys(headers[i] for i in p)) for p in places if headers]
             values = [compose(enclosed_words(row[place[0]])) for place in places]
             block = table_row(
@@ -67,9 +67,9 @@ class Table:
         body_lines = [line for row in body for cell in row for line in cell]
         if not top_lines or not body_lines:
             return 0
-        bolder = min(line.weight for line in top_lines) > 1.15 * median(
-            line.weight for line in body_lines
-        )
+        weight = min(line.weight for line in top_lines) / median(b.weight for b in body_lines)
+        size = median(line.size for line in top_lines) / median(b.size for b in body_lines)
+        bolder = weight > 1.15 * min(size, 1)
         names_numbers = not any(re.search(r"(?<![\w/.])\d", _text(cell)) for cell in top) and any(
             all(_text(row[column])[:1].isdigit() for row in body) for column in range(len(top))
         )
@@ -98,6 +98,8 @@ def ruled_tables(
     for group in clusters(enclosures, adjoin):
         if table := _grid(group, reach):
             tables.append(table)
+        elif len(group) == 2 and abs(group[0].box.x - group[1].box.x) < reach:
+            others.append(group[0].joined_to(group[1]))  # one box, with a title bar
         else:
             others += group
     return tables, others
@@ -158,6 +160,9 @@ def _unruled(rows: list[list[Line]]) -> Table | None:
     if len(columns) < 2 or not all(map(_is_aligned, columns)):
         return None
     if any(line.bulleted for column in columns for line in column):
+        return None
+    running_on = sum(all(line.text[0].islower() for line in row) for row in rows if row[1:])
+    if running_on > len(rows) / 2 or rows[0][0].text.endswith("-"):
         return None
     first_column = [line.text for line in columns[0]]
     wordy = median(len(line.words) for line in columns[0]) > 4

@@ -12,6 +12,7 @@ from guidegraph.kg.reading.scans.geometry import Box
 from guidegraph.kg.reading.scans.lines import confidence, cut_strip, part_of, quad_box
 
 _SAMPLED_LINES = 4
+_SAMPLED_EDGES = 40_000
 _SAMPLE_LENGTH = 8  # in line heights
 _NEGLIGIBLE_DEGREES = 0.15
 
@@ -57,6 +58,7 @@ def _text_angle(image: Pixels, quads: Sequence[Quad]) -> float:
         return 0.0
     runs = np.array([quad[1] - quad[0] for quad in lines[: len(lines) // 2 + 1]])
     degrees = float(np.median(np.degrees(np.arctan2(runs[:, 1], runs[:, 0]))))
+    degrees = _sharpest_angle(image, degrees)
     samples = [
         cut_strip(image, part_of(quad, 0, min(1, _SAMPLE_LENGTH / _length(quad))))
         for quad in lines[:_SAMPLED_LINES]
@@ -66,6 +68,23 @@ def _text_angle(image: Pixels, quads: Sequence[Quad]) -> float:
         return degrees
     inverted = np.mean([confidence(read_characters(strip[::-1, ::-1])) for strip in samples])
     return degrees + 180 if inverted > as_found + (0 if sideways else 0.05) else degrees
+
+
+def _sharpest_angle(image: Pixels, estimate: float) -> float:
+    """Short lines give a rough angle. At the true one, rows of print and rules line up best."""
+    rows, columns = np.nonzero(cv2.Canny(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), 100, 200))
+    if not len(rows):
+        return estimate
+    random = np.random.default_rng(0)
+    chosen = random.integers(len(rows), size=_SAMPLED_EDGES)
+    # Jitter hides the pixel grid, which would itself line up best at no angle at all.
+    y, x = (axis[chosen] + random.random(_SAMPLED_EDGES) for axis in (rows, columns))
+
+    def sharpness(degrees: float) -> float:
+        across = y * np.cos(np.radians(degrees)) - x * np.sin(np.radians(degrees))
+        return float((np.bincount((across - across.min()).astype(int)) ** 2).sum())
+
+    return float(max((round(estimate, 1) + np.arange(-15, 16) / 10).tolist(), key=sharpness))
 
 
 def _length(quad: Quad) -> float:
