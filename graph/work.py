@@ -65,6 +65,7 @@ def scope_of(library: Library, options: Context, question: Question) -> Scope:
             walk=options.graph_walk,
             prefer=tuple(options.prefer),
         ),
+        images=False,  # they would end up in a checkpoint
     )
 
 

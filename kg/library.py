@@ -13,8 +13,10 @@ from pydantic import ValidationError
 from guidegraph.kg.encoders.configured import fetch_all, preload
 from guidegraph.kg.errors import UsageError, LibraryError, NotFoundError, invalid
 from guidegraph.kg.knowledge.evidence import fact_evidence
+from guidegraph.kg.pages.search import PageSearch
 from guidegraph.kg.records import Box, Document, Fact, Hit, IngestReport, Page
 from guidegraph.kg.search.hybrid import search
+from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.search.vectors import ExactSearch, VectorSearch
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.snapshot import Snapshot
@@ -37,6 +39,7 @@ class Library:
     def __init__(self, store: Store, settings: LibrarySettings) -> None:
         self.store, self.settings = store, settings
         self.vectors: VectorSearch = ExactSearch()
+        self.pages = PageSearch()
         self._snapshot: Snapshot | None = None
         self._refreshing = threading.Lock()
 
@@ -206,7 +209,7 @@ class Library:
             raise UsageError("k must be at least 1.")
         snapshot = self.snapshot()
         scope = snapshot.catalog.select(documents, publishers, year)
-        return search(snapshot, self.vectors, checked_query(query), k, scope, [])
+        return search(snapshot, self.vectors, checked_query(query), k, scope, SearchOptions(), [])
 
     def facts(
         self, subject: str | None = None, relation: str | None = None, object: str | None = None

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 PassageKind = Literal["paragraph", "list", "table_row", "figure_text"]
 Edition = Literal["current", "older", "superseded"]
@@ -110,6 +110,14 @@ class Evidence(Source):
 
 
 Hit = Evidence
+
+
+class PageEvidence(Evidence):
+    """A passage of a page that was read whole, with that page's picture."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    image: bytes  # a PNG
 
 
 class Failure(BaseModel):

@@ -12,6 +12,7 @@ for name in list(os.environ):
     ours = name.startswith("GUIDEGRAPH_") and name != "GUIDEGRAPH_MODELS_DIR"
     if ours or name.startswith(("OPENAI_", "GOOGLE_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_")):
         del os.environ[name]
+os.environ["GUIDEGRAPH_PAGE_MODEL"] = "local-dir:/absent"  # its weights are a large download
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -29,6 +29,7 @@ class Scope:
     documents: Sequence[str] = ()
     publishers: Sequence[str] = ()
     options: SearchOptions = field(default_factory=SearchOptions)
+    images: bool = True  # whether read_page renders the page too
     warnings: list[str] = field(default_factory=list)  # probes add what the user should know
 
     def document_ids(self, snapshot: Snapshot) -> set[int]:

@@ -7,6 +7,7 @@ from guidegraph.kg.encoders.models import Embedder, PairClassifier
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.index import searchable_text
+from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.search.vectors import VectorSearch
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.text import is_latin, sentence_ranges, terms
@@ -22,6 +23,7 @@ def search(
     query: str,
     limit: int,
     document_ids: Collection[int],
+    options: SearchOptions,
     warnings: list[str],
 ) -> list[Evidence]:
     index, settings = snapshot.index, snapshot.settings
