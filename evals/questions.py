@@ -3,29 +3,34 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
+from guidegraph.kg.library import checked_query
 from guidegraph.kg.text import word_count
 
 _MOST_WORDS, _MOST_WORDS_IN_A_LIST = 250, 400
 _DASH = re.compile("[‐-―−﹣－]")
 _ESCAPE = re.compile(r"\\(?=[^\w\s])")
 
+Query = Annotated[str, AfterValidator(checked_query)]
+_Term = Annotated[str, StringConstraints(pattern=r"\S")]
 
-class Place(BaseModel, frozen=True):
+
+class Place(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
     document: str
-    page: int | None = None
+    page: int | None = Field(default=None, ge=1)
 
 
-class ExamQuestion(BaseModel):
+class ExamQuestion(BaseModel, coerce_numbers_to_str=True):
     id: str = ""
-    kind: str = "all"
-    question: str
-    history: list[str] = []
-    hops: list[list[Place]]  # none: the library does not answer
-    answer_terms: list[list[str]] = []
-    must_not: list[str] = []
+    kind: str = ""
+    question: Query
+    history: list[Query] = []
+    hops: list[Annotated[list[Place], Field(min_length=1)]]  # none: the library does not answer
+    answer_terms: list[Annotated[list[_Term], Field(min_length=1)]] = []
+    must_not: list[_Term] = []
 
 
 def recall_at_5(question: ExamQuestion, evidence: Iterable[Place]) -> float:

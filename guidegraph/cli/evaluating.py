@@ -1,0 +1,118 @@
+"""eval and its subcommands."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from guidegraph.cli.common import (
+    JsonOption,
+    LibraryOption,
+    ModelOption,
+    complain,
+    one_line,
+    open_library,
+    out,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from guidegraph.evals.results import Result
+
+
+class _QuestionsByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if args and args[0] not in (*self.commands, *ctx.help_option_names):
+            args = ["questions", *args]
+        return super().parse_args(ctx, args)
+
+
+app = typer.Typer(
+    cls=_QuestionsByDefault,
+    help="Measure the answers. `guidegraph eval FILE` is short for `eval questions FILE`.",
+    no_args_is_help=True,
+)
+
+Kinds = Annotated[
+    list[str] | None, typer.Option("--kind", help="Only this kind of question. Repeatable.")
+]
+Limit = Annotated[int | None, typer.Option(min=1, help="A fixed random sample of this size.")]
+WithBaseline = Annotated[bool, typer.Option(help="Run plain RAG beside it.")]
+Report = Annotated[
+    Path | None, typer.Option(help="Write results.json and report.html to this folder.")
+]
+Work = Annotated[
+    Path | None,
+    typer.Option(envvar="GUIDEGRAPH_EVAL_WORK", help="Keeps libraries and cached results."),
+]
+
+
+@app.command()
+def questions(
+    file: Annotated[Path, typer.Argument(help="Questions, one JSON object a line.")],
+    library: LibraryOption = None,
+    model: ModelOption = None,
+    kinds: Kinds = None,
+    limit: Limit = None,
+    baseline: WithBaseline = True,
+    work: Work = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Mark the answers to your own questions, on your own library."""
+    from guidegraph.evals.exam import examine
+    from guidegraph.evals.sets import read_questions
+    from guidegraph.evals.workspace import Workspace
+    from guidegraph.graph.agent import Agent
+
+    asked = read_questions(file, kinds or (), limit)
+
+    def run() -> Iterable["Result"]:
+        with open_library(library) as opened, Agent(opened, model) as agent:
+            yield examine(file.name, agent, asked, Workspace(work) if baseline else None)
+
+    _show(run(), report, as_json)
+
+
+def _show(results: Iterable["Result"], report: Path | None, as_json: bool) -> None:
+    """Each result is printed and saved as it comes, so a long run that is stopped loses little."""
+    from guidegraph.evals.report import write_report
+
+    if report:
+        report.mkdir(parents=True, exist_ok=True)  # a bad path should fail before the work
+    done, page = [], None
+    for result in results:
+        done.append(result)
+        page = write_report(done, report) if report else None
+        if not as_json:
+            _print(result)
+    if as_json:
+        print_json(done)
+    if page:
+        complain(f"The report is {page}", "dim")
+
+
+def _print(result: "Result") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    out.print(one_line(result.name), style="bold")
+    for case in result.failures:
+        name = f"{case.id} ({case.kind})" if case.kind else case.id
+        line = f"  {name}: {'; '.join(case.faults)}: {case.question}"
+        out.print(one_line(line), style="dim", soft_wrap=True)
+    if result.rows:
+        header, *body = result.table()
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for name in header:
+            table.add_column(name, overflow="fold")
+        for cells in body:
+            table.add_row(*map(one_line, cells))
+        # A file or a pipe has no width to wrap to.
+        (out if out.is_terminal else Console(markup=False, emoji=False, width=250)).print(table)
+    for note in result.notes:
+        out.print(one_line(note), soft_wrap=True)
+    out.print()
