@@ -6,8 +6,8 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 
-class GuidegraphError(Exception):
-    """Base of every error that guidegraph raises on purpose."""
+class GuidegraphError(RuntimeError):
+    """Base of every error raised on purpose. A LangGraph server shows a RuntimeError's message."""
 
 
 class LibraryError(GuidegraphError):

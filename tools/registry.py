@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from langchain_core.tools import BaseTool
 
 from guidegraph.kg.library import Library
+from guidegraph.tools.knowledge import knowledge_probes
 from guidegraph.tools.output import Scope
 from guidegraph.tools.passages import passage_probes
+
+GRAPH_PROBES = ("link_entities", "expand_neighbors", "match_triples", "find_paths", "rank_diseases")
 
 
 def probes(
@@ -17,4 +20,4 @@ def probes(
 
 
 def scoped_probes(scope: Scope) -> list[BaseTool]:
-    return [*passage_probes(scope)]
+    return [*knowledge_probes(scope), *passage_probes(scope)]
