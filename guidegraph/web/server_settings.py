@@ -19,3 +19,7 @@ class ServerSettings(BaseSettings):
     max_questions: int = Field(default=4, ge=1, description="Answered at once")
     max_waiting: int = Field(default=16, ge=0, description="Requests in line for their turn")
     max_wait_seconds: float = Field(default=20, ge=0, description="In that line")
+
+    @property
+    def host_names(self) -> list[str]:
+        return self.allowed_hosts.lower().replace(",", " ").split()
