@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from guidegraph.kg.reading.content import Block
 from guidegraph.kg.reading.pdf.model import Line, Sheet
-from guidegraph.kg.reading.pdf.paragraphs import Paragraph, Part
+from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph, Part
 
 _LEADER = re.compile(r"(?:[.·…_] ?){5,}\s*(?:[A-Z]?\d{1,4}|[ivxl]{1,6})?$")
 _PAGE_REFERENCE = re.compile(r"(?:^|[\s.])(?:[A-Z]?\d{1,4}|[ivxl]{1,6})$")
+_NUMBER_ALONE = re.compile(r"[A-Z]?\d+(?:\.\d+)?")
 _CONTENTS = re.compile(
-    r"(?:table of )?contents?|(?:subject |alphabetical )?index|list of (?:tables|figures)|目\s*录",
+    r"(?:table of )?contents?|(?:subject |alphabetical )?index|(?:list of )?(?:tables|figures)|目\s*录",
     re.IGNORECASE,
 )
 _REFERENCES = re.compile(
-    r"[\d.\s]*(?:references?(?: list| cited)?|bibliography|literature cited|works cited|参考文献)\W*",
+    r"[\d.\s]*(?:references?(?: list| cited)?|bibliography|(?:literature|works) cited|参考文献)\W*",
     re.IGNORECASE,
 )
 _CITATION = re.compile(
@@ -29,39 +31,85 @@ def take_contents(sheets: Sequence[Sheet]) -> dict[int, list[Line]]:
     found: dict[int, list[Line]] = {}
     for sheet in sheets:
         page = sheet.frame.page
-        titles = [line for line in sheet.lines if _CONTENTS.fullmatch(line.text)]
-        entries = [line for line in sheet.lines if _LEADER.search(line.text)]
-        numbered = [line for line in sheet.lines if _PAGE_REFERENCE.search(line.text)]
-        if titles or (page - 1 in found and _point_to_pages(numbered, sheet)):
-            start = titles[0].top if titles else 0
-            below = [line for line in sheet.lines if line.top >= start]
-            numbered = [line for line in numbered if line.top >= start]
-            if len(numbered) >= max(4, 0.25 * len(below)):
-                entries = [*titles, *entries, *numbered]
-        elif not _ascending([line for line in numbered if line in entries or line.text.isdigit()]):
-            continue
-        if len(entries) < (2 if page - 1 in found else 4):
-            continue
-        top, bottom = min(line.top for line in entries), max(line.bottom for line in entries)
-        taken = {line for line in sheet.lines if top < line.y < bottom}
-        if len(entries) >= 0.25 * len(taken):
-            found.setdefault(page, []).extend(line for line in sheet.lines if line in taken)
-            sheet.lines = [line for line in sheet.lines if line not in taken]
+        for title, lines in _under_titles(sheet):
+            entries = _entries(lines, expected=bool(title) or page - 1 in found)
+            if len(entries) < (2 if title or page - 1 in found else 4):
+                continue
+            top, bottom = min(line.top for line in entries), max(line.bottom for line in entries)
+            taken = {line for line in lines if top < line.y < bottom}
+            if len(entries) >= 0.25 * len(taken):
+                if title:
+                    taken.update(line for line in lines if line.y < top)
+                found.setdefault(page, []).extend(line for line in lines if line in taken)
+                sheet.lines = [line for line in sheet.lines if line not in taken]
     return found
 
 
+def _under_titles(sheet: Sheet) -> list[tuple[Line | None, list[Line]]]:
+    parts: list[tuple[Line | None, list[Line]]] = [(None, [])]
+    for line in sheet.lines:
+        if _CONTENTS.fullmatch(line.text):
+            parts.append((line, []))
+        parts[-1][1].append(line)
+    return parts
+
+
+def _entries(lines: list[Line], expected: bool) -> list[Line]:
+    """The lines that point to pages. A table's values rise too, but several stand in a row."""
+    numbered = [line for line in lines if _PAGE_REFERENCE.search(line.text)]
+    led = [line for line in lines if _LEADER.search(line.text)]
+    captions = [line for line in lines if CAPTION.match(line.text)]
+    if len(captions) >= max(3 if expected else 6, 0.25 * len(lines)):
+        return captions
+    alone = [line for line in lines if _NUMBER_ALONE.fullmatch(line.text)]
+    if len(alone) > 1.5 * len({round(line.baseline) for line in alone}):
+        return []
+    pointing = [line for line in numbered if line in led or line in alone]
+    if led and _ascending(pointing):
+        return list({*led, *pointing})
+    if not expected or len(numbered) < max(4, 0.25 * len(lines)):
+        return []
+    is_titled = bool(
+        re.search("content|index|录", lines[0].text.lower()) and _CONTENTS.fullmatch(lines[0].text)
+    )
+    in_order = _ascending(numbered) or _ascending(alone) or _alphabetical(numbered, lines)
+    return numbered if in_order or is_titled else []
+
+
 def _ascending(entries: list[Line]) -> bool:
-    """Dot leaders also serve tables, whose values are in no order."""
     numbers = [int(match[0]) for line in entries if (match := re.search(r"\d+$", line.text))]
-    rises = sum(a <= b for a, b in zip(numbers, numbers[1:], strict=False))
-    return len(numbers) > 1 and rises >= 0.75 * (len(numbers) - 1)
+    rises = sum(a <= b for a, b in pairwise(numbers))
+    return len(numbers) > 1 and rises >= 0.8 * (len(numbers) - 1)
 
 
-def _point_to_pages(numbered: list[Line], sheet: Sheet) -> bool:
-    if _ascending(numbered):
-        return len(numbered) > 0.3 * len(sheet.lines)
-    initials = [line.text[0].lower() for line in sheet.lines if line.text[0].isalpha()]
-    return len(numbered) > 0.45 * len(sheet.lines) and len(set(initials)) < 0.4 * len(initials)
+def _alphabetical(numbered: list[Line], lines: list[Line]) -> bool:
+    initials = [line.text[0].lower() for line in lines if line.text[0].isalpha()]
+    commonest = max(map(initials.count, set(initials)), default=0)
+    return (
+        len(numbered) > 0.4 * len(lines) and len(initials) > 20 and commonest > 0.12 * len(initials)
+    )
+
+
+def mark_outlines(parts: Sequence[Part]) -> None:
+    """Contents without page numbers: a run of titles that all come again further on."""
+    kept = [part for part in parts if part.kind != "furniture"]
+    keys = [re.sub(r"\W", "", part.text[:200].lower()) for part in kept]
+    later = {key: i for i, key in enumerate(keys) if kept[i].kind == "heading"}
+    run: list[Part] = []
+    for index, part in enumerate([*kept, Block("paragraph", ".")]):
+        if part.kind == "heading" or (run and later.get(keys[index % len(keys)], -1) > index):
+            run.append(part)
+            continue
+        start = index - len(run)
+        again = [
+            i
+            for i in range(start, index)
+            if later.get(keys[i], -1) >= index - 2 and later[keys[i]] > i
+        ]
+        if len(again) >= max(6, len(run) / 2):
+            for entry in kept[again[0] : again[-1] + 1]:
+                entry.kind = "furniture"
+        run = []
 
 
 def mark_references(parts: Sequence[Part]) -> None:

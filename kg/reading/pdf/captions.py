@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 from guidegraph.kg.reading.pdf.model import Box, Sheet, Style, around
-from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph
+from guidegraph.kg.reading.pdf.paragraphs import CAPTION, CONTINUED, Paragraph
 from guidegraph.kg.reading.pdf.spelling import Speller
+from guidegraph.kg.reading.pdf.tables.cells import open_grid
 from guidegraph.kg.reading.pdf.tables.notes import opens_note, split_notes
 from guidegraph.kg.reading.pdf.tables.table import Table
 
-_CONTINUED = re.compile(r"\W*\bcont(?:inued|'d|’d|d|\.)\b[^)]{0,25}\W*$|[（(]?续表?[)）]?$", re.I)
-_NAMES_TABLE = re.compile(r"(?:data table|appendix|annex|box|panel|exhibit)\b.{12}", re.IGNORECASE)
+_NAMES_TABLE = re.compile(r"(?:data table|appendix|annex|exhibit)\b.{12}", re.IGNORECASE)
 _NOTE = re.compile(r"(?:notes?|sources?|abbreviations?|adapted|reprinted|key|注)\b", re.IGNORECASE)
 _REACH = 45.0
 
@@ -35,6 +35,8 @@ def link_tables(
         paragraphs = [item for item in items if isinstance(item, Paragraph)]
         tables = [item for item in items if isinstance(item, Table)]
         captions = {table: _caption_above(table, paragraphs) for table in tables}
+        if not tables and previous and any(p.words[0].frame.turns for p in paragraphs[:1]):
+            continue  # a running head, or a stamp, along the edge
         for item in items:
             if isinstance(item, Paragraph):
                 if not item.caption and not any(item in found for found in captions.values()):
@@ -50,7 +52,7 @@ def link_tables(
                 taken = [p for each in captions.values() for p in each]
                 found = found or _caption_below(item, [p for p in paragraphs if p not in taken])
                 text = " ".join(speller.write(paragraph.lines)[0] for paragraph in found)
-                item.series.caption = _CONTINUED.sub("", text)
+                item.series.caption = CONTINUED.sub("", text)
                 item.series.caption_words = [word for each in found for word in each.words]
             for paragraph in found:
                 paragraph.kind = "furniture"  # every row repeats it
@@ -100,15 +102,36 @@ def _continues(previous: Table, table: Table, caption: str, is_open: bool) -> bo
     if caption:
         labels = [CAPTION.match(text) for text in (caption, previous.series.caption)]
         numbers = [re.sub(r"\W", "", label[0].lower()) if label else "" for label in labels]
-        same = _CONTINUED.sub("", caption)[:60] == previous.series.caption[:60]
-        return same or (bool(_CONTINUED.search(caption)) and numbers[0] in ("", numbers[1]))
+        same = CONTINUED.sub("", caption)[:60] == previous.series.caption[:60]
+        if same or (CONTINUED.search(caption) and numbers[0] in ("", numbers[1])):
+            _adopt_columns(previous, table)
+            return True
+        return False
+    if not is_open or table.page == previous.page:
+        return False
+    _adopt_columns(previous, table)
     before, after = previous.grids[-1].edges, table.grids[0].edges
-    if not is_open or table.page == previous.page or len(before) != len(after):
+    if len(before) != len(after):
         return False
     slack = 6 if table.grids[0].is_boxed else 30
     return all(
         abs((a - before[0]) - (b - after[0])) < slack for a, b in zip(before, after, strict=True)
     )
+
+
+def _adopt_columns(previous: Table, table: Table) -> None:
+    """A column that is empty on this page shows only on the page before."""
+    before, grid = previous.grids[-1], table.grids[0]
+    if (
+        grid.is_boxed
+        or len(before.edges) <= len(grid.edges)
+        or abs(previous.width - table.width) > 6
+    ):
+        return
+    edges = [x - previous.left + table.left for x in before.edges]
+    bands = [[line for cell in row for line in cell.lines] for row in grid.bands]
+    if not any(o.left + 9 < x < o.right - 9 for band in bands for o in band for x in edges[1:-1]):
+        table.grids[0] = open_grid(bands, edges)
 
 
 def _take_notes(table: Table, paragraphs: list[Paragraph], body: Style, speller: Speller) -> None:
@@ -127,7 +150,7 @@ def _take_notes(table: Table, paragraphs: list[Paragraph], body: Style, speller:
             or not (is_small or marked)
         ):
             return
-        if _CONTINUED.fullmatch(paragraph.text):
+        if CONTINUED.fullmatch(paragraph.text):
             paragraph.kind = "furniture"
             continue
         bottom = box.bottom
@@ -146,10 +169,14 @@ def caption_boxes(items: Sequence[Paragraph | Table], sheet: Sheet, speller: Spe
         rules = [
             rule
             for rule in sheet.drawings.horizontals
-            if rule.top > box.y and rule.shared_width(box) > 0.8 * box.width and rule.width > 90
+            if rule.top > box.top - 16
+            and rule.shared_width(box) > 0.8 * box.width
+            and rule.width > 90
         ]
         if not rules or rules[0].top > box.bottom + 20:
             continue
+        if len(rules) > 1 and rules[0].top < box.y < rules[1].top < box.bottom + 20:
+            del rules[0]
         frame = Box(rules[0].left, box.bottom, rules[0].right, box.bottom)
         below = _stacked_below(frame, paragraphs)
         end = min((p.lines[0].top for p in below if CAPTION.match(p.text)), default=float("inf"))

@@ -4,6 +4,7 @@ import ctypes
 import math
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median
 
 import pypdfium2 as pdfium
@@ -160,7 +161,7 @@ def _words(run: _Run, frame: Frame) -> list[Word]:
     letters, size = run.letters, run.style.size
     if not letters:
         return []
-    gaps = [0.0] + [b.left - a.right for a, b in zip(letters, letters[1:], strict=False)]
+    gaps = [0.0] + [b.left - a.right for a, b in pairwise(letters)]
     inner = [gap for gap, letter in zip(gaps[1:], letters[1:], strict=True) if letter.space < 2]
     spacing = median(inner) if len(inner) > 3 else 0.0
     if not 0 < spacing < 0.45 * size or not any(letter.text.isalpha() for letter in letters):

@@ -7,7 +7,7 @@ from guidegraph.kg.reading.pdf.order import columns_in_order
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph, is_bulleted
 from guidegraph.kg.reading.pdf.tables.columns import levels
 
-_NEAR = 22.0
+_NEAR = 32.0
 _MOST_MARKS = 1500
 _SHORT_LABEL = 25
 
@@ -29,8 +29,8 @@ def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
     ]
     figures = []
     for area, marks in _drawn_areas(sheet):
-        captioned = any(_gap(area, line) < 2.5 * _NEAR for line in captions)
-        lines = [line for line in sheet.lines if area.holds(line, 14 if captioned else 0)]
+        captioned = any(_gap(area, line) < 2 * _NEAR for line in captions)
+        lines = [line for line in sheet.lines if area.holds(line, _NEAR if captioned else 0)]
         labels = [o for o in _labels(lines, marks) if not _is_prose(o, marks, body)]
         boxed = sum(_is_boxed(label, marks, area) for label in labels)
         pointed = sum(

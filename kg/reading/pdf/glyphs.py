@@ -14,6 +14,7 @@ from PIL import Image, ImageFilter
 
 _TEXT_FONTS = ("Helvetica", "Times-Roman", "Helvetica-Bold", "Times-Bold", "Times-Italic")
 _IN_TEXT_FONTS = "<>=+×±÷µ·•–—~°©®™†‡§%/"
+_LIGATURES = ("fi", "fl", "ff", "ffi", "ffl", "Th", "ft", "ti", "tt")
 _IN_SYMBOL_FONT = "<>≤≥=≠≈+−×±÷∼°→←↑↓↔⇒αβγδεκλμχ∆©®"
 _USUAL_FORM = {"μ": "µ", "∼": "~", "∆": "Δ", "−": "–", "—": "–"}
 _PIXELS_PER_EM = 72
@@ -70,6 +71,10 @@ def nearest_symbol(shape: Shape) -> tuple[float, str]:
     return min((shape.distance(known), symbol) for symbol, known in _symbols())
 
 
+def nearest_ligature(shape: Shape) -> tuple[float, str]:
+    return min((distance_from(shape, letters), letters) for letters in _LIGATURES)
+
+
 def distance_from(shape: Shape, character: str) -> float:
     """How unlike the ordinary forms of this character the shape is."""
     return min((shape.distance(known) for known in _ordinary(character)), default=math.inf)
@@ -95,19 +100,24 @@ def _drawn(font: str, character: str) -> Shape | None:
     with closing(pdfium.PdfDocument.new()) as document:
         page = document.new_page(60, 60)
         item = raw.FPDFPageObj_NewTextObj(document.raw, font.encode(), 20.0)
-        raw.FPDFText_SetText(item, (ctypes.c_ushort * 2)(ord(character), 0))
+        raw.FPDFText_SetText(item, (ctypes.c_ushort * 4)(*map(ord, character)))
         raw.FPDFPageObj_Transform(item, 1, 0, 0, 1, 20, 20)
         raw.FPDFPage_InsertObject(page.raw, item)
         text = page.get_textpage()
-        return _shape(page, text, 0) if text.count_chars() else None
+        return _shape(page, text, 0, text.count_chars()) if text.count_chars() else None
 
 
-def _shape(page: pdfium.PdfPage, text: pdfium.PdfTextPage, index: int) -> Shape | None:
+def _shape(
+    page: pdfium.PdfPage, text: pdfium.PdfTextPage, index: int, count: int = 1
+) -> Shape | None:
     matrix, x, y = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
     raw.FPDFText_GetMatrix(text.raw, index, matrix)
     raw.FPDFText_GetCharOrigin(text.raw, index, x, y)
     size = abs(raw.FPDFText_GetFontSize(text.raw, index)) * math.hypot(matrix.c, matrix.d)
-    left, bottom, right, top = text.get_charbox(index)
+    lefts, bottoms, rights, tops = zip(
+        *map(text.get_charbox, range(index, index + count)), strict=True
+    )
+    left, bottom, right, top = min(lefts), min(bottoms), max(rights), max(tops)
     if not size or not 0.01 * size < min(right - left, top - bottom) < 4 * size:
         return None
     turns = round(-math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4

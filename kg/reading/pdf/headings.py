@@ -57,11 +57,20 @@ def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark])
     marked: list[Part] = []
     path: list[_Heading] = []
     for index, part in enumerate(parts):
-        if not isinstance(part, Paragraph) or part.kind != "paragraph" or part.is_note:
+        if (
+            not isinstance(part, Paragraph)
+            or part.kind != "paragraph"
+            or part.is_note
+            or part.caption
+        ):
             marked.append(part)
             continue
         level = levels.get((part.page, _key(part.text))) if len(part.lines) < 5 else None
         following = parts[index + 1] if index + 1 < len(parts) else None
+        before = marked[-1] if marked else None
+        if level is None and (_is_in_a_box(parts, index, body) or _goes_on(before, part, body)):
+            marked.append(part)
+            continue
         if _is_heading(part, following, body, prose, bookmarked=level is not None):
             _place(_describe(part, level, body, run_in=False), path)
         elif label := _take_run_in(part, prose):
@@ -69,6 +78,35 @@ def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark])
             marked.append(label)
         marked.append(part)
     return marked
+
+
+def _is_in_a_box(parts: list[Part], index: int, body: Style) -> bool:
+    """Small print after which the text resumes: a title there must not head that text."""
+    for part in parts[index : index + 40]:
+        if isinstance(part, Paragraph) and part.kind == "paragraph":
+            style = part.style
+            if style.size > 0.93 * body.size:
+                return (
+                    part is not parts[index]
+                    and style == body
+                    and len(part.text) > 100
+                    and part is not parts[index + 1]
+                )
+    return False
+
+
+def _goes_on(before: Part | None, paragraph: Paragraph, body: Style) -> bool:
+    """Whether it is the next item of a list, which only happens to be short."""
+    if not isinstance(before, Paragraph) or before.kind != "paragraph":
+        return False
+    first, other = paragraph.lines[0], before.lines[0]
+    alike = other.style == first.style and first.size < 1.15 * body.size
+    return (
+        alike
+        and is_enumerated(other)
+        and is_enumerated(first)
+        and "." not in first.text[:3].rstrip(". ")
+    )
 
 
 def _prose_styles(parts: list[Part]) -> set[Style]:

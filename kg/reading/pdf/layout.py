@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from guidegraph.kg.reading.content import Block, Content
-from guidegraph.kg.reading.pdf.back_matter import mark_references, take_contents
+from guidegraph.kg.reading.pdf.back_matter import mark_outlines, mark_references, take_contents
 from guidegraph.kg.reading.pdf.captions import box_of, caption_boxes, is_caption, link_tables
 from guidegraph.kg.reading.pdf.figures import Figure, take_figures
+from guidegraph.kg.reading.pdf.fragments import join_fragments
 from guidegraph.kg.reading.pdf.headings import Bookmark, mark_headings
 from guidegraph.kg.reading.pdf.lines import set_lines
 from guidegraph.kg.reading.pdf.lists import mark_lists, without_bullet
@@ -29,6 +30,9 @@ from guidegraph.kg.reading.pdf.tables.regions import (
     unruled_regions,
 )
 from guidegraph.kg.reading.pdf.tables.table import Table, table_parts, take_table
+from guidegraph.kg.reading.pdf.title import find_title
+
+_LONGEST_CAPTION = 250
 
 Stack = list[Line | Table | Figure]
 
@@ -38,6 +42,7 @@ def lay_out(
     pictures: Mapping[int, list[Block]],
     bookmarks: Sequence[Bookmark],
     pages: int,
+    stated_title: str,
 ) -> Content:
     if not sheets:
         return Content([block for blocks in pictures.values() for block in blocks], [""] * pages)
@@ -45,6 +50,7 @@ def lay_out(
     for sheet in sheets:
         sheet.lines = set_lines(sheet.words, sheet.drawings)
     speller = Speller(line for sheet in sheets for line in sheet.lines)
+    title = find_title(sheets, stated_title, body.size, speller)
     running = take_running_lines(sheets, body.size)
     contents = take_contents(sheets)
     stacks = [_stacks(sheet, body) for sheet in sheets]
@@ -52,7 +58,7 @@ def lay_out(
         [item for item in stack if isinstance(item, Line)] for page in stacks for stack in page
     )
     items = [list(_gathered(page, leadings)) for page in stacks]
-    link_tables(items, body, speller)
+    link_tables(_tables_first(sheets, items), body, speller)
     by_page: defaultdict[int, list[Part]] = defaultdict(list)
     for sheet, on_sheet in zip(sheets, items, strict=True):
         caption_boxes(on_sheet, sheet, speller)
@@ -66,8 +72,21 @@ def lay_out(
         parts += _with_pictures(by_page[page], pictures.get(page, []), speller)
     parts = join_across_columns(mark_headings(parts, body, bookmarks))
     mark_references(parts)
+    mark_outlines(parts)
     mark_lists(parts)
-    return Content([_block(part, speller) for part in parts], printed_labels(running, pages))
+    blocks = [_block(part, speller) for part in join_fragments(parts)]
+    return Content(blocks, printed_labels(running, pages), title)
+
+
+def _tables_first(
+    sheets: Sequence[Sheet], items: list[list[Paragraph | Table]]
+) -> list[list[Paragraph | Table]]:
+    """A turned table goes on from the page before, whatever upright text stands beside it."""
+    ranks = [
+        (sheet.frame.page, not any(isinstance(item, Table) for item in on_sheet))
+        for sheet, on_sheet in zip(sheets, items, strict=True)
+    ]
+    return [items[index] for index in sorted(range(len(items)), key=ranks.__getitem__)]
 
 
 def _body_style(sheets: Sequence[Sheet]) -> Style:
@@ -127,9 +146,6 @@ def _with_pictures(parts: list[Part], pictures: list[Block], speller: Speller) -
     )
     index = next((i for i, part in enumerate(parts) if part is after), len(parts))
     return [*parts[:index], *pictures, *parts[index:]]
-
-
-_LONGEST_CAPTION = 250
 
 
 def _place(part: Part) -> Box | None:

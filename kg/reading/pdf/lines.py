@@ -21,7 +21,10 @@ def set_lines(words: list[Word], drawings: Drawings) -> list[Line]:
     for group in _touching(pieces, drawings.verticals):
         if settled := settle_scripts(_spaced(group), drawings.horizontals):
             lines.append(Line.of(settled))
-    lines = _with_drawn_bullets(lines, drawings.dots)
+    # A bullet in a tiny font, off the baseline, is as good as drawn.
+    strays = [line for line in lines if line.text in BULLETS and line.size < 6]
+    lines = [line for line in lines if line not in strays]
+    lines = _with_drop_capitals(_with_drawn_bullets(lines, [*drawings.dots, *strays]))
     return sorted(lines, key=lambda line: (line.baseline, line.left))
 
 
@@ -102,7 +105,11 @@ def _touching(pieces: list[Line], verticals: list[Box]) -> list[list[Word]]:
 def _opens(marker: Line, text: Line, near: list[Line]) -> bool:
     """Whether this is the bullet or number of the text to its right."""
     if not _MARKER.fullmatch(marker.text):
-        return False
+        return (
+            marker.text.endswith(":")
+            and len(marker.text) + len(text.text) < 70
+            and text.text[0].isdigit()
+        )
     if marker.text in BULLETS:
         return text.left - marker.right < 3.5 * text.size and text.text[0] not in BULLETS
     if re.fullmatch(r"\d+\.\d+|[–—−-]", marker.text):  # these may be a table's values
@@ -124,6 +131,7 @@ def _spaced(words: list[Word]) -> list[Word]:
             gap = (word.left - last.right) / max(word.style.size, last.style.size)
             if word.style != last.style or word.baseline != last.baseline or gap > 0.5:
                 word.spaced = gap > 0.13 or (word.spaced and gap > -0.05)
+            word.spaced |= word.text[0] in "≥≤" and last.text[-2:].isalpha() and last.text.isascii()
             if is_han(word.text[0]) and is_han(last.text[-1]) and gap < 0.45:
                 word.spaced = False
         kept.append(word)
@@ -133,6 +141,26 @@ def _spaced(words: list[Word]) -> list[Word]:
 def is_han(character: str) -> bool:
     """Chinese characters and the punctuation that goes with them."""
     return "\u2e80" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"
+
+
+def _with_drop_capitals(lines: list[Line]) -> list[Line]:
+    for capital in [line for line in lines if len(line.text) == 1 and line.text.isupper()]:
+        beside = [
+            line
+            for line in lines
+            if capital.size > 2 * line.size
+            and -line.size < line.left - capital.right < line.size
+            and capital.top < line.y < capital.baseline
+        ]
+        if len(beside) > 1:
+            line = min(beside, key=lambda line: line.top)
+            first = line.words[0]
+            first.text = capital.text + first.text
+            lines = [Line.of(o.words) if o is line else o for o in lines if o is not capital]
+            for indented in lines:
+                if indented.words[0] in (each.words[0] for each in beside):
+                    indented.left = capital.left
+    return lines
 
 
 def _with_drawn_bullets(lines: list[Line], dots: list[Box]) -> list[Line]:

@@ -22,18 +22,20 @@ def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> dict[int, l
     for sheet, line in candidates:
         places[_pattern(line)].append((sheet.frame.page, _depth(sheet, line)))
     numbered = _page_numbers([(sheet.frame.page, line) for sheet, line in candidates])
-    running: set[Line] = set()
+    running: dict[Line, bool] = {}  # whether it is beyond doubt
     for sheet, line in candidates:
         page, depth, pattern = sheet.frame.page, _depth(sheet, line), _pattern(line)
         near = {p for p, d in places[pattern] if abs(d - depth) < 4 and abs(p - page) <= 12}
         if not any(character.isalpha() for character in pattern) or _ONLY_A_NUMBER.fullmatch(
             pattern
         ):
-            repeats = line in numbered
+            repeats = line in numbered or (
+                len(near) > 9 and len(pattern) < 3 and _is_alone(line, sheet)
+            )
         else:
             repeats = len(near) >= (3 if pages > 4 else 2) or (line in numbered and len(near) > 1)
         if repeats and line.size < 1.6 * body_size and not CAPTION.match(line.text):
-            running.add(line)
+            running[line] = line in numbered or len(near) >= min(7, 0.4 * pages)
     found: defaultdict[int, list[Line]] = defaultdict(list)
     for sheet in sheets:
         taken = _outermost(sheet, running)
@@ -46,6 +48,10 @@ def _in_margins(sheet: Sheet) -> list[Line]:
     return [line for line in sheet.lines if abs(_depth(sheet, line)) < _MARGIN * sheet.frame.height]
 
 
+def _is_alone(line: Line, sheet: Sheet) -> bool:
+    return all(o is line or abs(o.y - line.y) > 1.5 * line.size for o in sheet.lines)
+
+
 def _depth(sheet: Sheet, line: Line) -> float:
     """The distance from the top edge, or, as a negative number, from the bottom."""
     return line.y if line.y < sheet.frame.height / 2 else line.y - sheet.frame.height
@@ -56,7 +62,7 @@ def _pattern(line: Line) -> str:
     return "#" if _ROMAN.fullmatch(text) else re.sub(r"\d+", "#", text)
 
 
-def _outermost(sheet: Sheet, running: set[Line]) -> set[Line]:
+def _outermost(sheet: Sheet, running: dict[Line, bool]) -> set[Line]:
     """A repeated line is furniture only outside the text, and if it does not head a table."""
     taken: set[Line] = set()
     margins = _in_margins(sheet)
@@ -72,11 +78,11 @@ def _outermost(sheet: Sheet, running: set[Line]) -> set[Line]:
             if not repeated or len(row) > 4 or _in_a_grid(row, sheet):
                 break
             apart = not any(
-                0 < (other.y - row[0].y) * side < 1.7 * row[0].size and other not in running
+                0 < (other.y - row[0].y) * side < 1.9 * row[0].size and other not in running
                 for other in sheet.lines
                 if other not in row
             )
-            taken.update(row if apart else repeated)
+            taken.update(row if apart else filter(running.get, repeated))
     return taken
 
 

@@ -13,10 +13,13 @@ from guidegraph.kg.reading.pdf.symbols import UNREADABLE
 
 CAPTION = re.compile(
     r"(?:(?:appendix|annex|supplementa\w+|web) )?"
-    r"(?:(?P<table>e?table|tab\.|附?表)|(?P<figure>e?figure|fig\.?|algorithm|chart|附?图))"
+    r"(?:(?P<table>e?table|tab\.|box|panel|附?表)|(?P<figure>e?figure|fig\.?|algorithm|chart|附?图))"
     r"(?:\s*(?:[A-Z]{0,2}[-.]?\d+(?:[.–-]\d+)*(?-i:[a-zA-Z]\b)?|(?-i:[IVX]+|[A-Z])\b)|(?=[.:] ))"
     r"(?:\s*[.:：|–—-](?!\d)|\s*$|\s+(?-i:(?=[^a-z\s(]))|\s*(?=\(?cont|[\u4e00-\u9fff]))",
     re.IGNORECASE,
+)
+CONTINUED = re.compile(
+    r"\W*\bcont(?:inued|'d|’d|d|(?=\.))\b[^)]{0,25}\W*$|[（(]?续表?[)）]?$", re.I
 )
 SENTENCE_END = re.compile(r"[.!?:。！？：][\"'”’)\]）]*$")
 _ENUMERATED = re.compile(
@@ -138,7 +141,10 @@ def _breaks(lines: list[Line], line: Line, margin: float, leadings: dict[float, 
         return False
     if runs_on:
         return room > 0.55 * (margin - last.left) + 4 * size and abs(last.left - line.left) < 1
-    if _changes_voice(last, line) or (ended and line.words[0].opening_mark):
+    may_be_title = len(lines) < 4 and line.text[0] not in "(["
+    if ((ended or may_be_title) and _changes_voice(last, line)) or (
+        ended and line.words[0].opening_mark
+    ):
         return True
     if CAPTION.match(line.text) and (ended or room > 0) and len(line.text) > 14:
         return True
@@ -223,7 +229,9 @@ def _continues(start: Paragraph, rest: Paragraph) -> bool:
         if first.text[0].islower() or _OPEN_ENDED.search(last.text) or last.text[-1] in ",-":
             return len(start.text) > 25
         same_voice = last.style == first.style and len(last.text) > 20
-        return start.fills_last_line and same_voice and rest.opens_column
+        in_brackets = start.text.count("(") > start.text.count(")")
+        is_cut = start.fills_last_line or (len(last.text) > 55 and last.text[-1].isalpha())
+        return in_brackets or (is_cut and same_voice and rest.opens_column)
     # After a full stop, only a hanging indent shows that an item goes on.
     opening = start.lines[0]
     hangs = text_left(opening) > opening.left + 4 and abs(text_left(opening) - first.left) < 1.5

@@ -37,7 +37,8 @@ def read_pdf(data: bytes, on_page: OnPage) -> Content:
             on_page(number, total)
         repair_symbols(document, sheets)
         sheets = [sheet for sheet in sheets if sheet.words]
-        content = lay_out(sheets, pictures, _bookmarks(document), total)
+        title = document.get_metadata_value("Title")
+        content = lay_out(sheets, pictures, _bookmarks(document), total, title)
         content.failed_steps = failed_steps
         return content
 

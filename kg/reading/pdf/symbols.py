@@ -7,7 +7,13 @@ from contextlib import closing
 
 import pypdfium2 as pdfium
 
-from guidegraph.kg.reading.pdf.glyphs import Shape, distance_from, nearest_symbol, printed_shape
+from guidegraph.kg.reading.pdf.glyphs import (
+    Shape,
+    distance_from,
+    nearest_ligature,
+    nearest_symbol,
+    printed_shape,
+)
 from guidegraph.kg.reading.pdf.model import Sheet, Word
 from guidegraph.kg.reading.symbol_fonts import from_symbol_font
 
@@ -19,6 +25,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u200b\u200c\u200d\u2060\ufeff", "")
 )
 _SYMBOL_FONT = re.compile(r"symbol|greek|math|dingbat|[wb]dings|gdings|pi\b|pi\d", re.IGNORECASE)
+_NEVER_IN_WORDS = '!"#$%&*^`'
 _FEW_CHARACTERS = 12
 _MOST_GLYPHS = 150  # each costs a rendering
 _ALIKE = 0.17  # see Shape.distance
@@ -38,7 +45,7 @@ def repair_symbols(document: pdfium.PdfDocument, sheets: Sequence[Sheet]) -> Non
                 number = next(word.frame.page for word in words if character in word.text)
                 with closing(document[number - 1]) as page:
                     shape = printed_shape(page, font, character)
-            printed[ord(character)] = _identify(font, character, shape)
+            printed[ord(character)] = _identify(font, character, shape, _spells(words))
         for word in words:
             if printed or not word.text.isascii():
                 word.text = word.text.translate(printed).translate(_PLAIN)
@@ -46,16 +53,30 @@ def repair_symbols(document: pdfium.PdfDocument, sheets: Sequence[Sheet]) -> Non
         sheet.words = [word for word in sheet.words if word.text]
 
 
+def _spells(words: list[Word]) -> bool:
+    return any(re.search(r"[A-Za-z]{3}|\d\d", word.text) for word in words)
+
+
 def _doubtful(font: str, words: list[Word]) -> list[str]:
     """A font with a handful of characters and no words is a symbol font, whatever its name."""
     characters = sorted(set("".join(word.text for word in words)))
-    spells = any(re.search(r"[A-Za-z]{3}|\d\d", word.text) for word in words)
-    if not spells and (len(characters) <= _FEW_CHARACTERS or _SYMBOL_FONT.search(font)):
+    if not _spells(words) and (len(characters) <= _FEW_CHARACTERS or _SYMBOL_FONT.search(font)):
         return [each for each in characters if each <= "\xff" or UNMAPPED.match(each)]
-    return [each for each in characters if UNMAPPED.match(each)]
+    return [each for each in characters if UNMAPPED.match(each) or _is_inside_words(each, words)]
 
 
-def _identify(font: str, claimed: str, shape: Shape | None) -> str:
+def _is_inside_words(character: str, words: list[Word]) -> bool:
+    """As a ligature is that the font maps to punctuation: de"nition."""
+    if character not in _NEVER_IN_WORDS:
+        return False
+    uses = [word.text for word in words if character in word.text]
+    inside = re.compile(rf"{re.escape(character)}[a-z]")
+    return any(re.search("[a-z]" + inside.pattern, use) for use in uses) and all(
+        map(inside.search, uses)
+    )
+
+
+def _identify(font: str, claimed: str, shape: Shape | None, in_text: bool) -> str:
     unmapped = bool(UNMAPPED.match(claimed))
     family = "wingdings" if re.search(r"wingdings(?! ?\d)", font, re.IGNORECASE) else ""
     if unmapped and (family or re.search(r"\bsymbol", font, re.IGNORECASE)):
@@ -67,6 +88,8 @@ def _identify(font: str, claimed: str, shape: Shape | None) -> str:
     if shape.is_bullet:
         return "•"
     distance, symbol = nearest_symbol(shape)
+    if in_text:
+        distance, symbol = min((distance, symbol), nearest_ligature(shape))
     if unmapped and shape.is_accent:
         return ""
     own = 1.0 if unmapped else distance_from(shape, claimed)

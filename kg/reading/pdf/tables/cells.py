@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from guidegraph.kg.reading.pdf.model import Box, Line, Word
+from guidegraph.kg.reading.pdf.model import Box, Line, Word, around
 from guidegraph.kg.reading.pdf.tables.columns import gutters, levels, pieces
 from guidegraph.kg.reading.pdf.tables.regions import Region
 
@@ -49,14 +49,18 @@ def grids(region: Region) -> Iterator[Grid]:
         lines = [line for band in section for line in band]
         body = [line for band in section[1:] for line in band]
         xs = max(gutters(lines), gutters(body), key=len)
-        edges = [region.left, *xs, region.right]
-        rows = [_open_cells(band, edges) for band in section]
-        for column in range(len(edges) - 1):
-            cells = [cell for row in rows for cell in row if cell.first == cell.last == column]
-            inside = [line for cell in cells for line in cell.lines]
+        yield open_grid(section, [region.left, *xs, region.right])
+
+
+def open_grid(bands: list[list[Line]], edges: list[float]) -> Grid:
+    rows = [_open_cells(band, edges) for band in bands]
+    for column in range(len(edges) - 1):
+        cells = [cell for row in rows for cell in row if cell.first == cell.last == column]
+        if inside := [line for cell in cells for line in cell.lines]:
+            room = Box(*around(inside)).width
             for cell in cells:
-                cell.room = max(o.right for o in inside) - min(o.left for o in inside)
-        yield Grid(edges, rows, is_boxed=False)
+                cell.room = room
+    return Grid(edges, rows, is_boxed=False)
 
 
 def _merged(values: list[float], within: float) -> list[float]:
@@ -145,7 +149,17 @@ def _bands(region: Region) -> list[list[Line]]:
     bands: dict[int, list[Line]] = {}
     for line in pieces(region.lines):
         bands.setdefault(bisect(ys, line.y), []).append(line)
-    return [bands[index] for index in sorted(bands)]
+    return [part for index in sorted(bands) for part in _with_label_apart(bands[index])]
+
+
+def _with_label_apart(band: list[Line]) -> list[list[Line]]:
+    """The name of the next group may stand just above its rule, at the foot of this band."""
+    *rows, last = levels(band)
+    if len(rows) < 2 or len(last) > 1 or not last[0].text[0].isupper():
+        return [band]
+    others = [line for row in rows for line in row]
+    is_apart = last[0].top - rows[-1][0].bottom > 0.5 * last[0].size
+    return [others, last] if is_apart and all(o.style != last[0].style for o in others) else [band]
 
 
 def _in_body(rule: Box, region: Region) -> bool:
@@ -166,7 +180,8 @@ def _sections(bands: list[list[Line]]) -> list[list[list[Line]]]:
     xs = gutters(lines[0])
     differs = any(
         len(gutters(others)) != len(xs)
-        and sum(any(line.left < x < line.right for x in xs) for line in others) > len(others) / 4
+        and sum(any(line.left < x < line.right for x in xs) for line in others)
+        > max(1, len(others) / 8)
         for others in lines[1:]
     )
     return sections if differs else [bands]

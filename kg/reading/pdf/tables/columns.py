@@ -1,5 +1,6 @@
 """Finds a table's columns in the white space between its words."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -27,16 +28,22 @@ def pieces(lines: Iterable[Line]) -> list[Line]:
     found = []
     for line in lines:
         runs: list[list[Word]] = []
+        space = min((b.left - a.right for a, b in pairwise(line.words) if b.spaced), default=0)
+        widest = min(0.7 * line.size, max(0.45 * line.size, 1.7 * space))
         for word in _without_leaders(line.words):
             last = runs[-1] if runs else None
             if last and (
-                word.left - last[-1].right < 0.7 * line.size
+                word.left - last[-1].right < widest
                 or (len(last) == 1 and _opens_item(last[0], word))
             ):
                 last.append(word)
             else:
                 runs.append([word])
-        found += [line] if runs == [line.words] else [Line.of(run) for run in runs]
+        cut = [line] if runs == [line.words] else [Line.of(run) for run in runs]
+        for leader in line.words if len(line.words) > sum(map(len, runs)) else []:
+            if not leader.text.strip(".…") and (led := [o for o in cut if o.left < leader.left]):
+                led[-1].right = max(led[-1].right, leader.right)  # its column reaches that far
+        found += cut
     return found
 
 
@@ -51,9 +58,7 @@ def _without_leaders(words: list[Word]) -> list[Word]:
     kept = [word for word in words if word.text.strip(".…")]
     for word in kept:
         if word.text.endswith("...."):
-            stripped = word.text.rstrip(".")
-            word.right = word.left + min(word.width, 0.55 * word.style.size * len(stripped))
-            word.text = stripped
+            word.text = word.text.rstrip(".")
     return kept
 
 
@@ -116,6 +121,8 @@ def is_tabular(lines: Sequence[Line], body_size: float) -> bool:
     cut = pieces(lines)
     if not (xs := gutters(cut)):
         return False
+    if len(xs) == 1 and all(_only_counts(line.text) for line in cut if line.right < xs[0]):
+        return False
     columns = [
         [line for line in lines if left < line.x < right]
         for left, right in pairwise([-np.inf, *xs, np.inf])
@@ -132,6 +139,11 @@ def is_tabular(lines: Sequence[Line], body_size: float) -> bool:
         ) and _level_with(columns[-1], stub)
     narrow = max((line.right for line in stub), default=left) - left < 0.4 * (right - left)
     return narrow and _level_with(stub, [line for column in columns[1:] for line in column])
+
+
+def _only_counts(text: str) -> bool:
+    """A bullet, or the number of an item or recommendation."""
+    return is_marker(text) and not re.fullmatch(r"\d+\.\d+", text)
 
 
 def _level_with(lines: Sequence[Line], others: Sequence[Line]) -> bool:

@@ -62,7 +62,7 @@ def header_depth(rows: list[Row], ruled_off: bool, opens_table: bool) -> int:
         stands_out(first, body[_DEEPEST:] or body[-1:])
         or ruled_off
         or (blank_corner and brief)
-        or (named and (numeric or (opens_table and (len(first) > 2 or _shorter(first, body)))))
+        or (named and (numeric or opens_table + (len(first) > 2) + _shorter(first, body) >= 2))
     ):
         return 0
     depth = 1
@@ -85,10 +85,27 @@ def _extends(above: Row, row: Row, last: Row) -> bool:
         if wide.first
     )
     hangs = row[0].first > 0 or row[0] in above
-    if divides or (above[0].first > 0 and len(above) < len(row) - 1):
+    if divides or (above[0].first > 0 and len(above) < len(row) / 2):
         return hangs or above[0].first > 0 or stands_out(row, [last]) or not _values(row)
     same_type = _look([row]) == _look([above]) and stands_out(row, [last])
     return same_type and (hangs or not _values(row))
+
+
+def is_second_header(row: Row, below: list[Row]) -> bool:
+    below = [other for other in below[:4] if len(other) > 1]
+    is_full = len(below) > 1 and len(row) >= max(3, len(below[0]) - 1)
+    words = [word for cell in row for word in cell.words]
+    one_type = len({(word.style.bold, word.style.colour) for word in words}) == 1
+    return is_full and one_type and _could_name(row) and not _values(row) and stands_out(row, below)
+
+
+def renamed(names: list[list[list[Line]]], row: Row) -> list[list[list[Line]]]:
+    """A row of units adds to the first header; any other replaces it."""
+    is_units = sum(len(cell.text) < 7 for cell in row) > len(row) / 2
+    return [
+        [*(name if is_units else []), *(c.lines for c in row if c.first <= column <= c.last)]
+        for column, name in enumerate(names)
+    ]
 
 
 def column_names(header: list[Row], grid: Grid, rules: list[Box]) -> list[list[list[Line]]]:
@@ -117,6 +134,7 @@ def _with_reach(cells: list[Cell], edges: list[float], rules: list[Box]) -> list
                 rule
                 for rule in rules
                 if line.y < rule.top < bottom
+                and rule.width < 0.9 * (edges[-1] - edges[0])
                 and rule.left - 3 < line.x < rule.right + 3
                 and not any(o is not line and rule.left < o.x < rule.right for o in row)
             ]

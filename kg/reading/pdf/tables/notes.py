@@ -34,7 +34,7 @@ def split_notes(lines: Sequence[Line]) -> list[list[Line]]:
 
 def applies(mark: str, note: str, words: Sequence[Word]) -> bool:
     if not mark:
-        return bool(_GENERAL.match(note))
+        return bool(_GENERAL.match(note)) and 12 < len(note) < 400
     return any(
         mark in word.marks or any(found[0] == mark for found in _SYMBOLS.finditer(word.text))
         for word in words

@@ -88,6 +88,8 @@ def ruled_regions(sheet: Sheet, body_size: float) -> Iterator[Region]:
         left, _, right, _ = around(stack)
         run: list[tuple[float, float, list[Line], bool]] = []
         ys = sorted(rule.top for rule in stack)
+        if rest := _open_at_the_top(sheet, Box(left - 2, 0, right + 2, ys[0]), body_size):
+            run.append((min(line.top for line in rest), ys[0], rest, True))
         for top, bottom in pairwise([*ys, sheet.frame.height]):
             band = Box(left - 2, top, right + 2, bottom)
             lines = [o for o in sheet.lines if top < o.y < bottom and band.shared_width(o) > 0]
@@ -99,6 +101,17 @@ def ruled_regions(sheet: Sheet, body_size: float) -> Iterator[Region]:
                 run.append((top, max(line.bottom for line in rest), rest, True))
             yield from _region_of(run, left, right, sheet)
             run = []
+
+
+def _open_at_the_top(sheet: Sheet, band: Box, body_size: float) -> list[Line]:
+    """The rest of a table from the page before may have no rule above it."""
+    lines = [line for line in sheet.lines if line.y < band.bottom and band.shared_width(line) > 0]
+    if not lines or not _fits(lines, band) or not _is_band(lines, body_size):
+        return []
+    rows, xs = levels(lines), gutters(pieces(lines))
+    crosses = any(line.left < x < line.right for line in pieces(lines) for x in xs)
+    reaches = band.bottom - rows[-1][0].bottom < 2 * body_size
+    return lines if reaches and not crosses and len(xs) > 1 and len(rows[0]) > 1 else []
 
 
 def _lines_of(run: list[tuple[float, float, list[Line], bool]]) -> list[Line]:
@@ -128,6 +141,14 @@ def _is_band(lines: list[Line], body_size: float) -> bool:
     rows = levels(lines)
     if any(b[0].top - a[0].bottom > 8 * a[0].size for a, b in pairwise(rows)):
         return False
+    aligned = sum(
+        any(abs(a.baseline - b.baseline) < 0.8 for a, b in pairwise(r))
+        for r in levels(pieces(lines))
+    )
+    if len(rows) > 6 and (
+        aligned < 0.15 * len(rows) or max(o.size for o in lines) > 1.4 * body_size
+    ):
+        return False
     return is_tabular(lines, body_size)
 
 
@@ -152,13 +173,35 @@ def _region_of(
 ) -> Iterator[Region]:
     while run and not run[-1][3]:
         run = run[:-1]
-    while run and not run[0][2]:
+    while run and not run[0][3] and not 0 < sum(len(line.text) for line in run[0][2]) < 70:
         run = run[1:]
     lines = [line for _, _, inside, _ in run for line in inside]
     if sum(len(level) > 1 for level in levels(pieces(lines))) >= 2:
         box = Box(left, run[0][0], right, run[-1][1])
         rules = [rule for rule in sheet.drawings.horizontals if box.holds(rule, 1)]
-        yield Region(*around([box]), lines, [r for r in rules if not _underlines(r, lines)])
+        if header := _header_above(box, lines, sheet):
+            box.top = min(line.top for line in header)
+        yield Region(
+            *around([box]), header + lines, [r for r in rules if not _underlines(r, lines)]
+        )
+
+
+def _header_above(box: Box, lines: list[Line], sheet: Sheet) -> list[Line]:
+    """The header may have a rule only under it."""
+    xs = gutters(pieces(lines))
+    above = [o for o in sheet.lines if box.top - 60 < o.y < box.top and box.shared_width(o) > 0]
+    header: list[Line] = []
+    top = box.top
+    for row in reversed(levels(above)):
+        crosses = any(o.left + 6 < x < o.right - 6 for o in pieces(row) for x in xs)
+        unlike = bool(header) and row[0].style != header[0].style
+        if crosses or unlike or top - row[0].bottom > row[0].size or _is_caption(row[0]):
+            break
+        if not _fits(row, box) or (not header and len(pieces(row)) <= max(1, len(xs) / 2)):
+            break
+        header += row
+        top = row[0].top
+    return header
 
 
 def _aligned_rows(rows: list[list[Line]], above: list[Line], top: float) -> list[Line]:
@@ -179,7 +222,9 @@ def _aligned_rows(rows: list[list[Line]], above: list[Line], top: float) -> list
             xs = moved
         taken += row
         top = max(line.bottom for line in row)
-        if (xs and any(line.left > xs[0] for line in cut)) or (kept == len(taken) - len(row) and kept and row[0].text[0].islower()):
+        if (xs and any(line.left > xs[0] for line in cut)) or (
+            kept == len(taken) - len(row) and kept and row[0].text[0].islower()
+        ):
             kept = len(taken)
     return taken[:kept]
 

@@ -58,11 +58,11 @@ def _start(
         return Start.NO
     if line.left < above.left - 0.5 * line.size and not centred:
         return Start.YES
-    if line.text[0].islower():
-        return Start.LIKELY if fitted and opening.text[0].islower() else Start.UNLIKELY
+    if line.text[0].islower() and not re.match(r"\w-?[A-Z]", line.text):  # as eGFR, p-Cresol
+        return Start.LIKELY if fitted else Start.UNLIKELY
     if fitted:
         return Start.YES
-    return Start.LIKELY if line.text[0].isupper() else Start.UNLIKELY
+    return Start.LIKELY if line.text[0].isalpha() else Start.UNLIKELY
 
 
 def usual_leading(bands: list[Row]) -> float:
@@ -81,8 +81,8 @@ def split_band(band: Row, leading: float, rows_are_ruled: bool, is_boxed: bool) 
     rows = [band]
     if not rows_are_ruled:
         rows = _cut(band, _stub_cuts(band, leading))
-    elif not is_boxed:
-        rows = _cut(band, _white_cuts(band, leading))
+    else:
+        rows = _cut(band, _label_cut(band) + ([] if is_boxed else _white_cuts(band, leading)))
     return [part for row in rows for part in _parallel_rows(_untangled(row), leading)]
 
 
@@ -151,6 +151,14 @@ def _white_cuts(band: Row, leading: float) -> list[float]:
         if opens and size > (leading - 0.85) * below.size:
             cuts.append(y)
     return cuts
+
+
+def _label_cut(band: Row) -> list[float]:
+    """A group's name in bold, alone under the rest of the row."""
+    *others, last = band[0].lines
+    lowest = max((o.bottom for cell in band for o in cell.lines if o is not last), default=0)
+    is_label = band[0].first == 0 and last.bold and others and not any(o.bold for o in others)
+    return [last.top] if is_label and len(band) > 1 and last.top > lowest + 0.5 * last.size else []
 
 
 def _cut(band: Row, ys: list[float]) -> list[Row]:

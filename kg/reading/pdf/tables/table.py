@@ -6,13 +6,19 @@ from dataclasses import dataclass, field
 
 from guidegraph.kg.reading.content import Block, Span, table_row
 from guidegraph.kg.reading.pdf.model import Box, Line, Sheet, Word, around
-from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph, Part, is_bulleted
+from guidegraph.kg.reading.pdf.paragraphs import CAPTION, CONTINUED, Paragraph, Part, is_bulleted
 from guidegraph.kg.reading.pdf.spelling import Speller
 from guidegraph.kg.reading.pdf.tables.cells import Cell, Grid, Row, grids
-from guidegraph.kg.reading.pdf.tables.headers import column_names, header_depth, stands_out
+from guidegraph.kg.reading.pdf.tables.headers import (
+    column_names,
+    header_depth,
+    is_second_header,
+    renamed,
+    stands_out,
+)
 from guidegraph.kg.reading.pdf.tables.notes import applies, opens_note
 from guidegraph.kg.reading.pdf.tables.regions import Region
-from guidegraph.kg.reading.pdf.tables.rows import Start, split_band, starts, usual_leading
+from guidegraph.kg.reading.pdf.tables.rows import VALUE, Start, split_band, starts, usual_leading
 
 _SECTION = re.compile(r"\d+(?:\.\d+)*\.? +[A-Z]")
 _LONGEST_GROUP = 120
@@ -55,7 +61,7 @@ def take_table(region: Region, sheet: Sheet) -> Table | None:
     if any(len(row) == 1 and CAPTION.match(row[0].text) for row in first[:1]):
         left_out += first.pop(0)[0].lines
     while last and _is_footer(last[-1]):
-        left_out += last.pop()[0].lines
+        left_out += [line for cell in last.pop() for line in cell.lines]
     if not first or not last or not any(len(row) > 1 for grid in found for row in grid.bands):
         return None
     inside = set(region.lines)
@@ -68,14 +74,15 @@ def take_table(region: Region, sheet: Sheet) -> Table | None:
 
 
 def _is_footer(row: Row) -> bool:
-    spans = len(row) == 1 and row[0].first == 0 and row[0].last > 0
-    return spans and bool(opens_note(row[0].lines[0]) or len(row[0].text) > _LONGEST_GROUP)
+    if any(cell.first for cell in row) or not row[-1].last:
+        return False
+    return any(opens_note(cell.lines[0]) or len(cell.text) > _LONGEST_GROUP for cell in row)
 
 
 def table_parts(table: Table, speller: Speller) -> Iterator[Part]:
     series = table.series
     for index, grid in enumerate(table.grids):
-        leading = usual_leading(grid.bands)
+        leading = usual_leading(grid.bands[1:] or grid.bands)
         titles, header, rows = _divided(grid, leading, table)
         if header:
             series.names = column_names(header, grid, table.rules)
@@ -94,9 +101,8 @@ def _divided(grid: Grid, leading: float, table: Table) -> tuple[list[Row], list[
     while len(bands) > 1 and len(bands[0]) == 1 and (bands[0][0].first == 0 or not grid.is_boxed):
         titles.append(bands.pop(0))
     full = [band for band in bands if len(band) > 1]
-    stub_lines = sum(len(band[0].lines) for band in full[1:] if band[0].first == 0)
     crowded = sum(len(band[0].lines) > 4 and _is_listed(band, leading) for band in full)
-    ruled = len(full) > 3 and not (crowded and not grid.is_boxed and stub_lines > 3 * len(full))
+    ruled = len(full) > 3 and crowded < 0.4 * len(full)
     ruled |= grid.is_boxed and (len(full) > 2 or not crowded)
     opens = bool(table.series.caption or titles) and not table.is_continued
     inherits = table.is_continued and bool(table.series.names)
@@ -147,6 +153,11 @@ class _RowWriter:
         for index, row in enumerate(rows):
             if series.names and len(row) > 1 and _repeats(row, series):
                 continue
+            if len(row) == 1 and CONTINUED.fullmatch(row[0].text):
+                continue
+            if series.names and index and is_second_header(row, rows[index + 1 :]):
+                series.names = renamed(series.names, row)
+                continue
             following = rows[index + 1] if index + 1 < len(rows) else None
             above = rows[index - 1] if index else None
             if len(row) == 1 and self._names_group(row[0], following, grid, index):
@@ -173,7 +184,8 @@ class _RowWriter:
             return False
         spans = cell.last > cell.first
         if cell.first > 0:
-            return spans and not grid.is_boxed and (line.bold or index == 0)
+            introduces = index == 0 or line.bold or text.endswith(":")
+            return introduces and not grid.is_boxed and (spans or text.endswith(":"))
         if spans or following is None:
             return spans
         under = following[0].lines[0]
@@ -246,4 +258,6 @@ class _RowWriter:
         """Entries are kept apart, so that two values never read as one."""
         begun = zip(cell.lines, starts(cell, self.leading), strict=True)
         apart = {line for line, start in begun if start == Start.YES and not is_bulleted(line)}
+        if cell.first == 0 and len(cell.lines) < 4:  # a name, unless it is a list of numbers
+            apart = {line for line in apart if VALUE.match(line.text) or line.text[0] == "-"}
         return self.speller.write(cell.lines, apart)
