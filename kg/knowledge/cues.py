@@ -11,8 +11,8 @@ _ELEMENT = re.compile(r"\{[^}]*\}|\S+")
 _WORDS = re.compile(r"\^?[\w'*-]+(?:/[\w'*-]+)*\??")
 _SLOT = re.compile(r"\{(subject|object)(?:=(.+))?\}")
 _WORD = re.compile(r"\w+")
-_SPACE = r"[ ,:()]+"
-_GAP = rf"(?:[^ ,:;()]+{_SPACE}){{0,5}}?"
+_SPACE = r"[ ,:()“”]+"
+_GAP = rf"(?:[^ ,:;()]+{_SPACE}){{0,6}}?"
 # Where a command can start: after a recommendation's number, a comma or "and".
 _CLAUSE_START = r"(?:^|(?<=[,:;•] )|(?<=\d )|(?<=\bthen )|(?<=\bshould ))(?:(?:urgently|also) )?"
 _COMMON = frozenset({"is", "are", "be", "of", "in", "to", "for", "with", "the", "a", "an", "as"})
@@ -30,6 +30,7 @@ class Cue:
                 raise ValueError(f"{element!r} is not a word, {{subject}}, {{object}} or ...")
         self.before = self._take_slot(elements, 0)
         self.after = self._take_slot(elements, -1)
+        self.loose = elements[:1] == ["..."]  # words may stand between its first slot and the rest
         self._elements = elements
         required = [
             [_WORD.findall(word.replace("_", " ")) for word in element.split("/")]

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from guidegraph.kg.knowledge.kinds import read_kinds
+from guidegraph.kg.knowledge.labels import announced, label_condition
 from guidegraph.kg.knowledge.ontology import load_ontology, ontology_version
 from guidegraph.kg.knowledge.recognition import Recognizer, Text, uncapitalized
 from guidegraph.kg.knowledge.records import Extraction, Named, StatedFact
+from guidegraph.kg.knowledge.rows import read_row
 from guidegraph.kg.knowledge.setting import Setting
 from guidegraph.kg.knowledge.sources import load_vocabulary, vocabulary_version
-from guidegraph.kg.knowledge.structure import label_condition, read_prose, read_row
+from guidegraph.kg.knowledge.structure import read_prose, read_subheading
 from guidegraph.kg.knowledge.topics import Topics
 from guidegraph.kg.knowledge.wording import BACK_MATTER
 from guidegraph.kg.passages import Passage
@@ -44,17 +46,20 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
             wordings.setdefault(mention.key, Counter())[_as_written(piece, *mention[:2])] += 1
 
         about = topics.of(passage, text)
-        if any(
-            BACK_MATTER.search(heading.lower())
-            for heading in passage.heading[-3:]
-            if heading != title
-        ):
+        path = [part for part in (*passage.heading, passage.caption) if part and part != title]
+        if any(BACK_MATTER.search(heading.lower()) for heading in path[-3:]):
             continue
-        limits = [
-            label_condition(part) for part in (*passage.heading, passage.caption) if part != title
-        ]
-        setting = Setting(ontology, recognizer, ordinal, text, about, limits)
-        (read_row if passage.kind == "table_row" else read_prose)(setting, passage)
+        section = next(
+            filter(None, (announced(ontology, h) for h in reversed(path[-2:] or [title]))), ()
+        )
+        limits = list(map(label_condition, path[-3:]))
+        setting = Setting(ontology, recognizer, ordinal, text, about, limits, section)
+        if passage.kind == "table_row":
+            read_row(setting, passage)
+        else:
+            read_prose(setting, passage, title)
+        if not ordinal or passage.heading != passages[ordinal - 1].heading:
+            read_subheading(setting, passage)
         read_kinds(setting, passage)
         for fact in setting.facts:
             claim = (fact.subject.wording, fact.relation, fact.object.wording.lower())

@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
+from guidegraph.kg.knowledge.clauses import condition, has_verb, shortened, tidy
 from guidegraph.kg.knowledge.ontology import Relation
 from guidegraph.kg.knowledge.phrases import Item, names, phrases
 from guidegraph.kg.knowledge.recognition import Text, uncapitalized
 from guidegraph.kg.knowledge.records import Term
-from guidegraph.kg.knowledge.setting import Setting, condition, tidy
+from guidegraph.kg.knowledge.setting import Setting
 from guidegraph.kg.knowledge.wording import FUNCTION_WORDS
 
 _CLAUSE_END = re.compile(
@@ -22,6 +23,11 @@ _GRADE = re.compile(
 )
 _COMBINATION = re.compile(r"\bcombination of [^,;:]+")
 _ALONE = re.compile(r"\b(?:monotherapy|(?:\S+ )?course)\b")
+_PROVISO = re.compile(r"\b(?:unless|except|only if)\b")
+_EMPTY_DEFINITION = re.compile(
+    r"an? (?:(?:very|un|relatively|common|rare|major|serious|important|frequent|medical|chronic|complex|known|potential),? ?)*"
+    r"(?:disease|disorder|condition|complication|illness|infection)(?: (?:in|among|worldwide)\b|$)"
+)
 _LONGEST_CLAUSE = 40
 # A phrase that ends in an entity of one of these types cannot stand for one of the others.
 _AILMENTS = frozenset({"disease", "symptom", "sign"})
@@ -39,28 +45,33 @@ class Target(NamedTuple):
 def objects(
     setting: Setting, relation: Relation, text: Text, start: int, end: int, *, listed: bool = False
 ) -> list[Target]:
-    if relation.form in ("name", "phrase"):
+    if relation.form in ("name", "phrase", "kind"):
         return targets(setting, relation, text, start, end, relation.object, listed=listed)
-    words = text.text[start:end]
+    words, conditions = text.text[start:end], []
     if relation.form == "clause" and not listed:
         cuts = (m.start() for m in _CLAUSE_END.finditer(words.lower()))
-        words = words[: next((cut for cut in cuts if words.count(" ", 0, cut) >= 3), None)]
+        words = words[: next((cut for cut in cuts if words.count(" ", 0, cut) >= 4), None)]
+        if _EMPTY_DEFINITION.match(tidy(words).lower()):
+            return []
     elif relation.form == "figure":
         figure = _FIGURE.search(words.lower())
         if not figure or (words.count(" ", 0, figure.start()) > 5 and not listed):
             return []
     elif relation.form == "grade":
-        words = re.split(r"[:(,]", words)[0]
+        words = re.split(r"[:(,–—]| (?:is|are|this) ", words)[0]
+        conditions = [shortened(tidy(text.text[start + len(words) : end].lstrip(",:–— ")))]
         if not _GRADE.search(words.lower()) or words.count(" ") > 5:
             return []
-    wording = re.sub(r"(?:,? (?:and|or))+$", "", tidy(words))
+    wording = re.sub(r"(?:,? (?:and|or))+$|^(?:[a-z]|[ivx]+|\d{1,2})[.)] ", "", tidy(words))
     if len(wording) < 3 or wording.count(" ") > _LONGEST_CLAUSE:
         return []
     if wording.rpartition(" ")[2].lower() in FUNCTION_WORDS or wording.count("(") != wording.count(
         ")"
     ):
         return []
-    return [Target(Term(uncapitalized(wording), "", relation.object[0]), [], start + len(words))]
+    return [
+        Target(Term(uncapitalized(wording), "", relation.object[0]), conditions, start + len(words))
+    ]
 
 
 def targets(
@@ -75,9 +86,19 @@ def targets(
 ) -> list[Target]:
     """Without a relation, only known entities: that is how subjects are read."""
     if relation and relation.form == "phrase":
+        # As in "Skin: rash, itching". Elsewhere a colon comes between a thing and its description.
+        colon = text.text.find(": ", start, min(end, start + 50))
+        if listed and relation.warning and colon > 0 and not has_verb(text.lowered[start:end]):
+            group = tidy(text.text[start:colon])
+            found = targets(setting, relation, text, colon + 2, end, types, listed=True)
+            return [target._replace(conditions=[group, *target.conditions]) for target in found]
         items = [i for i in phrases(text, start, end, listed=listed) if _fits(i, types)]
     else:
-        items = names(text, start, end, types)
+        items = [
+            i
+            for i in names(text, start, end, types)
+            if i.head or _is_known(setting, text, i, types)
+        ]
     found = []
     for item in items:
         last = item.stop >= max(other.stop for other in items)
@@ -86,11 +107,18 @@ def targets(
             conditions += _regimen(text, start, item)
         found.append(Target(setting.term(text, item, types), conditions, item.end))
     # What follows the last of a series of treatments qualifies them all.
-    if len(found) > 1 and set(types) <= _REMEDIES | {"examination"}:
+    if len(found) > 1:
         shared = found[-1].conditions[0]
-        if not shared[:1].isdigit():
+        if _PROVISO.search(shared) or (
+            set(types) <= _REMEDIES | {"examination"} and shared[:1].isalpha()
+        ):
             found = [target._replace(conditions=[*target.conditions, shared]) for target in found]
     return found
+
+
+def _is_known(setting: Setting, text: Text, item: Item, types: list[str]) -> bool:
+    name = setting.recognizer.label(f"{text.text[item.start : item.end]} {item.noun}")
+    return any(m.end - m.start == len(name.text) and m.type in types for m in name.mentions)
 
 
 def _fits(item: Item, types: list[str]) -> bool:

@@ -39,12 +39,14 @@ class Relation(_Strict):
     subject: list[str] = Field(min_length=1)
     object: list[str] = Field(min_length=1)
     sentence: str
-    form: Literal["name", "phrase", "clause", "figure", "grade"] = "name"
+    form: Literal["name", "phrase", "clause", "figure", "grade", "kind"] = "name"
     warning: bool = False
     inverse: list[str] = []
     otherwise: str | None = None
     headings: _Cues = []
+    subheadings: bool = False
     cues: _Cues = []
+    section_cues: _Cues = []
     questions: _Cues = []
 
     @field_validator("sentence")
@@ -80,6 +82,13 @@ class Ontology(_Strict):
     @cached_property
     def cues(self) -> CueIndex[str]:
         return CueIndex((cue, name) for name, r in self.relations.items() for cue in r.cues)
+
+    @cached_property
+    def section_cues(self) -> dict[str, CueIndex[str]]:
+        return {
+            name: CueIndex((cue, name) for cue in r.section_cues)
+            for name, r in self.relations.items()
+        }
 
     @cached_property
     def questions(self) -> CueIndex[str]:

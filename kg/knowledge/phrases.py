@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from guidegraph.kg.knowledge.clauses import has_verb
 from guidegraph.kg.knowledge.recognition import Found, Text
 from guidegraph.kg.knowledge.wording import (
     FORMS,
@@ -20,12 +21,13 @@ _SEPARATOR = re.compile(
 )
 _BRACKETED_EXAMPLES = re.compile(rf" ?[(\[](?:(?:{_EXAMPLES})[,:]? )?([^()\[\]]+)")
 _FILLER = re.compile(
-    r"(?:[\W_]+|\(?[a-z]\) |\d{1,2}[.)] |\d+(?:\.\d+)+ "
+    r"(?:[\W_]+|(?:[a-z]|[ivx]+|\d{1,2})[.)] |\d+(?:\.\d+)+ "
     r"|(?:a|an|the|any|either|both|other|some|certain|also|and|or|then|rarely|possibly|sometimes"
     r"|occasionally|often|usually|typically|mainly|even|only|having|being|potential|possible"
-    r"|however|therefore|thus|currently|additionally|furthermore|moreover|overall|similarly)\b"
+    r"|however|therefore|thus|currently|additionally|furthermore|moreover|overall|similarly|clinically|generally|all|these|as)\b"
     r"|(?:use|presence|development|addition|administration|choice|option|trial|course|application"
-    r"|evidence|cases|reports) of |(?:treatment|therapy|monotherapy) with "
+    r"|evidence|cases|reports|treatment|management|diagnosis|onset|risk) of |(?:treatment|therapy|monotherapy) with "
+    r"|(?:\w+ )?(?:treatment|management) of |(?:an? )?(?:increased|higher) risk of |developing |adopt "
     r"|(?:\w+ )?(?:patients?|people|persons|individuals|those|adults|anyone) (?:with|who have|on|taking) "
     r"|(?:\S+ ){0,2}(?:course|combination) of |using |starting |adding |offering )*"
 )
@@ -34,13 +36,14 @@ _TAIL = re.compile(
     r" ?(?:[(\[:]|[–—-] )| (?:in|for|if|when|unless|while|during|after|before|until|at|as|that|which"
     r"|who|where|because|but|since|due to|despite|within|alone|once|twice|daily|only|rather than"
     r"|instead of|compared|leading to|resulting in|caused by|associated with|characterized by"
-    r"|requiring|occurring|affecting|involving|depending|according|followed by|with(?:out)?)\b"
+    r"|requiring|occurring|affecting|involving|depending|according|followed by|with(?:out)?|covered"
+    r"|accompanied|represented|irrespective|regardless|lasting|located|seen|found)\b"
 )
 _AFTER_NAME = re.compile(r"$|[ ,]*[.:;/]| ?[\d(\[]| (?:to|on|by|every|from|using|and|or|of)\b")
 _VAGUE = re.compile(
     r"(?:\w+ )?(?:others?|factors?|conditions?|causes?|symptoms?|signs?|features?|effects?|events?"
     r"|patients?|people|drugs?|agents?|medications?|treatments?|reactions?|problems?|types?|forms?"
-    r"|groups?|risks?|ones?|things?|ways?|none|unknown|yes|n/a|total|following|mechanisms?)$"
+    r"|groups?|risks?|changes?|findings?|abnormalit(?:y|ies)|complications?|combinations?|ones?|things?|ways?|none|unknown|yes|n/a|total|following|mechanisms?)$"
     r"|^(?:diseases?|disorders?|infections?|table|figure|box|section|appendix)\b(?! of)"
 )
 _LINKS = frozenset({"of", "to", "the", "a", "an", "on", "from", "or", "and", "than", "over"})
@@ -55,6 +58,7 @@ class Item(NamedTuple):
     end: int
     stop: int
     head: Found | None  # the entity that it is, or is a case of
+    noun: str = ""  # borrowed from a later item: "iron" in "iron or zinc supplements"
 
 
 class Part(NamedTuple):
@@ -86,17 +90,31 @@ def parts(text: Text, start: int, end: int) -> Iterator[Part]:
 def names(text: Text, start: int, end: int, types: Collection[str]) -> list[Item]:
     """The entities of these types that the stretch opens by listing."""
     found: list[Item] = []
+    waiting: list[tuple[int, int]] = []
     for part in parts(text, start, end):
         item = _name(text, part.start, part.end, types)
         if item is None:
             words = _WORDS.findall(text.lowered, _skip_filler(text, *part[:2]), part.end)
             if len(words) > 4 or not _is_noun_phrase(words):
+                words = _WORDS.findall(text.lowered[part.start : part.end].partition("(")[0])
+                if (
+                    "(" in text.text[part.start : part.end]
+                    and not NEGATION.search(" ".join(words))
+                    and not found
+                    and re.match(r"\W*(?:drugs|agents|medic)", words[0] if words else "")
+                ):
+                    found += _examples(text, part.start, part.end, types)
                 break
             found += _examples(text, part.start, part.end, types)
+            if len(words) == 1:
+                waiting.append((part.end - len(words[0]), part.end))
             continue
-        if _has_verb(text, item.end, item.stop) and found and " " not in part.joined_by[1:]:
+        if has_verb(text.lowered[item.end : item.stop]) and found and " " not in part.joined_by[1:]:
             if not _TAIL.match(text.lowered, item.end):
                 break  # it is the subject of the next clause
+        noun = text.text[item.start : item.end].partition(" ")[2]
+        found += [Item(first, last, last, None, noun) for first, last in waiting if noun]
+        waiting = []
         found.append(item)
         found += _examples(text, item.end, item.stop, types)
         tail = text.lowered[item.end : item.stop]
@@ -142,6 +160,12 @@ def phrases(text: Text, start: int, end: int, *, listed: bool = False) -> list[I
     shared: int | None = None  # "renal" in "renal or hepatic impairment" waits for its noun
     closed = False
     for part in parts(text, start, end):
+        if (
+            part.joined_by.startswith(";")
+            and not listed
+            and has_verb(text.lowered[part.start : end])
+        ):
+            break
         first = _skip_filler(text, part.start, part.end)
         tail = _TAIL.search(text.lowered, first, part.end)
         while tail and any(m.start < tail.start() < m.end for m in text.within(first, part.end)):
@@ -218,42 +242,3 @@ def _skip_filler(text: Text, start: int, end: int) -> int:
     stop = filler.end() if filler else start
     inside = text.within(start, end)
     return next((m.start for m in inside if m.start < stop < m.end), stop)
-
-
-def _has_verb(text: Text, start: int, end: int) -> bool:
-    return not VERBS.isdisjoint(_WORDS.findall(text.lowered, start, end))
-
-
-_CLAUSE_BREAK = re.compile(
-    r"(?:[;:]|\b(?:that|although|though|because|while|whereas|but|since|so))\s+(?![^(]*\))"
-)
-_ADVERBIAL = re.compile(
-    r"[\W\d]*((?:in|for|if|when|unless|where|during|after|before|among|at|as|with|on|despite|given"
-    r"|based on|according to|due to|to|like|unlike|once)\b(?:[^,(]|\([^)]*\))+), "
-)
-
-
-def clause_before(text: Text, start: int, end: int) -> tuple[int, int]:
-    """The subject of the verb at `end`, without the clauses and adverbials that precede it."""
-    for match in _CLAUSE_BREAK.finditer(text.lowered, start, end):
-        start = match.end()
-    if adverbial := _ADVERBIAL.match(text.lowered, start, end):
-        start = adverbial.end()
-    if _has_verb(text, start, end):
-        joined = text.lowered.rfind(", and ", start, end)
-        if joined >= 0 and not _has_verb(text, joined, end):
-            start = joined + len(", and ")
-        elif _has_verb(text, start, _first_tail(text, start, end)):
-            return end, end
-    return start, end
-
-
-def _first_tail(text: Text, start: int, end: int) -> int:
-    tail = re.compile(r"[(\[]|, which| who | that | including ").search(text.lowered, start, end)
-    return tail.start() if tail else end
-
-
-def opening_adverbial(text: Text, start: int, end: int) -> str:
-    """ "For adults with gout" in "For adults with gout, offer ..."."""
-    match = _ADVERBIAL.match(text.lowered, start, end)
-    return text.text[match.start(1) : match.end(1)] if match else ""

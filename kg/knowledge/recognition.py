@@ -12,7 +12,6 @@ from guidegraph.kg.knowledge.names import (
     Tokens,
     fold,
     in_capitals,
-    is_abbreviation,
     name_key,
     openings,
     runs,
@@ -20,7 +19,7 @@ from guidegraph.kg.knowledge.names import (
 )
 from guidegraph.kg.knowledge.ontology import Ontology
 from guidegraph.kg.knowledge.vocabulary import Concept, Vocabulary
-from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, QUALIFIERS, VERBS, is_adjective
+from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, QUALIFIERS, ROUTES, VERBS, is_adjective
 
 UNTYPED = "term"
 
@@ -32,6 +31,7 @@ _NOT_A_NAME = frozenset(
 )  # fmt: skip
 _NO_MODIFIER = FUNCTION_WORDS | VERBS | QUALIFIERS
 _NOT_A_MODIFIER = re.compile(r"\d|.*(?:ing|ly|(?<!-\w{5})(?<!-\w{4})ed|[^su']s)$")
+_CAPITALIZED = re.compile(r"\b[A-Z][a-z]+\b(?!['’]s)")
 _PROPER_NAME = re.compile(r"[A-ZÀ-Þ][\w'’-]+(?: (?:(?:of|the|de|von|van) )*[A-ZÀ-Þ][\w'’-]+)*")
 
 
@@ -155,14 +155,15 @@ class Recognizer:
 
     def _define(self, short: str, long: str) -> None:
         mentions = self.read(long).mentions
-        if mentions and mentions[-1][:2] == (0, len(long)):
-            key = mentions[-1].key
-        else:
-            last = name_key(long).rpartition(" ")[2]
-            kind = mentions[-1].type if mentions and mentions[-1].end == len(long) else None
-            if re.search(r" (?:of|for|on|in) ", long):
-                kind = None
-            key = self.entity(long, kind or self._type_of(last, True) or UNTYPED)
+        if mentions and mentions[-1].end == len(long) and _is_same(long[: mentions[-1].start]):
+            self.abbreviations[name_key(short)] = mentions[-1].key
+            self._openings |= openings([name_key(short)])
+            return
+        last = name_key(long).rpartition(" ")[2]
+        kind = mentions[-1].type if mentions and mentions[-1].end == len(long) else None
+        if re.search(r" (?:of|for|on|in) ", long):
+            kind = None
+        key = self.entity(long, kind or self._type_of(last, True) or UNTYPED)
         self.names[name_key(long)] = self.abbreviations[name_key(short)] = key
         self._openings |= openings([name_key(long), name_key(short)])
 
@@ -204,18 +205,17 @@ class Recognizer:
             found.append(Found(start, end, key, self.concept(key).type))
 
 
+def _is_same(modifiers: str) -> bool:
+    """ "Topical corticosteroids" are filed under corticosteroids, so their abbreviation is too."""
+    return all(word in ROUTES for word in modifiers.lower().split())
+
+
 def uncapitalized(name: str) -> str:
-    """Without the capitals of a heading or a sentence's start; "ACE" and "Sjögren's" keep theirs."""
-    words = name.split()
-    if name.isupper() and len(name) > 7 and not is_abbreviation(name[:7] + " "):
-        return name.lower() if len(words) > 1 or name.isalpha() else name
+    """Without the capitals of a heading or a sentence's start; "ACE" and "Crohn's" keep theirs."""
+    if name.isupper() and re.search(r"[A-Z]{7}|[A-Z]{4} [A-Z]{4}", name):
+        return name.lower()
+    words = re.findall(r"[^\W\d_]{2,}", name)
     titled = all(word[0].isupper() or word in FUNCTION_WORDS for word in words)
-    return " ".join(
-        word.lower()
-        if (titled or not n)
-        and len(word) > 1
-        and word.replace("-", "").lower()[1:] == word.replace("-", "")[1:]
-        and not word.endswith(("'s", "’s", "."))
-        else word
-        for n, word in enumerate(words)
-    )
+    if not titled and not re.match(r"[A-Z][a-z]", name):
+        return name
+    return _CAPITALIZED.sub(lambda match: match[0].lower(), name, count=0 if titled else 1)

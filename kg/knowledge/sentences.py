@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from guidegraph.kg.knowledge.clauses import (
+    Span,
+    condition,
+    is_hedged,
+    opening_adverbial,
+    subject_before,
+    tidy,
+)
 from guidegraph.kg.knowledge.cues import Cue
 from guidegraph.kg.knowledge.objects import Target, objects, targets
 from guidegraph.kg.knowledge.ontology import Relation
-from guidegraph.kg.knowledge.phrases import clause_before, opening_adverbial
 from guidegraph.kg.knowledge.recognition import Text
 from guidegraph.kg.knowledge.records import Term
-from guidegraph.kg.knowledge.setting import Setting, condition, mention_term, tidy
-from guidegraph.kg.knowledge.wording import DOUBT, NARRATION, NEGATION
-
-Span = tuple[int, int]
+from guidegraph.kg.knowledge.setting import Setting, is_kin, mention_term
+from guidegraph.kg.knowledge.wording import NEGATION
 
 _ANAPHOR = re.compile(
     r"\W*(?:the|this) (?:disease|condition|disorder|infection|drug|medication)\W*$"
@@ -28,14 +33,14 @@ _STANCE = re.compile(
     r"|rarely|consider(?=(?:ed)?\b))"
 )
 # What may stand in a cue's "...", besides modifiers. Any of these starts another statement.
-_OTHER_CLAUSE = re.compile(r"\b(?:but|whereas|although|because|while|that|who|if|when|than)\b")
+_OTHER_CLAUSE = re.compile(r"\b(?:but|whereas|although|because|while|who|if|when|than)\b")
 _OPENS_LIST = re.compile(r"(?:\b(?:following|these|below|of|either|one)\b[^.:]*|^[\s,]*):?\s*$")
+_DENIED_LATER = re.compile(
+    r"(?:(?!\b(?:if|when|who|whom|that|which|unless|where|but|and|or|because|as|although|while)\b)[^;(])*"
+    r"\b(?:is|are|was|do|does|did|has|have|should|may|can) ?not\b"
+)
+_PROVISO = re.compile(r"\b(?:if|when|for|(?:to|in) (?:people|adults|patients|children)) [^:]+")
 _OTHER_PURPOSE = re.compile(r"\b(?:to prevent|prevention|prophyla\w+|preventive)\b")
-
-
-def is_hedged(lowered: str) -> bool:
-    """Whether it doubts, or tells of one study, rather than states."""
-    return bool(DOUBT.search(lowered) or NARRATION.search(lowered))
 
 
 def read_sentence(setting: Setting, span: Span, items: Sequence[Span] = ()) -> bool:
@@ -43,14 +48,14 @@ def read_sentence(setting: Setting, span: Span, items: Sequence[Span] = ()) -> b
     text, (start, end) = setting.text, span
     lowered = text.lowered[start:end]
     matches = list(setting.ontology.cues.search(lowered))
+    for name in setting.section:
+        matches += setting.ontology.section_cues[name].search(lowered)
     if not matches or is_hedged(lowered):
         return False
     used = False
     for cue, name, match in matches:
-        relation = setting.ontology.relations[name]
-        slots = _slots(text, cue, match, span)
-        if not _is_denied(text, relation, cue, match, span, slots):
-            used |= _read_match(setting, name, match, span, slots, items)
+        if not _is_denied(text, cue, match, span):
+            used |= _read_match(setting, name, match, span, _slots(text, cue, match, span), items)
     return used
 
 
@@ -60,7 +65,7 @@ def _slots(text: Text, cue: Cue, match: re.Match[str], span: Span) -> dict[str, 
         name: (start + match.start(name), start + match.end(name)) for name in match.groupdict()
     }
     if cue.before:
-        slots[cue.before] = clause_before(text, start, start + match.start())
+        slots[cue.before] = subject_before(text, start, start + match.start(), loose=cue.loose)
     if cue.after:
         slots[cue.after] = (start + match.end(), end)
     if "object" in slots and "{object=" in cue.source:
@@ -68,25 +73,21 @@ def _slots(text: Text, cue: Cue, match: re.Match[str], span: Span) -> dict[str, 
     return slots
 
 
-def _is_denied(
-    text: Text,
-    relation: Relation,
-    cue: Cue,
-    match: re.Match[str],
-    span: Span,
-    slots: dict[str, Span],
-) -> bool:
+def _is_denied(text: Text, cue: Cue, match: re.Match[str], span: Span) -> bool:
+    """Whether the cue is negated, or its gap hides another clause or another subject."""
     first, last = span[0] + match.start(), span[0] + match.end()
-    own = text.lowered[first:last]
+    own = match[0]
     for name in match.groupdict():
         own = own.replace(match[name], " ")
-    if any(word not in cue.source for word in _OTHER_CLAUSE.findall(own)):
+    strangers = [*NEGATION.findall(own), *_OTHER_CLAUSE.findall(own)]
+    if "{subject}" not in cue.source and cue.after:
+        strangers += re.findall(r"\b(?:of|for|from|with)\b", own)
+    if not set(re.findall(r"[a-z]+", cue.source)).issuperset(strangers):
         return True
-    if any(word not in cue.source for word in NEGATION.findall(own)):
-        return True
-    before = text.lowered[span[0] : first]
     adverbial = opening_adverbial(text, span[0], first).lower()
-    return bool(NEGATION.search(re.sub(r"\([^)]*\)", "", before.replace(adverbial, ""))))
+    before = re.sub(r"\([^)]*\)", "", text.lowered[span[0] : first].replace(adverbial, ""))
+    before = re.split(r"; |\bbut ", before)[-1]
+    return bool(NEGATION.search(before) or _DENIED_LATER.match(text.lowered, last, span[1]))
 
 
 def _read_match(
@@ -197,18 +198,14 @@ def _implied(setting: Setting, types: list[str], span: Span, cue_start: int) -> 
     return kin[:1] or topic or groups[:1]
 
 
-def is_kin(key: str, other: str) -> bool:
-    return f" {key}".endswith(f" {other}") or f" {other}".endswith(f" {key}")
-
-
 def _label(text: Text, start: int, first: int, match: re.Match[str]) -> str:
     """What a figure measures: the cue's noun with its modifiers, such as "usual starting dose"."""
-    noun = re.search(r"prevalence|incidence|dos(?:ag)?e|\w+", match[0])
-    named = re.search(r"prevalence|incidence", match[0]) or noun
-    position = first + (named.end() if named else 0)
-    words = re.split(r"[,;:.(]|\b(?:the|a|an|and|with|has)\b", text.lowered[start:position])[-1]
-    return (
-        " ".join(words.split()[-4:])
-        if match.groupdict() or first == start or "dos" in match[0]
-        else (named[0] if named else "")
+    noun = next(
+        (w for w in re.finditer(r"\w+", match[0]) if len(w[0]) > 3 and w[0] != "with"), match
     )
+    for name in ("prevalence", "incidence"):
+        noun = re.search(name, match[0]) or noun
+    words = text.lowered[start : first + noun.end() - (match.start() if noun is match else 0)]
+    if words.endswith(("s", "ing")):  # a verb, as in "affects"
+        return noun[0]
+    return " ".join(re.split(r"[,;:.(]|\b(?:the|a|an|and|with|has)\b", words)[-1].split()[-5:])

@@ -1,218 +1,169 @@
-"""Facts that a list or a table states by its layout."""
+"""Facts that a list or a section states by its layout."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
-from guidegraph.kg.knowledge.objects import Target, objects, targets
-from guidegraph.kg.knowledge.phrases import opening_adverbial
-from guidegraph.kg.knowledge.recognition import Text
+from guidegraph.kg.knowledge.clauses import (
+    Span,
+    condition,
+    has_verb,
+    is_hedged,
+    opening_adverbial,
+    shortened,
+    tidy,
+)
+from guidegraph.kg.knowledge.labels import announced, label_condition, subjects_of
+from guidegraph.kg.knowledge.objects import objects
+from guidegraph.kg.knowledge.recognition import uncapitalized
 from guidegraph.kg.knowledge.records import Term
-from guidegraph.kg.knowledge.sentences import Span, is_hedged, is_kin, read_sentence
-from guidegraph.kg.knowledge.setting import Setting, condition, tidy
-from guidegraph.kg.knowledge.wording import NEGATION, VERBS
+from guidegraph.kg.knowledge.sentences import read_sentence
+from guidegraph.kg.knowledge.setting import Setting
+from guidegraph.kg.knowledge.wording import NEGATION
 from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.text import sentence_ranges
 
+Line = tuple[int, int, int]  # its depth in a list, its start and its end
+
 _LINE = re.compile(rf"^( *)({BULLET})?(.+)$", re.MULTILINE)
 _LONGEST_LABEL = 14
-_AGAINST = re.compile(
-    r"\b(?:avoid\w*|stop\w*|discontinu\w+|withdraw\w*|resistan\w+|induced|fail\w*|affect\w*|interfer\w+|elevat\w+|raise|worsen\w*)\b"
-)
+# A lead-in that ends so goes on with circumstances or advice, not with the things that it names.
+_OPEN_ENDED = re.compile(r"\b(?:if|when|who|that|to|should|by|on|about|account|with|an?|of|in)\W*$")
+_FOLLOWS = re.compile(r"\b(?:following|includ\w+|as follows)\b")
 
 
-def announced(setting: Setting, label: str) -> list[str]:
-    """The relations whose objects a heading, caption, column header or lead-in announces."""
-    lowered = label.lower()
-    if not lowered or is_hedged(lowered.rstrip("? ")):
-        return []
-    hits = [(match.start(), name) for _, name, match in setting.ontology.headings.search(lowered)]
-    if not hits or NEGATION.search(lowered, 0, min(hits)[0] + 30) or _AGAINST.search(lowered):
-        return []
-    # In "adverse effects of treatment" the first noun says what is listed.
-    first = min(hits)[0]
-    return list(dict.fromkeys(name for position, name in hits if position == first))
-
-
-def read_prose(setting: Setting, passage: Passage) -> None:
+def read_prose(setting: Setting, passage: Passage, title: str) -> None:
     """A paragraph or a list. Each line is read as sentences, then as the opening of a list."""
     text = setting.text
+    heading = passage.caption or (passage.heading or (title,))[-1]
     lines = [
         (len(match[1]) // 2 + bool(match[2]), match.start(3), match.end(3))
         for match in _LINE.finditer(text.text)
     ]
     for number, (depth, start, end) in enumerate(lines):
-        items = []
-        for deeper, first, last in lines[number + 1 :]:
-            if deeper <= depth:
-                break
-            if deeper == depth + 1:
-                items.append((first, last))
+        below = list(takewhile(lambda line: line[0] > depth, lines[number + 1 :]))  # noqa: B023
+        items = [(first, last) for deeper, first, last in below if deeper == depth + 1]
         sentences = [(start + a, start + b) for a, b in sentence_ranges(text.text[start:end])]
         for sentence in sentences[:-1] if items else sentences:
             read_sentence(setting, sentence)
             _read_labelled(setting, sentence)
         if items and sentences and not read_sentence(setting, sentences[-1], items):
-            _read_lead_in(setting, passage, sentences[-1], items)
-    if lines and lines[0][0] > 0 and passage.heading:
-        top = [(start, end) for depth, start, end in lines if depth == 1]
-        _read_items(setting, passage.heading[-1], top, None)
+            _read_lead_in(setting, heading, sentences[-1], below)
+    if lines and lines[0][0] > 0:
+        _read_items(setting, heading, heading, _with_examples(setting, lines), None)
+
+
+def read_subheading(setting: Setting, passage: Passage) -> None:
+    """Under "Tests", the heading "Biopsy" names one. Give the first passage of its section."""
+    text = setting.text
+    opening = next(iter(sentence_ranges(text.text)), (0, 0))
+    if (
+        len(passage.heading) < 2
+        or is_hedged(text.lowered)
+        or NEGATION.search(text.lowered, *opening)
+    ):
+        return
+    parent, own = passage.heading[-2:]
+    label = setting.recognizer.label(own)
+    for name in announced(setting.ontology, parent):
+        relation = setting.ontology.relations[name]
+        for target in (
+            objects(setting, relation, label, 0, len(own)) if relation.subheadings else ()
+        ):
+            if any(mention.key == target.term.key for mention in text.within(*opening)):
+                outer = replace(
+                    setting,
+                    topics=[t for t in setting.topics if t.key != target.term.key]
+                    or setting.topics,
+                )
+                for subject in subjects_of(outer, parent, relation.subject):
+                    setting.state(subject, name, target.term, [], opening)
+
+
+def _with_examples(setting: Setting, lines: Sequence[Line]) -> list[Span]:
+    """The outermost items, and those nested under one that only names a group."""
+    items, grouping = [], False
+    for depth, start, end in lines:
+        words = setting.text.lowered[start:end]
+        if depth == lines[0][0]:
+            grouping = (
+                words.count(" ") < 5
+                and not has_verb(words)
+                and not announced(setting.ontology, words)
+            )
+            items.append((start, end))
+        elif grouping and depth == lines[0][0] + 1:
+            items.append((start, end))
+    return items
 
 
 def _read_labelled(setting: Setting, sentence: Span) -> None:
     """As in "Side effects: nausea, rash"."""
     start, end = sentence
     colon = setting.text.text.find(": ", start, end)
-    if colon > 0 and setting.text.text.count(" ", start, colon) < 5:
-        _read_items(setting, setting.text.text[start:colon], [(colon + 2, end)], start)
+    if colon > 0 and setting.text.text.count(" ", start, colon) < 4:
+        label = setting.text.text[start:colon]
+        _read_items(setting, label, label, [(colon + 2, end)], start)
 
 
-def _read_lead_in(setting: Setting, passage: Passage, lead_in: Span, items: list[Span]) -> None:
+def _read_lead_in(setting: Setting, heading: str, lead_in: Span, lines: Sequence[Line]) -> None:
     label = setting.text.text[lead_in[0] : lead_in[1]]
-    words = label.lower().split()
-    if label.endswith(".") and "following" not in label:
+    lowered = label.lower()
+    names = announced(setting.ontology, label)
+    items = _with_examples(setting, lines)
+    if any(setting.ontology.relations[name].form == "clause" for name in names):
+        _read_items(setting, label, label, items, lead_in[0])
+    elif _OPEN_ENDED.search(lowered) and not lowered.endswith("contraindicated in:"):
         return
-    if len(words) <= _LONGEST_LABEL or re.search(r"following|includ|refer", label.lower()):
-        if (
-            not re.search(r"(?:if|when|who|that|to|should|by|on|about|account)\W*$", words[-1])
-            or "refer" in label.lower()
-        ):
-            _read_items(setting, label, items, lead_in[0])
-
-
-def _read_items(setting: Setting, label: str, items: Sequence[Span], start: int | None) -> None:
-    text = setting.text
-    for name in announced(setting, label):
-        relation = setting.ontology.relations[name]
-        heading = setting.recognizer.label(label)
-        limit = condition(opening_adverbial(heading, 0, len(label))) or label_condition(label)
-        for subject in _subjects(setting, heading, relation.subject):
-            for first, last in items:
-                first_sentence = sentence_ranges(text.text[first:last])[:1]
-                end = first + first_sentence[0][1] if first_sentence else last
-                if is_hedged(text.lowered[first:end]):
-                    continue
-                if relation.form != "clause" and _is_statement(text, first, end):
-                    continue
-                for target in objects(setting, relation, text, first, end, listed=True):
-                    quote = (first if start is None else start, end)
-                    term = (
-                        _labelled(target.term, label) if relation.form == "figure" else target.term
-                    )
-                    setting.state(subject, name, term, [limit, *target.conditions], quote)
-
-
-def _is_statement(text: Text, start: int, end: int) -> bool:
-    opening = re.split(r"[(:–]| (?:that|which|who|if|when) ", text.lowered[start:end])[0]
-    return not VERBS.isdisjoint(opening.split())
-
-
-def label_condition(label: str) -> str:
-    """Whom or what stage a heading confines its section to."""
-    match = re.search(
-        r"(?:\b(?:in|for|during) |^[\d. ]*)((?:\w+ )?(?:people|patients|adults|children|women|men|persons|infants)"
-        r"(?: (?:with|who|aged|under|over|without)\b[^:]+)?$|pregnan\w+.*|lactation|breastfeeding|the elderly)"
-        r"|\b((?:first|second|third)[- ]line|step \d)",
-        label.rstrip(": "),
-        re.IGNORECASE,
-    )
-    return tidy(match[1] or match[2]) if match else ""
-
-
-def _subjects(setting: Setting, label: Text, types: list[str]) -> list[Term]:
-    """What a label names, or else the topic."""
-    opening = re.search(r"\b(?:of|for|to|with|from|in) ", label.lowered)
-    for start in (0, *(m.end() for m in re.finditer(r"\b(?:of|for|to|with|from) ", label.lowered))):
-        if named := targets(setting, None, label, start, len(label.text), types):
-            return [target.term for target in named[:1]]
-    mentions = label.within(0, len(label.text), types)
-    topic = setting.topic(types)
-    if mentions and not (topic and any(is_kin(m.key, topic[0].key) for m in mentions)):
-        return []
-    return topic
-
-
-def _labelled(term: Term, label: str) -> Term:
-    return term._replace(wording=f"{tidy(label)}: {term.wording}")
-
-
-def read_row(setting: Setting, passage: Passage) -> None:
-    """A row's subject is its first cell; each header, or that cell, says what the others hold."""
-    text, cells = setting.text, passage.cells
-    for cell in cells:
-        for start, end in sentence_ranges(text.text[cell.start : cell.end]):
-            if end - start > 30:
-                read_sentence(setting, (cell.start + start, cell.start + end))
-    if not cells:
-        return
-    first = cells[0]
-    by_row = (
-        announced(setting, text.text[first.start : first.end])
-        if first.end - first.start < 60
-        else []
-    )
-    by_caption = announced(setting, passage.caption or "".join(passage.heading[-1:]))
-    for position, cell in enumerate(cells):
-        by_column = announced(setting, cell.header)
-        span = (0, cell.end)
-        if position and by_row and not by_column:
-            for name in by_row:
-                types = setting.ontology.relations[name].subject
-                header = setting.recognizer.label(cell.header)
-                label = text.text[first.start : first.end]
-                _read_cell(setting, name, _subjects(setting, header, types), label, cell[1:], span)
-            continue
-        for name in by_column or (by_caption if position == 0 or not cell.header else []):
-            types = setting.ontology.relations[name].subject
-            subjects = _row_subjects(setting, passage, position, types)
-            _read_cell(setting, name, subjects, cell.header, cell[1:], span)
-
-
-def _row_subjects(setting: Setting, passage: Passage, column: int, types: list[str]) -> list[Term]:
-    cells, text = passage.cells, setting.text
-    others = [
-        cell
-        for position, cell in enumerate(cells[:2])
-        if position != column and (position < column or position == 1 and "disease" not in types)
-    ]
-    named = [
-        target.term
-        for cell in others
-        if not set(announced(setting, cell.header))
-        & {
-            n
-            for n, r in setting.ontology.relations.items()
-            if r.subject[0] != "disease" and r.object != r.subject
-        }
-        for target in targets(setting, None, text, cell.start, cell.end, types)
-    ]
-    if named:
-        return named
-    if (
-        column
-        and "disease" not in types
-        and others
-        and text.within(others[0].start, others[0].end, types)
+    elif names and (
+        _FOLLOWS.search(lowered) or (lowered.count(" ") < _LONGEST_LABEL and lowered[-1] != ".")
     ):
-        return []
-    header = setting.recognizer.label(cells[column].header)
-    if header.within(0, len(header.text), types):
-        return _subjects(setting, header, types)
-    return _subjects(setting, setting.recognizer.label(passage.caption), types)
+        # Under "Signs of a relapse", "the following signs" are not those of the disease.
+        owner = (
+            heading
+            if names[0] in announced(setting.ontology, heading)
+            and not re.search(r"s (?:of|for) ", lowered.replace("any of", ""))
+            else label
+        )
+        _read_items(setting, label, owner, items, lead_in[0])
+    elif "includ" in lowered and not is_hedged(lowered) and not NEGATION.search(lowered):
+        forms = {setting.ontology.relations[n].form for n in announced(setting.ontology, heading)}
+        if forms == {"phrase"}:
+            _read_items(setting, heading, heading, items, lead_in[0])
 
 
-def _read_cell(
-    setting: Setting, name: str, subjects: list[Term], label: str, cell: Span, span: Span
+def _read_items(
+    setting: Setting, label: str, owner: str, items: Sequence[Span], start: int | None
 ) -> None:
-    text, relation = setting.text, setting.ontology.relations[name]
-    found: list[Target] = []
-    if relation.form in ("name", "phrase"):
-        for piece in re.finditer(r"[^;•]+?(?=[;•]|\. |$)", text.text[cell[0] : cell[1]]):
-            start, end = cell[0] + piece.start(), cell[0] + piece.end()
-            if not is_hedged(text.lowered[start:end]) and not _is_statement(text, start, end):
-                found += objects(setting, relation, text, start, end, listed=True)
-    else:
-        found = objects(setting, relation, text, *cell, listed=True)
-    for subject in subjects:
-        for target in found:
-            term = _labelled(target.term, label) if relation.form == "figure" else target.term
-            setting.state(subject, name, term, [label_condition(label), *target.conditions], span)
+    """`label` announces the relation, and `owner` names its subject or leaves it to the topic."""
+    text = setting.text
+    for name in announced(setting.ontology, label):
+        relation = setting.ontology.relations[name]
+        limit = condition(opening_adverbial(setting.recognizer.label(label), 0, len(label)))
+        subjects = subjects_of(setting, owner, relation.subject)
+        if relation.form == "clause":
+            subjects = setting.topic(relation.subject)
+            limit = "" if start is None else shortened(tidy(label.lstrip("0123456789. ")))
+        for first, last in items if subjects else ():
+            end = first + next(iter(sentence_ranges(text.text[first:last])), (0, 0))[1]
+            if is_hedged(text.lowered[first:end]) and relation.form != "clause":
+                continue
+            if relation.form != "clause" and is_statement(text.lowered[first:end]):
+                continue
+            for target in objects(setting, relation, text, first, end, listed=True):
+                term = labelled(target.term, label) if relation.form == "figure" else target.term
+                limits = [limit or label_condition(label), *target.conditions]
+                for subject in subjects:
+                    setting.state(
+                        subject, name, term, limits, (first if start is None else start, end)
+                    )
+
+
+def is_statement(lowered: str) -> bool:
+    """Whether an item is a sentence, rather than a name with a description."""
+    return has_verb(re.split(r"[(:–]| (?:that|which|who|if|when|where|-) ", lowered)[0])
+
+
+def labelled(figure: Term, label: str) -> Term:
+    return figure._replace(wording=f"{uncapitalized(tidy(label))}: {figure.wording}")

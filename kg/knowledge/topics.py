@@ -54,7 +54,13 @@ class Topics:
             votes = {t: sum(f" {key}".endswith(f" {t.key}") for key in named) for t in self._main}
             self._main.sort(key=lambda term: -votes[term])
         about_a_drug = bool(self._main) and self._main[0].type in _REMEDIES
-        found = []
+        # A paragraph that opens with a drug's name goes on about that drug.
+        opening = [m for m in text.mentions[:1] if m.start == 0 and m.type == "drug"]
+        found = [
+            mention_term(self._recognizer, text, m)
+            for m in opening
+            if not about_a_drug and passage.kind == "paragraph"
+        ]
         for label in labels:
             subjects = [
                 mention

@@ -58,7 +58,7 @@ relations:
     sentence: "{subject} is also called {object}"
     cues:
       - "{subject} is/are? also/otherwise/commonly/formerly/previously/sometimes/often known_as/called/termed/referred_to_as {object}"
-      - "{subject} synonymous with {object}"
+      - "{subject} is/are synonymous with {object}"
     questions: [other/another name*, also called/known, same as]
 
   etiology:
@@ -69,8 +69,11 @@ relations:
     sentence: "{subject} can be caused by {object}"
     headings: [causes, cause of, etiolog*/aetiolog*, causative]
     cues:
-      - "{subject} is/are/be ... caused/triggered by {object}"
-      - "{subject} is/are a/an ... caused by {object}"
+      - "{subject} is/are/be ... triggered by {object}"
+      - "{subject} ... caused by {object}"
+      - "{subject} is/are/be due to {object}"
+      - "{object} causes/cause/can_cause/may_cause {subject}"
+      - "etiology/aetiology ... involves/involving/includes {object}"
       - "{subject} results/result from {object}"
       - "cause/causes/etiology/aetiology of {subject} is/are/include/includes {object}"
       - "causes/triggers include {object}"
@@ -91,9 +94,15 @@ relations:
       - "{object} is/are/remains/as ... risk factor/factors for/of/in {subject}"
       - "{object} increase/increases/raises/doubles ... risk of/for {subject}"
       - "{object} is/are/been ... associated with ... increased/higher/greater risk of/for {subject}"
+      - "{object} is/are/been ... associated with ... increased/higher/greater ... prevalence/incidence/susceptibility of/to {subject}"
+      - "risk/prevalence/incidence of/for {subject} increases/rises with {object}"
+      - "risk/prevalence/incidence of/for {subject} is ... higher/increased/greater/highest in/among/with {object}"
+      - "risk factors ... associated with {subject} ... include/are {object}"
+      - "{object} is/are/remains ... risk factor/factors"
       - "{object} predispose/predisposes ... to {subject}"
       - "{subject} is/are more common/prevalent/frequent/likely in/among {object}"
       - "people/persons/patients/individuals with {object} are at ... increased/high/higher/greater risk of/for {subject}"
+    section_cues: ["factors ... include {object}"]
     questions: [risk factor*, at risk, more likely to, increase*/raise* ... risk, predispos*]
 
   epidemiology:
@@ -120,6 +129,12 @@ relations:
       - "pathogenesis/pathophysiology ... involves/involving/includes {object}"
       - "{object} play/plays ... role in the? pathogenesis/pathophysiology/development of {subject}"
       - "{object} contribute/contributes/implicated to/in the? pathogenesis/pathophysiology of {subject}"
+      - "{object} is/are ... in the pathogenesis/pathophysiology of {subject}"
+      - "{object} is/are ... central/key/fundamental/implicated/involved to/in {subject} pathogenesis/pathophysiology"
+    section_cues:
+      - "mechanisms/pathways ... include/involve/including {object}"
+      - "{object} play/plays a/an central/key/major/important/critical/crucial/pivotal role"
+    headings: [pathogenesis, pathophysiology]
     questions: [pathogenesis, pathophysiology, mechanism]
 
   symptom:
@@ -129,13 +144,15 @@ relations:
     form: phrase
     otherwise: sign
     sentence: "{object} is a symptom of {subject}"
-    headings: [symptom/symptoms, complaints]
+    headings: [symptom/symptoms, ^presentation]
     cues:
       - "symptoms of {subject} ... include/are/such_as/including {object}"
       - "symptoms ... include {object}"
       - "{subject} ... symptoms include/are {object}"
       - "{object} is/are a/an/the ... symptom/symptoms of {subject}"
       - "patients/people/children with {subject} ... complain_of/experience/report/notice {object}"
+      - "{subject} ... presents/present with ... symptoms of/such_as/including {object}"
+    section_cues: ["{object} may/can develop/occur/appear", "include/includes {object}"]
     questions: [symptom*, feel like, how do i know]
 
   sign:
@@ -152,17 +169,20 @@ relations:
       - "signs/features/findings/manifestations of {subject} ... include/are/such_as/including {object}"
       - "signs/manifestations/clinical_findings/clinical_features ... include {object}"
       - "{subject} ... characterized/characterised by {object}"
-      - "{subject} is/are a/an ... characterized/characterised by {object}"
       - "{subject} ... presents/present/manifests/manifest with/as {object}"
       - "{object} is/are a/an/the ... sign/signs/hallmark/feature of {subject}"
       - "{object} suggests/suggest {subject}"
+      - "{subject} should be suspected in/if/when ... with/have/has {object}"
+      - "^suspect/think_about/consider a_diagnosis_of? {subject} in/if/when ... ... who_have/who_has/presenting_with {object}"
+    section_cues: ["findings/features/lesions ... include {object}"]
     questions: [signs, features, findings, look like, present with]
 
   classification:
     description: A type or form of the disease
     subject: [disease]
     object: [disease]
-    form: phrase
+    form: kind
+    subheadings: true
     sentence: "{object} is a form of {subject}"
     headings: [types/forms/subtypes of, classification]
     cues:
@@ -188,11 +208,13 @@ relations:
     subject: [disease]
     object: [examination]
     sentence: "{object} is used to assess {subject}"
-    headings: [test/tests/testing, examination/examinations, investigations, evaluation, workup]
+    headings: [test/tests/testing, examination/examinations, investigations, evaluation, workup, imaging]
+    subheadings: true
     cues:
       - "^offer/perform/obtain/arrange/order/measure/consider/use/do/carry_out {object}"
-      - "{object} should/must be performed/done/obtained/measured/considered/offered"
+      - "{object} should/must/may/can be performed/done/obtained/measured/considered/offered/carried_out"
       - "{object} is/are/be ... useful/helpful/used/recommended/indicated/essential/important to/in/for"
+      - "{object} is/are a/an/the ... tool/method/technique/test/modality/gold_standard for/to/in"
       - "{object} can/may help/aid/reveal/detect/show"
       - "examination/evaluation/assessment/tests/investigations/workup ... include/includes {object}"
     questions: [what/which test*, examination*, investigat*, work-up/workup]
@@ -202,7 +224,7 @@ relations:
     subject: [disease]
     object: [examination]
     sentence: "{subject} is diagnosed by {object}"
-    headings: [diagnostic tests/criteria, to diagnose, diagnosing, diagnosis]
+    headings: [diagnostic tests/criteria/testing, to diagnose, diagnosing]
     cues:
       - "{subject} is/are/be ... diagnosed/confirmed/detected by/with/using/through/on {object}"
       - "diagnosis of {subject} ... based_on/made_by/made_with/confirmed_by/confirmed_with/requires/relies_on {object}"
@@ -210,6 +232,9 @@ relations:
       - "{object} is/are/be/remains ... to diagnose/confirm/detect {subject}"
       - "{object} is/are/be/remains ... for/in the? diagnosis_of/diagnosing/detecting {subject}"
       - "offer/use/perform {object} to confirm/make ... diagnosis"
+      - "{object} is/are/remains the gold standard for/in {subject}"
+      - "diagnostic criteria/test/tests is/are/include {object}"
+      - "{subject} should be confirmed by/with {object}"
     questions: [diagnosed, diagnose, diagnosis of, diagnostic criteria, confirm*]
 
   differential_diagnosis:
@@ -225,6 +250,8 @@ relations:
       - "{subject} ... distinguished/differentiated from {object}"
       - "distinguish/differentiate/distinguishing/differentiating {subject} from {object}"
       - "{subject} ... mistaken_for/confused_with/misdiagnosed_as/mimic/mimics/resemble/resembles {object}"
+      - "{object} can/may mimic/resemble/masquerade_as {subject}"
+    subheadings: true
     questions: [differential*, mistaken for, confused with, mimic*, what else could]
 
   drug_treatment:
@@ -243,10 +270,10 @@ relations:
       - "treat {subject} with {object}"
       - "treatment/treatments/therapy/therapies/options/management for/of {subject} ... is/are/include/includes/consists_of {object}"
       - "treatment/treatments/treatment_options/first-line_therapy ... include/includes {object}"
-      - "{object} is/are/be/been ... used/indicated/recommended/approved/effective/licensed/prescribed ... to_treat/for/treatment_of/management_of/treating {subject}"
+      - "{object} is/are/be/been ... used/indicated/recommended/approved/effective/licensed/prescribed ... to_treat/for/treatment_of/management_of/treating/in_patients_with {subject}"
       - "{object} is/are/remains/remain ... first-line/second-line/mainstay/treatment_of_choice/drug_of_choice/standard_of_care"
       - "{object} is/are ... treatment/treatments/therapy/option/options for {subject}"
-      - "{object} is/are recommended"
+      - "{object} is/are/be ... recommended"
       - "{object} should/may/can be offered/given/started/prescribed/considered/used"
     questions:
       - what/which ... treats/treat
@@ -283,6 +310,9 @@ relations:
       - "{object} is/are/be ... for/in the? prevention/prophylaxis of {subject}"
       - "{object} reduces/reduce/lowers/lower/decreases the? risk/incidence of/for {subject}"
       - "prevention of {subject} ... include/includes/is {object}"
+      - "{object} is/are associated with a? reduced/lower/decreased risk of {subject}"
+      - "{object} can/may/to reduce/lower/decrease the? risk/incidence of/for {subject}"
+    section_cues: ["{object} is/are ... recommended/advocated/advised", "should be offered/given {object}"]
     questions: [prevent*, prophyla*, avoid getting, reduce/lower ... risk]
 
   prognosis:
@@ -292,7 +322,7 @@ relations:
     sentence: "{subject} can lead to {object}"
     headings: [complications, sequelae]
     cues:
-      - "{subject} can/may/will/could ... lead_to/result_in/progress_to {object}"
+      - "{subject} ... can/may/will/could eventually/ultimately/also? lead_to/result_in/progress_to {object}"
       - "{subject} leads_to/results_in/progresses_to {object}"
       - "{subject} is/are/remains ... leading/major cause of {object}"
       - "complications of {subject} include/are {object}"
@@ -339,6 +369,7 @@ relations:
       - "{object} is/are a/an? ... contraindication/contraindications to/for {subject}"
       - "{subject} must/should not/never be used/given/taken/prescribed/administered in/during/to/by {object}"
       - "do not take {subject} if you have/are {object}"
+      - "^contraindicated/contra-indicated in {object}"
     questions: [contraindicat*/contra-indicat*, should/must not, unsafe, safe in/for/during/with, avoid*]
 
   not_recommended_for:
@@ -355,7 +386,7 @@ relations:
       - "{subject} cannot be recommended"
       - "{subject} should generally? be avoided"
       - "{subject} should not be routinely? used/offered"
-      - "^avoid {subject}"
+      - "^avoid {subject} in/during {object}"
     questions: [not recommended, should/must not, avoid*, advised against]
 
   interacts_with:
@@ -373,6 +404,11 @@ relations:
       - "do not combine/co-administer/coadminister {subject} with/and {object}"
       - "{subject} should/must not be combined/used/given/taken/co-administered together? with {object}"
       - "{subject} increases/reduces/decreases/increase/reduce/decrease ... levels/concentrations/effect/effects/effectiveness/clearance/metabolism/absorption of {object}"
+    subheadings: true
+    section_cues:
+      - "{object} may/can ... increase/decrease/reduce/potentiate/enhance/attenuate/alter/inhibit/impair/raise/lower"
+      - "{object} increases/decreases/reduces/potentiates/attenuates/inhibits"
+      - "use/administration/coadministration/co-administration with {object}"
     questions: [interact*, together with, take ... with, combined with]
 
   adverse_effect:
@@ -382,7 +418,7 @@ relations:
     form: phrase
     warning: true
     sentence: "{subject} can cause {object}"
-    headings: [adverse effect*/reaction*/event*, side effect*, side-effect*, toxicity/toxicities, undesirable effects]
+    headings: [adverse effect*/reaction*/event*, complications/risks of, side effect*, side-effect*, toxicity/toxicities, undesirable effects]
     cues:
       - "side_effects/side-effects/adverse_effects/adverse_reactions/adverse_events/complications/risks of/with/from/to/associated_with {subject} ... include/are/including/such_as {object}"
       - "side_effects/side-effects/adverse_effects/adverse_reactions/adverse_events ... ... include/are/including/such_as {object}"
@@ -392,6 +428,11 @@ relations:
       - "{subject} increases/increase the risk of {object}"
       - "{object} has/have been reported/observed with/in_patients_treated_with/in_patients_taking/in_patients_receiving {subject}"
       - "{object} is/are a/an/the ... side_effect/side_effects/adverse_effect/complication of {subject}"
+    section_cues:
+      - "effects/reactions/events/risks/toxicities ... include/including {object}"
+      - "{object} has/have ... been reported/observed/described/noted"
+      - "{object} may/can ... occur/develop"
+      - "concern/effect/reaction is {object}"
     questions: [side effect*, side-effect*, adverse, toxicit*, harms, can ... cause]
 
   dose:

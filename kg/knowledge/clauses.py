@@ -1,0 +1,110 @@
+"""Where a sentence's clauses begin and end, and what limits them."""
+
+import re
+
+from guidegraph.kg.knowledge.recognition import Text
+from guidegraph.kg.knowledge.wording import DOUBT, NARRATION, VERBS
+
+Span = tuple[int, int]
+
+_WORD = re.compile(r"[^\s,()]+")
+_BREAK = re.compile(
+    r"(?:[;:]|\b(?:although|though|because|while|whereas|but|since|so)"
+    r"|\b(?:\w+(?:ed|wn|nd|te|st|sts|ws|tes)|aware|evidence|explain|advise|ensure) that)\s+(?![^(]*\))"
+)
+_ADVERBIAL = re.compile(
+    r"[\W\d]*(?:\w+ly, |however, )?((?:in|for|if|when|unless|where|during|after|before|among|at|as|with"
+    r"|on|despite|given|based on|according to|due to|to|like|unlike|once|of|although|while|because|since)\b"
+    r"(?:[^,(]|\([^)]*\))+), "
+)
+_ASIDE = re.compile(r"\([^)]*\)|, (?:which|where|including|such as|an?) [^,]*,| who [^,]*")
+_AUXILIARIES = re.compile(
+    r"(?:[ ,(]+(?:is|are|be|been|has|have|can|may|also|often|all|both|still|sometimes|\w{4,}(?<!ma)(?<!ega)ly))*[ ,(]*$"
+)
+_LINKING = re.compile(r" (?:is|are|can|may|has|have|remains?) |, (?:an?|which) ")
+_CITATION = re.compile(
+    r" ?\[[\d, –-]+\]| ?\[(?:\d{4}|see )[^\]]*\]| ?\((?:see|table|figure) [^)]*\)"
+    r"| \( ?\d+(?:\.\d+)?(?: ?[,–] ?\d+(?:\.\d+)?)* ?\)|[*†‡“”]",
+    re.IGNORECASE,
+)
+_CONDITION = re.compile(
+    r"[(\[]?(?:if|when|unless|while|where|only|except|in|for|during|after|before|until|at|as|with"
+    r"|without|who|whose|to|aged|alone|among|within|that|despite|followed|once|twice|on|from"
+    r"|due|caused|but|rather|instead|especially|particularly)\b"
+    r"|[(\[][^)\]]*(?:[<>≤≥]|below|above|less|more|under|over|only|if |\d ?mg)|[\d<>≤≥]",
+    re.IGNORECASE,
+)
+_NO_CONDITION = re.compile(
+    r"(?:in (?:line with|addition$|general|contrast|summary|particular|fact|recent|practice|turn)"
+    r"|for (?:example|instance|this reason)|as (?:a result|well|such|noted|mentioned|follows)|to date|on the other)",
+    re.IGNORECASE,
+)
+_REASON = re.compile(r",? (?:because|since|as (?:this|these|it|they)|which)\b.*")
+_LONGEST_CONDITION = 400
+
+
+def is_hedged(lowered: str) -> bool:
+    """Whether it doubts, or tells of one study, rather than states."""
+    return bool(DOUBT.search(lowered) or NARRATION.search(lowered))
+
+
+def has_verb(lowered: str) -> bool:
+    return not VERBS.isdisjoint(_WORD.findall(lowered))
+
+
+def subject_before(text: Text, start: int, end: int, *, loose: bool) -> Span:
+    """The subject of the verb at `end`. With `loose`, "is a disease that" may stand between."""
+    lowered = text.lowered
+    if adverbial := _ADVERBIAL.match(lowered, start, end):
+        start = adverbial.end()
+    for match in _BREAK.finditer(lowered, start, end):
+        start = match.end()
+    if adverbial := _ADVERBIAL.match(lowered, start, end):
+        start = adverbial.end()
+    if auxiliaries := _AUXILIARIES.search(lowered, max(start, end - 60), end):
+        end = auxiliaries.start()
+    if has_verb(_ASIDE.sub("", lowered[start:end])):
+        joined = lowered.rfind(", and ", start, end)
+        linking = _LINKING.search(lowered, start, end)
+        if joined >= 0 and not has_verb(lowered[joined:end]):
+            return joined + len(", and "), end
+        if (
+            loose
+            and linking
+            and re.match(r" (?:is|are) (?:an?|the) |, ", lowered[linking.start() :])
+        ):
+            return (
+                (end, end)
+                if has_verb(lowered[start : linking.start()])
+                else (start, linking.start())
+            )
+        return end, end
+    return start, end
+
+
+def opening_adverbial(text: Text, start: int, end: int) -> str:
+    """The words "For adults with gout" in "For adults with gout, offer ..."."""
+    match = _ADVERBIAL.match(text.lowered, start, end)
+    return text.text[match.start(1) : match.end(1)] if match else ""
+
+
+def tidy(words: str) -> str:
+    return " ".join(_CITATION.sub("", words).split()).strip(" ,;:.•")
+
+
+def condition(words: str) -> str:
+    """The words, if they limit a statement rather than go on to something else."""
+    words = _REASON.sub("", tidy(words))
+    if not _CONDITION.match(words) or _NO_CONDITION.match(words):
+        return ""
+    if not re.search(r"[A-Za-z%]", words) or (words.isalpha() and words not in ("alone", "only")):
+        return ""
+    if words[0] == "(" and words.find(")") == len(words) - 1:
+        words = words[1:-1].strip()
+    return shortened(words)
+
+
+def shortened(words: str) -> str:
+    if len(words) > _LONGEST_CONDITION:
+        return words[:_LONGEST_CONDITION].rpartition(" ")[0] + " …"
+    return words
