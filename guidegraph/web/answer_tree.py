@@ -1,0 +1,137 @@
+"""An answer's Markdown as a tree of a few harmless kinds of node, so no HTML reaches the page."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.tree import SyntaxTreeNode
+from pydantic import BaseModel
+
+from guidegraph.graph.answer import Answer
+
+Kind = Literal[
+    "paragraph", "emergency", "background", "list", "item",
+    "sentence", "mark", "strong", "emphasis", "text",
+]  # fmt: skip
+
+_KINDS: dict[str, Kind] = {
+    "paragraph": "paragraph",
+    "bullet_list": "list",
+    "list_item": "item",
+    "strong": "strong",
+    "em": "emphasis",
+}
+_MARK = re.compile(r"\[([0-9]{1,4})\]")
+
+
+class Node(BaseModel):
+    kind: Kind
+    text: str = ""
+    citation: int | None = None  # the number that a sentence or a mark opens
+    children: list["Node"] = []
+
+
+def answer_tree(answer: Answer) -> list[Node]:
+    numbers = {citation.number for citation in answer.citations}
+    tokens = _markdown.parse(answer.text, {"numbers": numbers})
+    blocks = list(_nodes(SyntaxTreeNode(tokens)))
+    _link_blocks(blocks, None)
+    if answer.urgent:
+        blocks[0].kind = "emergency"
+    if background := " ".join(answer.background.split()):
+        for block in blocks:
+            if _words(block).endswith(background) and not _last_mark(block):
+                block.kind = "background"
+    return blocks
+
+
+def plain_text(blocks: Sequence[Node]) -> str:
+    """For pasting into notes, where Markdown's stars and backslashes would show."""
+    return "\n\n".join("\n".join(_lines(block, 0)) for block in blocks)
+
+
+def _read_mark(state: StateInline, silent: bool) -> bool:
+    """A document's own "[3]" is escaped, and so never gets here."""
+    match = _MARK.match(state.src, state.pos, state.posMax)
+    if not match or int(match[1]) not in state.env["numbers"]:
+        return False
+    if not silent:
+        state.push("mark", "", 0).content = match[1]
+    state.pos = match.end()
+    return True
+
+
+_markdown = MarkdownIt("zero").enable(["list", "emphasis", "escape", "newline"])
+_markdown.inline.ruler.push("mark", _read_mark)
+
+
+def _nodes(parent: SyntaxTreeNode) -> Iterator[Node]:
+    for child in parent.children:
+        if child.type == "inline":
+            yield from _nodes(child)
+        elif child.type == "mark":
+            yield Node(kind="mark", text=f"[{child.content}]", citation=int(child.content))
+        elif child.type == "ordered_list":
+            yield _numbered(child)
+        elif child.type in _KINDS:
+            yield Node(kind=_KINDS[child.type], children=list(_nodes(child)))
+        elif text := " " if child.type.endswith("break") else child.content:
+            yield Node(kind="text", text=text)
+
+
+def _numbered(source: SyntaxTreeNode) -> Node:
+    """Each item keeps the number that it was written with: a step's number may matter."""
+    items = list(_nodes(source))
+    for item, written in zip(items, source.children, strict=True):
+        first = item.children[0] if item.children else item
+        first.children.insert(0, Node(kind="text", text=f"{written.info}{written.markup} "))
+    return Node(kind="list", children=items)
+
+
+def _link_blocks(blocks: Sequence[Node], lead_in: int | None) -> None:
+    """A list's items have no marks of their own when the line that leads into them has."""
+    latest = lead_in
+    for block in blocks:
+        if block.kind == "paragraph":
+            latest = _last_mark(block) or lead_in
+            block.children = _sentences(block.children, lead_in)
+        else:
+            for item in block.children:
+                _link_blocks(item.children, latest)
+
+
+def _sentences(inline: Sequence[Node], lead_in: int | None) -> list[Node]:
+    linked: list[Node] = []
+    run: list[Node] = []
+    for node in inline:
+        if node.kind != "mark":
+            run.append(node)
+            continue
+        while linked and run and (run[0].kind == "emphasis" or not _words(run[0]).strip()):
+            linked.append(run.pop(0))  # the label of the sentence before
+        if run:
+            linked.append(Node(kind="sentence", citation=node.citation, children=run))
+        linked.append(node)
+        run = []
+    if lead_in and not linked:
+        return [Node(kind="sentence", citation=lead_in, children=run)]
+    return linked + run
+
+
+def _last_mark(paragraph: Node) -> int | None:
+    return next((n.citation for n in reversed(paragraph.children) if n.kind == "mark"), None)
+
+
+def _words(node: Node) -> str:
+    return node.text + "".join(map(_words, node.children))
+
+
+def _lines(block: Node, depth: int) -> Iterator[str]:
+    if block.kind != "list":
+        yield ("  " * (depth - 1) + "- " if depth else "") + _words(block)
+        return
+    for item in block.children:
+        for part in item.children:
+            yield from _lines(part, depth + 1)

@@ -1,0 +1,146 @@
+"""Asking, searching, and each caller's own conversations."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Path
+from pydantic import BaseModel, ConfigDict, Field
+
+from guidegraph.graph.agent import Agent
+from guidegraph.graph.answer import Answer, Citation, Step
+from guidegraph.graph.context import Mode
+from guidegraph.graph.threads import Thread, Turn
+from guidegraph.kg.errors import NotFoundError
+from guidegraph.kg.records import Hit
+from guidegraph.kg.store.catalog import Catalog
+from guidegraph.web import audit
+from guidegraph.web.access import Caller, Reader
+from guidegraph.web.answer_tree import Node, answer_tree, plain_text
+from guidegraph.web.routing import api_router
+from guidegraph.web.streaming import Emit, EventStream, streamed
+
+_PRINTABLE = r"^[^\x00-\x1f]+$"
+_Names = Annotated[list[str], Field(max_length=1000)]
+_ThreadId = Annotated[str, Path(pattern=_PRINTABLE)]
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    question: str
+    thread: str | None = Field(default=None, max_length=128, pattern=_PRINTABLE)
+    mode: Mode | None = None
+    documents: _Names | None = None
+    publishers: _Names | None = None
+
+
+class Search(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    query: str
+    k: int = Field(default=10, ge=1, le=100)
+    documents: _Names = []
+    publishers: _Names = []
+    year: int | None = None
+
+
+class StepEvent(BaseModel):
+    type: Literal["step"] = "step"
+    step: Step
+
+
+class AnswerEvent(BaseModel):
+    """An answer, with what the page needs to show it."""
+
+    type: Literal["answer"] = "answer"
+    answer: Answer
+    body: list[Node]
+    changes: list[str]  # what has happened to its sources since it was given
+    plain: str  # with its references, for pasting
+
+
+class ShownTurn(BaseModel):
+    question: str
+    reply: AnswerEvent | None  # none if it was interrupted
+
+
+def routes(agent: Callable[[], Agent]) -> APIRouter:
+    router = api_router("conversations")
+
+    def shown(answer: Answer, caller: Caller) -> AnswerEvent:
+        audit.record(caller, [*answer.citations, *answer.evidence])
+        catalog = agent().library.snapshot().catalog
+        changes = [note for cited in answer.citations for note in _changes(cited, catalog)]
+        body = answer_tree(answer)
+        references = "\n".join(f"[{c.number}] {c.reference}" for c in answer.citations)
+        parts = [answer.question, plain_text(body), "\n".join(changes), references]
+        answer.thread = answer.thread and answer.thread.removeprefix(caller.thread_prefix)
+        plain = "\n\n".join(filter(None, parts))
+        return AnswerEvent(answer=answer, body=body, changes=changes, plain=plain)
+
+    def own_turns(thread: str, caller: Caller) -> list[Turn]:
+        try:
+            return agent().threads.turns(caller.thread_prefix + thread)
+        except NotFoundError:
+            raise NotFoundError("There is no such conversation. Start a new one.") from None
+
+    @router.post("/ask", **streamed(StepEvent | AnswerEvent))
+    def ask(asked: Question, caller: Reader) -> EventStream:
+        """Each step as it ends, then the answer. Hanging up stops the run at its next step."""
+        thread = caller.thread_prefix + (asked.thread or uuid.uuid4().hex[:16])
+        options = asked.model_dump(include={"documents", "publishers"}, exclude_none=True)
+        events = agent().stream(asked.question, asked.mode, thread, **options)
+
+        def work(emit: Emit) -> None:
+            for event in events:
+                if isinstance(event, Answer):
+                    emit(shown(event, caller))
+                    continue
+                audit.record(caller, [*event.kept, *event.rejected])
+                if not emit(StepEvent(step=event)):
+                    return
+
+        return EventStream(work)
+
+    @router.post("/search")
+    def search(wanted: Search, caller: Reader) -> list[Hit]:
+        hits = agent().library.search(**wanted.model_dump())
+        audit.record(caller, hits)
+        return hits
+
+    @router.get("/threads")
+    def threads(caller: Reader) -> list[Thread]:
+        prefix = caller.thread_prefix
+        return [
+            thread.model_copy(update={"id": thread.id.removeprefix(prefix)})
+            for thread in agent().threads.list(prefix)
+        ]
+
+    @router.get("/threads/{thread:path}")
+    def turns(thread: _ThreadId, caller: Reader) -> list[ShownTurn]:
+        return [
+            ShownTurn(question=turn.question, reply=turn.answer and shown(turn.answer, caller))
+            for turn in own_turns(thread, caller)
+        ]
+
+    @router.delete("/threads/{thread:path}", status_code=204)
+    def delete_thread(thread: _ThreadId, caller: Reader) -> None:
+        """A read-only token may delete its own conversations: they are no part of the library."""
+        own_turns(thread, caller)
+        agent().threads.delete(caller.thread_prefix + thread)
+
+    return router
+
+
+def _changes(citation: Citation, catalog: Catalog) -> Iterator[str]:
+    entry = catalog.by_name.get(citation.document)
+    if entry is None:
+        change = "been removed from the library"
+    elif entry.digest != citation.version:
+        change = "been replaced by another version"
+    elif catalog.edition(entry) not in ("current", citation.edition):
+        change = "been superseded"
+    else:
+        return
+    yield f"[{citation.number}] {citation.title} has {change} since this answer. Ask again."
