@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 from guidegraph.kg.reading.content import Content
 
@@ -34,9 +35,10 @@ def front_matter(content: Content) -> FrontMatter:
         last_page = max(block.page or 0 for block in blocks)
         cover = [b for b in blocks if b.page == first_page]
         if sum(len(block.text) for block in cover) > _COVER_CHARACTERS:
-            cover = [b for b in cover if b.kind != "furniture"][:_HEAD_BLOCKS] + [
-                b for b in cover if b.kind == "furniture"
-            ]
+            head = [b for b in cover if b.kind != "furniture"][:_HEAD_BLOCKS]
+            head = list(takewhile(lambda block: block.text.lower() != "abstract", head))
+            cover = [b for b in head if b.kind != "list_item"]
+            cover += [b for b in blocks if b.page == first_page and b.kind == "furniture"]
         ends = [b for b in blocks if (b.page or 0) <= _FRONT_PAGES or b.page == last_page]
         printed = {(_without_page(b.text), b.page): None for b in blocks if b.kind == "furniture"}
         counts = Counter(text for text, _ in printed if 3 < len(text) < 250)

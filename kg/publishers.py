@@ -17,7 +17,8 @@ _PAPER = re.compile(r"(?:['’]s)?(?: \d{4})? (?:guidelines?|guidance|recommenda
 _SPEAKS = re.compile(r"(?:['’]s)? (?:recommend|advi[sc]e|say|define|position|criteria)", re.I)
 _SCALE = re.compile(r" (?:grade|class\b|stage|functional|performance|step|type)", re.IGNORECASE)
 _COPYRIGHT = re.compile(
-    r"(?:©|\(c\) ?(?=\d{4})|\bcopyright\b|(?:published|issued|produced) by|\bpublisher:|licensee"
+    r"(?:©|\(c\) ?(?=\d{4})|\bcopyright(?=[\s:]*(?:©|\(c\)|\d{4}))"
+    r"|(?:published|issued|produced)(?: in)?(?: \d{4})? by|\bpublisher:|licensee"
     r"|^\S? ?(?=\d{4} by ))(?:[\s©:,–-]|\d{4}|by\b|the\b|copyright)*(.{0,150})",
     re.IGNORECASE,
 )
@@ -118,7 +119,7 @@ def find_publisher(front: FrontMatter, title: str, hint: str, file_words: list[s
     ranked = [name for name, score in scores.most_common() if score >= _ENOUGH]
     bodies = [name for name in ranked if _register().groups[name] != "presses"]
     # A hospital's own copyright line outweighs the "NICE" in its title.
-    owner = next((name for holder in holders if (name := _owner(holder))), "")
+    owner = next(filter(_is_body, map(_name_in, holders)), "")
     if owner and not any(publishers_named(holder) for holder in holders):
         return owner
     on_cover = (line for line in cover if _is_body(line) and line not in title)
@@ -127,6 +128,7 @@ def find_publisher(front: FrontMatter, title: str, hint: str, file_words: list[s
         or next(on_cover, "")
         or (hint if _BODY.search(hint) else "")
         or _in_file_name(file_words)
+        or next((name for name in map(_name_in, holders) if _is_plain_name(name)), "")
     )
 
 
@@ -134,10 +136,14 @@ def _owns(line: str) -> bool:
     return not re.search(r"reprinted|reproduced (?:with|from)|adapted (?:from|with)", line, re.I)
 
 
-def _owner(holder: str) -> str:
+def _name_in(holder: str) -> str:
     name = re.split(r"[.;|(]|,? *\b(?:19|20)\d\d|all rights", holder, flags=re.IGNORECASE)[0]
-    name = name.strip(" ,®")
-    return name if _is_body(name) else ""
+    return name.strip(" ,®")
+
+
+def _is_plain_name(name: str) -> bool:
+    is_prose = re.search(r"(?i)author|holder|notice|owner|\b(?:is|are|this|laws?|and may)\b", name)
+    return 2 < len(name) <= 60 and len(name.split()) <= 6 and name[0].isalpha() and not is_prose
 
 
 def _is_body(line: str) -> bool:

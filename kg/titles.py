@@ -53,8 +53,9 @@ def find_title(content: Content, front: FrontMatter, file_words: list[str]) -> s
     hint = _tidy(html.unescape(content.title))
     hint = hint if _could_be_title(hint) else ""
     if any(block.page for block in content.blocks):
-        heads = (head for head in front.running_heads if len(head.split()) > 3)
-        candidates = [_on_cover(content.blocks, hint), hint, *heads]
+        heads = [head for head in front.running_heads if len(head.split()) > 3]
+        agreeing = (head for head in heads if hint.startswith(head))
+        candidates = [_on_cover(content.blocks, hint), *agreeing, hint, *heads]
     else:
         candidates = _without_pages(content.blocks, hint, text)
     candidates.append(_from_file_name(file_words, text, must_occur=True))
@@ -126,15 +127,16 @@ def _is_upright(block: Block) -> bool:
 
 def _on_cover(blocks: list[Block], hint: str) -> str:
     """The largest type on the first page, with the lines that complete it."""
-    cover = [b for b in blocks if b.page == 1 and b.kind != "table_row" and _is_upright(b)]
+    cover = [b for b in blocks if b.page == 1 and _is_upright(b)]
     sizes = Counter[float]()
-    for block in blocks[:400]:
+    for block in cover if sum(len(block.text) for block in cover) > 1500 else blocks[:400]:
         sizes[round(_size(block), 3)] += len(block.text)
     body = sizes.most_common(1)[0][0]
     candidates = [
         block
         for block in cover
         if _could_be_title(_tidy(block.text))
+        and not re.search(r"[a-z]{3}\. [A-Z].*\.$", block.text)
         and (block.kind == "heading" or _size(block) > 1.15 * body)
     ]
     if not candidates:

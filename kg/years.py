@@ -25,7 +25,9 @@ _NOT_NOW = re.compile(
     r"|original\w*|previous\w*|supersedes|replaces|be)\b[^.\d]*$",
     re.IGNORECASE,
 )
-_ALONE = re.compile(rf"\(?(?:[\w ]{{0,20}}[,|–] )?{_DATE}\)?(?: *[,|–] [\w .]{{0,20}})?", re.I)
+_ALONE = re.compile(
+    rf"\(?(?:[\w ]{{0,20}}[,|–] |[^;]{{0,60}}; )?{_DATE}\)?(?: *[,|–] [\w .]{{0,20}})?", re.I
+)
 _ISSUE = re.compile(rf"{_MONTH} (?:{_DAY}, )?{YEAR}|{YEAR}(?:\) \d+[:,]|[,;] ?\d+[,:(])", re.I)
 _COPYRIGHT = re.compile(rf"(?:©|\(c\)|copyright)[^\d]{{0,70}}(?:\d{{4}}[–-])?{YEAR}", re.IGNORECASE)
 _EDITION = re.compile(rf"\bthis is the \w+ edition\b[^.]{{0,90}}?{YEAR}", re.IGNORECASE)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice, takewhile
 
 from guidegraph.kg.reading.content import Block, Content
 from guidegraph.kg.reading.decoding import decode, one_line
@@ -45,6 +46,7 @@ def plain_blocks(text: str) -> list[Block]:
     blocks = [block for block in blocks if block.text]
     if blocks and blocks[-1].kind == "heading":
         blocks[-1] = Block("paragraph", blocks[-1].text)
+    _find_bare_lists(blocks)
     _rank_items(blocks)
     return blocks
 
@@ -175,6 +177,24 @@ def _unflatten(text: str) -> Iterator[Block]:
         opening, *rest = re.split(r"\s{3,}(?=[A-Z])", part)
         yield Block("list_item" if position else "paragraph", one_line(opening))
         yield from (Block("paragraph", one_line(paragraph)) for paragraph in rest)
+
+
+def _find_bare_lists(blocks: list[Block]) -> None:
+    """Short lines after a colon are its list, though they have lost their bullets."""
+    for position, lead_in in enumerate(blocks):
+        if lead_in.kind != "paragraph" or not lead_in.text.endswith((":", "：")):
+            continue
+        items = list(takewhile(_is_fragment, islice(blocks, position + 1, None)))
+        is_last = position + 1 + len(items) == len(blocks)
+        if items and not is_last and items[-1].text.istitle() and " " in items[-1].text:
+            items.pop()  # the next section's heading
+        for item in items if len(items) > 1 else []:
+            item.kind, item.level = "list_item", 0
+
+
+def _is_fragment(block: Block) -> bool:
+    is_loose = block.kind == "paragraph" or (block.kind, block.level) == ("heading", _UNRANKED)
+    return is_loose and len(block.text) <= 150 and not block.text.endswith(tuple(".:?。："))
 
 
 def _rank_items(blocks: list[Block]) -> None:

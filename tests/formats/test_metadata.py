@@ -75,6 +75,7 @@ def test_title_of_a_renamed_file(content, title):
         (["Date of issue 03/04/2020", "Review date:", "March 2023"], 2020),
         (["Initial U.S. Approval: 1995", "Revised: 9/2021"], 2021),
         (["March 2017"], 2017),
+        (["Report No. 04-12; August 2004"], 2004),
         (["© 2018 Lakeside", "This replaces advice that was published in 2004."], 2018),
         (["Lee A. Gout. Updated May 2020. Accessed June 2021."], None),
         (["Downloaded on 3 May 2022", "Dose: 2000 mg", "Limit 2000"], None),
@@ -82,6 +83,12 @@ def test_title_of_a_renamed_file(content, title):
 )
 def test_year_is_that_of_this_edition(lines, year):
     assert describe("a.pdf", paged(*map(printed, lines))).year == year
+
+
+def test_the_bodies_that_an_abstract_lists_did_not_publish_it():
+    abstract = [printed("Abstract"), printed(BODY * 8), printed("KDIGO (2012)", kind="list_item")]
+    content = paged(printed("Gout in adults", 20, kind="table_row"), *abstract)
+    assert describe("a.pdf", content) == Metadata("Gout in adults", "", None, "en")
 
 
 def test_an_issues_date_outranks_the_copyright_and_the_files_own():
@@ -104,6 +111,8 @@ def test_an_issues_date_outranks_the_copyright_and_the_files_own():
         ("a.pdf", ["Lakeside Renal Society"], "Lakeside Renal Society"),
         ("a.pdf", ["This page follows what NICE and the WHO recommend."], ""),
         ("a.pdf", ["Figure reprinted by permission, © 2010 American Heart Association"], ""),
+        ("a.pdf", ["Published 2024 by Lakeside Health"], "Lakeside Health"),
+        ("a.pdf", ["© The Author(s) 2022", "Copyright and licensing"], ""),
         ("kdigo-gout.pdf", [], "KDIGO"),
         ("who_2020_gout.pdf", [], "WHO"),
         ("who_to_refer.pdf", [], ""),

@@ -178,6 +178,10 @@ def jsonl(*rows):
         ("Options:  - rest  - ice", ["Options:", "- rest", "- ice"]),
         ("Signs: - Pain - Swelling", ["Signs:", "- Pain", "- Swelling"]),
         ("Use:  - 5 - 10 mg  - ice    Then rest.", ["Use:", "- 5 - 10 mg", "- ice", "Then rest."]),
+        (
+            "Signs:\n\nPain\n\nA red joint\n\nLater Care\n\nRest.",
+            ["Signs:", "- Pain", "- A red joint", "###### Later Care", "Rest."],
+        ),
         ("- rest  - ice", ["- rest", "- ice"]),
         ("Give 5 - 10 mg - with food.", ["Give 5 - 10 mg - with food."]),
     ],
