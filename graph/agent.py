@@ -98,7 +98,7 @@ class Agent:
                 elif "verify" in event:
                     answer = event["verify"]["answer"]
         assert answer
-        self.threads.finish(name, answer)
+        self.threads.finish(name, answer, question)
         yield answer
 
     def _was_interrupted(self, config: RunnableConfig, question: str, context: Context) -> bool:

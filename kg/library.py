@@ -1,5 +1,6 @@
 """A clinician's library of guidelines."""
 
+import logging
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +12,7 @@ import sqlalchemy as sql
 from pydantic import ValidationError
 
 from guidegraph.kg.encoders.configured import fetch_all, preload
-from guidegraph.kg.errors import UsageError, LibraryError, NotFoundError, invalid
+from guidegraph.kg.errors import UsageError, NotFoundError, invalid
 from guidegraph.kg.knowledge.evidence import fact_evidence
 from guidegraph.kg.pages.search import PageSearch
 from guidegraph.kg.records import Box, Document, Fact, Hit, IngestReport, Page
@@ -28,6 +29,8 @@ from guidegraph.kg.store.passages import passages_of
 if TYPE_CHECKING:
     from guidegraph.kg.ingest.run import OnProgress
 
+log = logging.getLogger(__name__)
+
 PathLike = str | os.PathLike[str]
 
 MAX_QUERY_CHARACTERS = 8000
@@ -39,6 +42,10 @@ class Library:
     def __init__(self, store: Store, settings: LibrarySettings) -> None:
         self.store, self.settings = store, settings
         self.vectors: VectorSearch = ExactSearch()
+        if settings.qdrant:
+            from guidegraph.kg.search.qdrant import QdrantSearch
+
+            self.vectors = QdrantSearch(store, settings.qdrant, settings.qdrant_api_key)
         self.pages = PageSearch()
         self._snapshot: Snapshot | None = None
         self._refreshing = threading.Lock()
@@ -96,7 +103,9 @@ class Library:
             corrections=corrections,
             on_progress=on_progress,
         )
-        return ingest.run(given, skip=skip, prune=prune)
+        report = ingest.run(given, skip=skip, prune=prune)
+        self.vectors.catch_up(self.snapshot())
+        return report
 
     def documents(self) -> list[Document]:
         catalog = self.snapshot().catalog
@@ -183,6 +192,7 @@ class Library:
         entry = self.snapshot().catalog.named(document)
         if entry.title != entry.indexed_title:
             reindex(self.store, self.settings, entry)
+            self.vectors.catch_up(self.snapshot())
         catalog = self.snapshot().catalog
         return catalog.describe(catalog.named(document))
 
@@ -194,6 +204,7 @@ class Library:
         if names := [catalog.named(document).name for document in documents]:
             with self.store.writing() as connection:
                 delete_documents(connection, names)
+            self.vectors.catch_up(self.snapshot())
 
     def search(
         self,
@@ -209,7 +220,11 @@ class Library:
             raise UsageError("k must be at least 1.")
         snapshot = self.snapshot()
         scope = snapshot.catalog.select(documents, publishers, year)
-        return search(snapshot, self.vectors, checked_query(query), k, scope, SearchOptions(), [])
+        query, warnings = checked_query(query), list[str]()
+        hits = search(snapshot, self.vectors, query, k, scope, SearchOptions(), warnings)
+        for warning in warnings:
+            log.warning("%s", warning)
+        return hits
 
     def facts(
         self, subject: str | None = None, relation: str | None = None, object: str | None = None
@@ -246,16 +261,10 @@ class Library:
     def snapshot(self) -> Snapshot:
         """The library as last committed, by this process or any other. For guidegraph's own use."""
         with self._refreshing, self.store.reading() as connection:
-            state = connection.execute(schema.library.select()).one()
-            if state.embedder != self.settings.embedder:
-                raise LibraryError(
-                    f"The library at {self.store.name} was indexed with {state.embedder}, not "
-                    f"{self.settings.embedder}. Set GUIDEGRAPH_EMBEDDER back, or switch with "
-                    "`guidegraph doctor --rebuild`."
-                )
-            if self._snapshot is None or self._snapshot.generation != state.generation:
+            generation = self.store.generation(connection, self.settings.embedder)
+            if self._snapshot is None or self._snapshot.generation != generation:
                 self._snapshot = Snapshot(
-                    self.store, self.settings, state.generation, Catalog(connection), self._snapshot
+                    self.store, self.settings, generation, Catalog(connection), self._snapshot
                 )
             return self._snapshot
 

@@ -2,6 +2,8 @@
 
 import re
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -48,6 +50,17 @@ def open_library(location: str | None, *, create: bool = False) -> "Library":
     from guidegraph.kg.library import Library
 
     return Library.open(location, create=create)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Gives a function that takes what is in hand and the share done. Only a terminal sees it."""
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda name, done: bar.update(task, completed=done, description=one_line(name))
 
 
 def print_json(value: object) -> None:

@@ -10,11 +10,11 @@ from guidegraph.cli.common import (
     JsonOption,
     LibraryOption,
     complain,
-    err,
     one_line,
     open_library,
     out,
     print_json,
+    progress_bar,
 )
 
 if TYPE_CHECKING:
@@ -38,22 +38,9 @@ def ingest(
     as_json: JsonOption = False,
 ) -> None:
     """Read guidelines into the library. Unchanged files are skipped."""
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
-    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    with (
-        open_library(library, create=True) as opened,
-        Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar,
-    ):
-        task = bar.add_task("Starting", total=1)
+    with open_library(library, create=True) as opened, progress_bar() as advance:
         report = opened.ingest(
-            paths,
-            replace=replace,
-            prune=prune,
-            manifest=manifest,
-            on_progress=lambda name, done: bar.update(
-                task, completed=done, description=one_line(name)
-            ),
+            paths, replace=replace, prune=prune, manifest=manifest, on_progress=advance
         )
     if as_json:
         print_json(report)

@@ -6,7 +6,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from guidegraph.cli import asking, documents, evaluating
+from guidegraph.cli import asking, doctor, documents, evaluating, serving
 from guidegraph.cli.common import complain
 from guidegraph.kg.errors import GuidegraphError, UsageError, invalid
 
@@ -23,6 +23,11 @@ app.command("list")(documents.list_documents)
 app.command()(documents.correct)
 app.command()(documents.remove)
 app.command()(asking.threads)
+app.command()(doctor.doctor)
+app.command()(serving.serve)
+app.command()(serving.token)
+app.command()(serving.backup)
+app.command()(serving.restore)
 app.add_typer(evaluating.app, name="eval")
 
 

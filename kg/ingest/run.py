@@ -173,6 +173,7 @@ class Ingest:
         new, table = prepared.columns, schema.documents
         name = new["name"]
         with self._store.writing() as connection:
+            self._store.generation(connection, self._settings.embedder)
             columns = sql.select(table.c.id, table.c.origin, table.c.digest)
             old = connection.execute(columns.where(table.c.name == name)).first()
             if old and old.digest == new["digest"]:

@@ -8,6 +8,7 @@ import numpy as np
 from guidegraph.kg.encoders.models import Floats
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.index import PassageIndex
+from guidegraph.kg.snapshot import Snapshot
 
 
 class VectorSearch(Protocol):
@@ -20,6 +21,9 @@ class VectorSearch(Protocol):
         warnings: list[str],
     ) -> dict[Key, float]:
         """Cosine similarities, best first, among those documents of `index`."""
+
+    def catch_up(self, snapshot: Snapshot) -> None:
+        """Brings any copy of the vectors up to date with the store."""
 
     def close(self) -> None: ...
 
@@ -38,6 +42,9 @@ class ExactSearch:
         # Not `@`: BLAS would leave threads spinning on the cores that the reranker needs next.
         scores = np.einsum("ij,j->i", index.vectors, vector)
         return index.best(scores, index.mask(document_ids), limit)
+
+    def catch_up(self, snapshot: Snapshot) -> None:
+        """It keeps no copy."""
 
     def close(self) -> None:
         """It holds nothing."""

@@ -50,6 +50,16 @@ class Store:
             connection.execute(schema.library.update().values(generation=raised))
             yield connection
 
+    def generation(self, connection: Connection, embedder: str) -> int:
+        """Refuses a library whose vectors came from another embedder."""
+        state = connection.execute(schema.library.select()).one()
+        if state.embedder != embedder:
+            raise LibraryError(
+                f"The library at {self.name} was indexed by {state.embedder}, not {embedder}. "
+                "Set GUIDEGRAPH_EMBEDDER back, or switch with `guidegraph doctor --rebuild`."
+            )
+        return int(state.generation)
+
     def close(self) -> None:
         self.engine.dispose()
 
