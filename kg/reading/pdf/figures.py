@@ -31,6 +31,8 @@ def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
     for area, marks in _drawn_areas(sheet):
         captioned = any(_gap(area, line) < 2 * _NEAR for line in captions)
         lines = [line for line in sheet.lines if area.holds(line, _NEAR if captioned else 0)]
+        if not captioned and any(CAPTION.match(line.text) for line in lines):
+            continue
         labels = [o for o in _labels(lines, marks) if not _is_prose(o, marks, body)]
         boxed = sum(_is_boxed(label, marks, area) for label in labels)
         pointed = sum(
@@ -94,8 +96,11 @@ def _labels(lines: list[Line], marks: list[Box]) -> list[_Label]:
 
 
 def _is_boxed(label: Box, marks: list[Box], area: Box) -> bool:
-    near = [m for m in marks if _gap(m, label) < 40 and m.width < 0.97 * area.width]
-    if any(m.holds(label) and m.width >= label.width and m.height > 5 for m in near):
+    snug = min(0.97 * area.width, 2 * label.width + 80)
+    near = [m for m in marks if _gap(m, label) < 40 and m.width < snug]
+    if any(
+        m.holds(label) and m.width >= label.width and 5 < m.height < label.height + 90 for m in near
+    ):
         return True
     over = [m for m in near if m.height < 1 and m.left < label.x < m.right]
     return any(m.top < label.top + 2 for m in over) and any(m.top > label.bottom - 2 for m in over)

@@ -2,6 +2,7 @@
 
 from guidegraph.kg.reading.pdf.paragraphs import (
     CAPTION,
+    GRADE,
     SENTENCE_END,
     Paragraph,
     Part,
@@ -26,6 +27,10 @@ def join_fragments(parts: list[Part]) -> list[Part]:
             joined.append(part)
             is_open = False
             continue
+        if isinstance(last, Paragraph) and _grades(last, part):
+            last.lines += part.lines
+            is_open = False
+            continue
         if is_open and isinstance(last, Paragraph) and _follows(last, part):
             last.entries.add(part.lines[0])
             last.lines += part.lines
@@ -42,6 +47,18 @@ def _is_plain(paragraph: Paragraph) -> bool:
     line = paragraph.lines[0]
     is_marked = is_bulleted(line) or is_enumerated(line) or CAPTION.match(line.text)
     return paragraph.kind == "paragraph" and not is_marked and not paragraph.is_note
+
+
+def _grades(above: Paragraph, below: Paragraph) -> bool:
+    """A recommendation's strength, on a line of its own close under it."""
+    last, first = above.lines[-1], below.lines[0]
+    is_close = (
+        last.words[0].frame == first.words[0].frame and 0 < first.y - last.y < 2.4 * first.size
+    )
+    is_text = above.kind in ("paragraph", "list_item")
+    return (
+        is_text and is_close and "evidence" in below.text.lower() and bool(GRADE.match(below.text))
+    )
 
 
 def _follows(above: Paragraph, below: Paragraph) -> bool:

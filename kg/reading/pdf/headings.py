@@ -10,6 +10,7 @@ from guidegraph.kg.reading.pdf.lines import is_han
 from guidegraph.kg.reading.pdf.model import Line, Style, Word, plain_text
 from guidegraph.kg.reading.pdf.paragraphs import (
     CAPTION,
+    GRADE,
     Paragraph,
     Part,
     is_bulleted,
@@ -21,7 +22,10 @@ _CHINESE_NUMBERS = [
     re.compile(pattern.replace("N", "[一二三四五六七八九十]+"))
     for pattern in (r"第N[章部篇]|附录\s*\d", "第N节", "N、", "[（(]N[)）]")
 ]
-_DIVISION = re.compile(r"(?:chapter|part|section|appendix|annex) [\dIVXA-Z]+\b", re.IGNORECASE)
+_DIVISION = re.compile(
+    r"(?:chapter|part|section|appendix|annex) (?:[\dIVX]+[a-z]?|[A-Z]|one|two|three|four|five|six)\b[.:]?|附录 ?\d+",
+    re.IGNORECASE,
+)
 # A label that qualifies its own sentence must stay in that sentence.
 _NOT_A_SUBJECT = re.compile(
     r"(?:notes?|n\.?b|sources?|warning|caution|abbreviations?|summary statement|recommendation"
@@ -54,6 +58,7 @@ def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark])
     """Sets each heading's kind and level. A run-in heading becomes a part of its own."""
     levels = {(mark.page, _key(mark.title)): mark.level for mark in reversed(bookmarks)}
     prose = _prose_styles(parts) | {body}
+    covers = _cover_pages(parts)
     marked: list[Part] = []
     path: list[_Heading] = []
     for index, part in enumerate(parts):
@@ -72,7 +77,16 @@ def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark])
             marked.append(part)
             continue
         if _is_heading(part, following, body, prose, bookmarked=level is not None):
-            _place(_describe(part, level, body, run_in=False), path)
+            heading = _describe(part, level, body, run_in=False)
+            if path and path[-1].paragraph is before and _is_second_line(before, part):
+                first = path.pop()
+                first.paragraph.lines += part.lines
+                first.prominence = max(first.prominence, heading.prominence)
+                _place(first, path)
+                continue
+            if path and path[-1].paragraph.page < part.page and path[-1].paragraph.page in covers:
+                path.clear()
+            _place(heading, path)
         elif label := _take_run_in(part, prose):
             _place(_describe(label, None, body, run_in=True), path)
             marked.append(label)
@@ -93,6 +107,25 @@ def _is_in_a_box(parts: list[Part], index: int, body: Style) -> bool:
                     and part is not parts[index + 1]
                 )
     return False
+
+
+def _cover_pages(parts: list[Part]) -> set[int]:
+    """Opening pages without running text. What is large on them heads no section."""
+    with_text = {part.page for part in parts if part.kind != "furniture" and len(part.text) > 250}
+    return {1, 2, 3} - with_text if len(with_text) > 3 else set()
+
+
+def _is_second_line(above: Paragraph, below: Paragraph) -> bool:
+    """As the title under "Appendix 2" is, or the rest of a heading that broke early."""
+    last, first = above.lines[-1], below.lines[0]
+    if above.page != below.page or _DECIMAL.match(first.text) or first.top < last.top:
+        return False
+    if _DIVISION.fullmatch(above.text):
+        return True
+    is_close = last.style == first.style and first.top - last.bottom < 0.6 * first.size
+    return (
+        is_close and last.text.isupper() == first.text.isupper() and not _DECIMAL.match(above.text)
+    )
 
 
 def _goes_on(before: Part | None, paragraph: Paragraph, body: Style) -> bool:
@@ -126,11 +159,14 @@ def _is_heading(
     letters = sum(character.isalpha() for character in text)
     if len(text) > _LONGEST or letters < 2 or CAPTION.match(text) or is_bulleted(first):
         return False
-    if text.endswith((",", ";", "，", "；", "。")) or "://" in text:
+    if len(text) < 25 and any(number.match(text) for number in _CHINESE_NUMBERS):
+        return not text.endswith(("，", "；"))
+    if text.endswith((",", ";", "，", "；", "。")) or "://" in text or GRADE.match(text):
         return False
     if text.endswith(".") and len(text.split()) > 7:
         return False
-    if bookmarked or (len(text) < 30 and any(n.match(text) for n in _CHINESE_NUMBERS)):
+    number = _DECIMAL.match(text)
+    if bookmarked or (number and _is_numbered_title(paragraph, number)):
         return True
     if re.match(r"[a-z]+\b(?![.)-])", text) or letters < 0.4 * len(text) or text[0] in "([*†":
         return False
@@ -143,18 +179,41 @@ def _is_heading(
         return False
     styles = {word.style for word in paragraph.words if word.text[0].isalpha()}
     if styles and all(each.bold for each in styles):
-        return not (text.endswith(":") and len(text.split()) > 8)
+        return not _is_statement(text)
     if text.endswith((".", ":", "：")) or len(text) > 100 or following is None:
         return False
     if styles and not styles & prose and under not in styles and style.size >= 0.9 * body.size:
         return True
     if len(paragraph.lines) > 1 or paragraph.fills_last_line:
         return False
-    # With nothing in the type to go by, capitals or a section number must do.
-    number = _DECIMAL.match(text)
-    if number and "." in number[1] and text[number.end()].isupper():
-        return len(text.split()) <= 12 and number[1].count(".") == 1
+    # With nothing in the type to go by, capitals must do.
     return text.isupper() and letters > 7 and (bool(number) or not following.text.isupper())
+
+
+def _is_numbered_title(paragraph: Paragraph, number: re.Match[str]) -> bool:
+    """ "5.2 Renal Impairment", which is known by its capitals, and by having no full stop."""
+    words = [word for word in paragraph.text[number.end() :].split() if len(word) > 3]
+    if "." not in number[1] or not words or not words[0][0].isupper():
+        return False
+    if paragraph.text.endswith((".", ":")) or paragraph.style.size < 8:
+        return False
+    titled = sum(not word[0].islower() for word in words) >= 0.75 * len(words)
+    return titled or (
+        number[1].count(".") == 1
+        and len(paragraph.lines) == 1
+        and len(words) < 7
+        and not paragraph.fills_last_line
+    )
+
+
+def _is_statement(text: str) -> bool:
+    """Guidelines set their key sentences in bold too."""
+    words = len(text.split())
+    if text.endswith("?") or _DECIMAL.match(text) or text.isupper():
+        return False
+    if text.endswith(":"):
+        return words > 5 or bool(_NOT_A_SUBJECT.fullmatch(text[:-1]))
+    return words > (3 if text.endswith((".", ".]", "!")) else 16)
 
 
 def _take_run_in(paragraph: Paragraph, prose: set[Style]) -> Paragraph | None:
@@ -199,6 +258,9 @@ def _describe(paragraph: Paragraph, level: int | None, body: Style, run_in: bool
 
 def _place(heading: _Heading, path: list[_Heading]) -> None:
     for depth in range(len(path), 0, -1):
+        if _numbered_next(heading, path[depth - 1]):
+            del path[depth - 1 :]
+            break
         if _numbered_under(heading, path[depth - 1]):
             # Unnumbered headings between a section and its subsection stay only if they outrank it.
             while len(path) > depth and not _outranks(path[-1], heading):
@@ -209,6 +271,20 @@ def _place(heading: _Heading, path: list[_Heading]) -> None:
             path.pop()
     path.append(heading)
     heading.paragraph.kind, heading.paragraph.level = "heading", len(path)
+
+
+def _numbered_next(heading: _Heading, sibling: _Heading) -> bool:
+    if not heading.number or len(heading.number) != len(sibling.number):
+        return False
+    follows = int(heading.number[-1]) == int(sibling.number[-1]) + 1
+    alike = heading.prominence[1] == sibling.prominence[1]
+    return follows and alike and heading.number[:-1] == sibling.number[:-1]
+
+
+def _is_indented(heading: _Heading, above: _Heading) -> bool:
+    line, other = heading.paragraph.lines[0], above.paragraph.lines[0]
+    same_side = (heading.paragraph.page - above.paragraph.page) % 2 == 0
+    return abs(line.x - other.x) > 4 and (14 if same_side else 38) < line.left - other.left < 75
 
 
 def _numbered_under(heading: _Heading, parent: _Heading) -> bool:
@@ -225,5 +301,7 @@ def _outranks(above: _Heading, heading: _Heading) -> bool:
     if levels[0] is not None and levels[1] is not None and levels[0] != levels[1]:
         return levels[0] < levels[1]
     if above.prominence == heading.prominence:
-        return len(above.number) > 1 and not heading.number and levels[1] is None
+        if levels[1] is not None or heading.number:
+            return False
+        return bool(above.number) or _is_indented(heading, above)
     return above.prominence > heading.prominence

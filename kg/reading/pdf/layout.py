@@ -30,7 +30,6 @@ from guidegraph.kg.reading.pdf.tables.regions import (
     unruled_regions,
 )
 from guidegraph.kg.reading.pdf.tables.table import Table, table_parts, take_table
-from guidegraph.kg.reading.pdf.title import find_title
 
 _LONGEST_CAPTION = 250
 
@@ -42,7 +41,6 @@ def lay_out(
     pictures: Mapping[int, list[Block]],
     bookmarks: Sequence[Bookmark],
     pages: int,
-    stated_title: str,
 ) -> Content:
     if not sheets:
         return Content([block for blocks in pictures.values() for block in blocks], [""] * pages)
@@ -50,7 +48,6 @@ def lay_out(
     for sheet in sheets:
         sheet.lines = set_lines(sheet.words, sheet.drawings)
     speller = Speller(line for sheet in sheets for line in sheet.lines)
-    title = find_title(sheets, stated_title, body.size, speller)
     running = take_running_lines(sheets, body.size)
     contents = take_contents(sheets)
     stacks = [_stacks(sheet, body) for sheet in sheets]
@@ -75,7 +72,7 @@ def lay_out(
     mark_outlines(parts)
     mark_lists(parts)
     blocks = [_block(part, speller) for part in join_fragments(parts)]
-    return Content(blocks, printed_labels(running, pages), title)
+    return Content(blocks, printed_labels(running, pages))
 
 
 def _tables_first(

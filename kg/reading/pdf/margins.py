@@ -39,6 +39,8 @@ def take_running_lines(sheets: Sequence[Sheet], body_size: float) -> dict[int, l
     found: defaultdict[int, list[Line]] = defaultdict(list)
     for sheet in sheets:
         taken = _outermost(sheet, running)
+        if sheet.frame.page in found and len(sheet.lines) <= 3:  # a tab or stamp along the edge
+            taken.update(line for line in _in_margins(sheet) if abs(_depth(sheet, line)) < 45)
         found[sheet.frame.page] += [line for line in sheet.lines if line in taken]
         sheet.lines = [line for line in sheet.lines if line not in taken]
     return found

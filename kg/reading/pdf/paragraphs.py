@@ -21,6 +21,11 @@ CAPTION = re.compile(
 CONTINUED = re.compile(
     r"\W*\bcont(?:inued|'d|’d|d|(?=\.))\b[^)]{0,25}\W*$|[（(]?续表?[)）]?$", re.I
 )
+GRADE = re.compile(
+    r"\W*(?:(?:strong|conditional|weak|discretionary) recommendation\b.{0,70}|"
+    r"(?:level|quality|certainty|strength|grade) of (?:evidence|recommendation)\s*[:=].{1,60})$",
+    re.IGNORECASE,
+)
 SENTENCE_END = re.compile(r"[.!?:。！？：][\"'”’)\]）]*$")
 _ENUMERATED = re.compile(
     rf"(?:{NUMBER})(?= )|[（(][\d一二三四五六七八九十]+[)）]|\d+[.、．](?=[^\x00-\xff])"
@@ -136,6 +141,8 @@ def _breaks(lines: list[Line], line: Line, margin: float, leadings: dict[float, 
     if step > (max(leading, leadings.get(size, 0), 1.5 * size) if runs_on else leading) * 1.2:
         return True
     if is_enumerated(line) and _opens_item(lines, line, ended or room > size):
+        return True
+    if all(re.match(r"\d{1,2} [A-Z]{3}", o.text) for o in (last, line)):
         return True
     if CAPTION.match(lines[0].text) and len(lines) == 1 and len(last.text) < 12:
         return False

@@ -1,6 +1,8 @@
 """Reads a PDF as it is printed."""
 
-from contextlib import closing
+import html
+import re
+from contextlib import closing, suppress
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -37,8 +39,11 @@ def read_pdf(data: bytes, on_page: OnPage) -> Content:
             on_page(number, total)
         repair_symbols(document, sheets)
         sheets = [sheet for sheet in sheets if sheet.words]
-        title = document.get_metadata_value("Title")
-        content = lay_out(sheets, pictures, _bookmarks(document), total, title)
+        content = lay_out(sheets, pictures, _bookmarks(document), total)
+        content.title = html.unescape(_stated(document, "Title"))
+        content.publisher = _stated(document, "Author")
+        created = re.search(r"(?:19|20)\d\d", _stated(document, "CreationDate"))
+        content.year = int(created[0]) if created else None
         content.failed_steps = failed_steps
         return content
 
@@ -70,10 +75,19 @@ def _read_text(page: pdfium.PdfPage, number: int) -> list[Sheet]:
     return sorted(sheets.values(), key=lambda sheet: -len(sheet.words))
 
 
+def _stated(document: pdfium.PdfDocument, key: str) -> str:
+    """What the file says of itself, right or wrong: kg.metadata weighs it against the text."""
+    try:
+        return " ".join(document.get_metadata_value(key).split())
+    except UnicodeDecodeError:
+        return ""
+
+
 def _bookmarks(document: pdfium.PdfDocument) -> list[Bookmark]:
     found = []
     for bookmark in document.get_toc():
         destination = bookmark.get_dest()
         if destination and (index := destination.get_index()) is not None:
-            found.append(Bookmark(index + 1, bookmark.level, bookmark.get_title()))
+            with suppress(UnicodeDecodeError):
+                found.append(Bookmark(index + 1, bookmark.level, bookmark.get_title()))
     return found

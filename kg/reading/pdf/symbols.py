@@ -54,7 +54,7 @@ def repair_symbols(document: pdfium.PdfDocument, sheets: Sequence[Sheet]) -> Non
 
 
 def _spells(words: list[Word]) -> bool:
-    return any(re.search(r"[A-Za-z]{3}|\d\d", word.text) for word in words)
+    return any(re.search(r"[A-Za-z]{3}|\d\d|f[fil]", word.text) for word in words)
 
 
 def _doubtful(font: str, words: list[Word]) -> list[str]:

@@ -147,6 +147,7 @@ class _RowWriter:
     table: Table
     speller: Speller
     leading: float
+    rowless: set[Cell] = field(default_factory=set)
 
     def parts(self, rows: list[Row], grid: Grid) -> Iterator[Part]:
         series = self.table.series
@@ -162,18 +163,22 @@ class _RowWriter:
             above = rows[index - 1] if index else None
             if len(row) == 1 and self._names_group(row[0], following, grid, index):
                 if _SECTION.match(row[0].text) and row[0].lines[0].bold and not series.names:
-                    series.groups, series.stub = [], None
+                    yield from self._drop_groups(0)
+                    series.stub = None
                     yield Paragraph(row[0].lines)
                     continue
                 yield from self._open_group(row[0], above)
                 if following is None:
-                    yield self._block(row)
+                    groups = list(series.groups)  # they may go on over the page
+                    yield from self._drop_groups(0)
+                    series.groups = groups
                 continue
             if row[0].first == 0:
                 self._close_groups(row[0], above)
                 series.stub = row[0] if len(row) > 1 else None
             elif series.stub:  # an empty first cell means "as above"
                 row = [series.stub, *row]
+            self.rowless.clear()
             yield self._block(row)
 
     def _names_group(self, cell: Cell, following: Row | None, grid: Grid, index: int) -> bool:
@@ -206,11 +211,20 @@ class _RowWriter:
             follows_group = above is not None and above[0] in series.groups
             if depth and not follows_group and line.left < series.groups[-1].lines[0].left + 2:
                 depth = 0 if line.bold or not series.groups[0].lines[0].bold else 1
-        if above and len(above) == 1 and above[0] in series.groups[depth:]:
-            series.groups.remove(above[0])
-            yield self._block(above)  # it had no rows, so it was one itself
-        series.groups[depth:] = [cell]
+        yield from self._drop_groups(depth)
+        series.groups.append(cell)
+        self.rowless.add(cell)
         series.stub = None
+
+    def _drop_groups(self, depth: int) -> Iterator[Block]:
+        """A name that no row came under was a row itself."""
+        groups = self.table.series.groups
+        dropped = groups[depth:]
+        for index, group in enumerate(dropped):
+            groups[depth:] = dropped[:index]
+            if group in self.rowless:
+                yield self._block([group])
+        del groups[depth:]
 
     def _close_groups(self, stub: Cell, above: Row | None) -> None:
         """A group whose rows are indented ends where the indent does."""
@@ -258,6 +272,8 @@ class _RowWriter:
         """Entries are kept apart, so that two values never read as one."""
         begun = zip(cell.lines, starts(cell, self.leading), strict=True)
         apart = {line for line, start in begun if start == Start.YES and not is_bulleted(line)}
+        if cell.first and all(" " not in o.text and o.text.istitle() for o in cell.lines):
+            apart = set(cell.lines)  # a list of names
         if cell.first == 0 and len(cell.lines) < 4:  # a name, unless it is a list of numbers
             apart = {line for line in apart if VALUE.match(line.text) or line.text[0] == "-"}
         return self.speller.write(cell.lines, apart)
