@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from guidegraph.evals.workspace import Workspace, digest, progress, require
-from guidegraph.kg.errors import EncoderError, first_line
+from guidegraph.evals.workspace import Workspace, digest, downloading, progress, require
 from guidegraph.kg.library import Library
 
 _EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -19,6 +18,8 @@ _FUSED, _RERANKED, _RANK_DAMPING = 100, 30, 60
 _ANSWER_CHUNKS, _ANSWER_WORDS = 2, 250
 _EMBEDDED_TOGETHER = 1024
 _VERSION = 1  # raise it when a change here makes cached results stale
+
+Pages = list[tuple[int | None, str]]
 
 
 class Chunk(NamedTuple):
@@ -64,9 +65,9 @@ class Baseline:
         scored = [chunk._replace(score=float(s)) for chunk, s in zip(found, scores, strict=True)]
         return sorted(scored, key=lambda chunk: -chunk.score)
 
-    def originals(self) -> dict[str, bytes | list[tuple[int | None, str]]]:
+    def originals(self) -> dict[str, bytes | Pages]:
         """PDFs as they were ingested. Plain RAG reads nothing else, so the rest is our text."""
-        found: dict[str, bytes | list[tuple[int | None, str]]] = {}
+        found: dict[str, bytes | Pages] = {}
         for document in self._documents:
             name = document.document
             if document.pages and name.lower().endswith(".pdf"):
@@ -78,9 +79,7 @@ class Baseline:
                 found[name] = [(None, f"{document.title}\n{self._library.page(name).text}")]
         return found
 
-    def index(
-        self, originals: dict[str, bytes | list[tuple[int | None, str]]], *, again: bool = False
-    ) -> None:
+    def index(self, originals: dict[str, bytes | Pages], *, again: bool = False) -> None:
         import bm25s
 
         self._chunks = [
@@ -105,25 +104,17 @@ class Baseline:
     @cached_property
     def models(self) -> tuple[Any, Any]:
         from sentence_transformers import CrossEncoder, SentenceTransformer
-        from transformers.utils import logging
 
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        try:
-            return SentenceTransformer(_EMBEDDER, device="cpu"), CrossEncoder(
-                _RERANKER, device="cpu"
-            )
-        except OSError as error:
-            raise EncoderError(
-                f"Cannot download the baseline's models ({first_line(error)}). "
-                "Check your connection to huggingface.co, or use --no-baseline."
-            ) from error
+        with downloading("the baseline's models"):
+            embedder = SentenceTransformer(_EMBEDDER, device="cpu")
+            return embedder, CrossEncoder(_RERANKER, device="cpu")
 
     def _embed(self, texts: list[str]) -> str:
         vectors = self.models[0].encode(texts, normalize_embeddings=True)
         return base64.b64encode(vectors.astype(np.float32).tobytes()).decode()
 
 
-def _pdf_pages(data: bytes) -> list[tuple[int | None, str]]:
+def _pdf_pages(data: bytes) -> Pages:
     import pypdfium2
 
     with pypdfium2.PdfDocument(data) as pdf:

@@ -52,6 +52,10 @@ class Attempt:
     def right(self) -> bool:
         return not faults(self.question, self.text, self.cited, self.refused)
 
+    @property
+    def fell_back(self) -> bool:
+        return any(step.fallback for step in self.trace)
+
 
 def ask(agent: Agent, question: str, history: Sequence[str] = (), **options: Any) -> Answer:
     """In a thread of its own, which is then deleted."""
@@ -130,7 +134,7 @@ def examine(
         if at
     ]
     result.cases = [marked(attempt) for attempt in systems[OURS]]
-    result.notes += model_notes(agent, (attempt.trace for attempt in systems[OURS]))
+    result.notes += model_notes(agent, [attempt.fell_back for attempt in systems[OURS]])
     return result
 
 
@@ -172,11 +176,10 @@ def marked(attempt: Attempt) -> Case:
     )
 
 
-def model_notes(agent: Agent, traces: Iterable[Sequence[Step]]) -> list[str]:
+def model_notes(agent: Agent, fell_back: Sequence[bool]) -> list[str]:
     """A figure must not pass for a model's when the extractive reasoner earned it."""
     if not agent.resources.chat:
         return []
-    fell_back = [any(step.fallback for step in trace) for trace in traces]
     return [
         f"Model: {agent.resources.chat.name}. In {sum(fell_back)} of {len(fell_back)} answers "
         "a step fell back to the extractive reasoner."

@@ -26,6 +26,6 @@ def _plots(result: Result) -> list[tuple[str, float, list[Row]]]:
     for name in result.measures:
         rows = [row for row in result.rows if name in row.figures]
         figures = [row.figures[name] for row in rows]
-        if all(figure.unit in ("score", "times") for figure in figures):
+        if all(figure.unit in ("score", "similarity", "times") for figure in figures):
             plots.append((name, max(1, *(figure.value for figure in figures)), rows))
     return plots

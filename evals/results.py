@@ -1,6 +1,6 @@
 """What every evaluation returns."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 import numpy as np
@@ -11,8 +11,8 @@ from guidegraph.graph.answer import Step
 OURS, BASELINE = "guidegraph", "plain RAG"
 _RESAMPLES = 2000
 
-Unit = Literal["score", "change", "count", "times", "s", "MB"]
-_FORMATS = {"score": ".2f", "change": "+.2f", "count": ".0f", "times": ".3g", "s": ".2f"}
+Unit = Literal["score", "similarity", "change", "count", "times", "s", "MB"]
+_FORMATS = {"score": ".2f", "similarity": ".3f", "change": "+.3f", "times": ".3g", "s": ".2f"}
 
 
 class Figure(BaseModel):
@@ -24,8 +24,6 @@ class Figure(BaseModel):
 
     def __str__(self) -> str:
         form = _FORMATS.get(self.unit, ".0f")
-        if self.unit == "score" and 0 < abs(self.value) < 0.1:
-            form = ".3f"
         text = f"{self.value:{form}}" + (f" {self.unit}" if self.unit in ("s", "MB") else "")
         return text if self.low is None else f"{text} [{self.low:{form}}, {self.high:{form}}]"
 
@@ -43,7 +41,7 @@ class Case(BaseModel):
 
     id: str
     kind: str = ""
-    question: str
+    question: str = ""
     faults: list[str] = []
     answer: str = ""
     expected: list[str] = []
@@ -85,23 +83,27 @@ class Result(BaseModel):
         return [[cell for cell, keep in zip(line, filled, strict=False) if keep] for line in lines]
 
 
+def estimate(
+    data: np.ndarray, statistic: Callable[[np.ndarray], float], unit: Unit = "score"
+) -> Figure:
+    """With a percentile bootstrap interval over the rows of `data`, the same on every run."""
+    figure = Figure(value=statistic(data), unit=unit, n=len(data))
+    generator = np.random.default_rng(0)
+    draws = [statistic(generator.choice(data, len(data))) for _ in range(_RESAMPLES)]
+    low, high = np.percentile(draws, [2.5, 97.5]).tolist()
+    if low < high:  # an interval of no width would claim certainty
+        figure.low, figure.high = low, high
+    return figure
+
+
 def mean(values: Iterable[float], unit: Unit = "score") -> Figure | None:
-    """With a percentile bootstrap interval, the same on every run. None of nothing."""
     data = np.array(list(values), dtype=float)
-    if len(set(data)) < 2:  # an interval of no width would claim certainty
-        return Figure(value=data[0], unit=unit, n=len(data)) if len(data) else None
-    low, high = np.percentile([data[draw].mean() for draw in resamples(len(data))], [2.5, 97.5])
-    return Figure(value=data.mean(), unit=unit, n=len(data), low=low, high=high)
+    return estimate(data, np.mean, unit) if len(data) else None
 
 
 def median(values: Iterable[float], unit: Unit) -> Figure | None:
     data = list(values)
     return Figure(value=np.median(data), unit=unit, n=len(data)) if data else None
-
-
-def resamples(n: int) -> Iterable[np.ndarray]:
-    generator = np.random.default_rng(0)
-    return (generator.integers(n, size=n) for _ in range(_RESAMPLES))
 
 
 def measured(figures: dict[str, Figure | None]) -> dict[str, Figure]:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -13,7 +14,7 @@ from platformdirs import user_cache_path
 from rich.console import Console
 from rich.progress import track
 
-from guidegraph.kg.errors import GuidegraphError, InputError
+from guidegraph.kg.errors import EncoderError, GuidegraphError, InputError, first_line
 from guidegraph.kg.library import Library
 
 T = TypeVar("T")
@@ -88,6 +89,21 @@ def require(purpose: str, *modules: str) -> None:
         raise MissingExtra(
             f"{purpose} needs {' and '.join(absent)}. Install guidegraph with its [eval] extra."
         )
+
+
+@contextmanager
+def downloading(what: str) -> Iterator[None]:
+    from transformers.utils import logging as chatter
+
+    chatter.disable_progress_bar()  # type: ignore[no-untyped-call]
+    chatter.set_verbosity_error()  # type: ignore[no-untyped-call]
+    try:
+        yield
+    except OSError as error:
+        raise EncoderError(
+            f"Cannot download {what} ({first_line(error)}). "
+            "Check your connection to huggingface.co."
+        ) from error
 
 
 def progress(items: Sequence[T], doing: str) -> Iterable[T]:

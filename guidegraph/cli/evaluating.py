@@ -35,6 +35,7 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
+Data = Annotated[Path, typer.Argument(help="The folder that holds the data sets.")]
 Kinds = Annotated[
     list[str] | None, typer.Option("--kind", help="Only this kind of question. Repeatable.")
 ]
@@ -76,6 +77,132 @@ def questions(
     _show(run(), report, as_json)
 
 
+@app.command("all")
+def all_sets(
+    data: Data,
+    sets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Only these: exam, acne, liveqa, musique, formats, triples, claims, emergencies, "
+            "bc5cdr, vignettes."
+        ),
+    ] = None,
+    model: ModelOption = None,
+    limit: Limit = None,
+    baseline: WithBaseline = True,
+    work: Work = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run the published measures."""
+    from guidegraph.evals.suite import Run, run_sets
+    from guidegraph.evals.workspace import Workspace
+
+    _show(run_sets(Run(data, Workspace(work), model, limit, baseline), sets or ()), report, as_json)
+
+
+@app.command()
+def ablations(
+    data: Data,
+    parts: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Only these: direct, mode, rewrite, rerank, graph_walk, relational, expansion, "
+            "page_images."
+        ),
+    ] = None,
+    name: Annotated[str, typer.Option("--set", help="exam, acne, liveqa or musique.")] = "exam",
+    model: ModelOption = None,
+    kinds: Kinds = None,
+    limit: Limit = None,
+    work: Work = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Ask a set again with one part of the agent switched off at a time."""
+    from guidegraph.evals.ablations import run_ablations
+    from guidegraph.evals.suite import Run
+    from guidegraph.evals.workspace import Workspace
+
+    run = Run(data, Workspace(work), model, limit)
+    _show(run_ablations(run, name, kinds or (), parts or ()), report, as_json)
+
+
+@app.command()
+def references(
+    data: Data,
+    sets: Annotated[
+        list[str] | None, typer.Argument(help="Only these: medquad, graphrag_medical.")
+    ] = None,
+    model: ModelOption = None,
+    scorer: Annotated[str, typer.Option(help="BERTScore's model.")] = "FacebookAI/roberta-base",
+    limit: Limit = 200,
+    work: Work = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """BLEU and BERTScore against reference answers: model alone, without the graph, with it."""
+    from guidegraph.evals.references import run_references
+    from guidegraph.evals.suite import Run
+    from guidegraph.evals.workspace import Workspace
+
+    run = Run(data, Workspace(work), model, limit)
+    _show(run_references(run, scorer, sets or ()), report, as_json)
+
+
+@app.command()
+def healthbench(
+    files: Annotated[list[Path], typer.Argument(help="HealthBench's JSONL files.")],
+    grader: Annotated[str, typer.Option(help="The model that grades: openai:NAME or google:NAME.")],
+    library: LibraryOption = None,
+    model: ModelOption = None,
+    ids: Annotated[
+        Path | None, typer.Option(help="Only the ids listed in this file, such as the hard subset.")
+    ] = None,
+    keywords: Annotated[
+        list[str] | None,
+        typer.Option("--keyword", help="Only conversations with this word. Repeatable."),
+    ] = None,
+    eye: Annotated[bool, typer.Option("--eye", help="Add the keywords of eye care.")] = False,
+    limit: Limit = None,
+    work: Work = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Grade a model on HealthBench, alone and with your library. Run it again to resume."""
+    from guidegraph.evals.healthbench import EYE, read_examples, run_healthbench
+    from guidegraph.evals.workspace import Workspace
+    from guidegraph.graph.agent import Agent
+
+    examples = read_examples(files, ids, [*(keywords or ()), *(EYE if eye else ())], limit)
+
+    def run() -> Iterable["Result"]:
+        with open_library(library) as opened, Agent(opened, model) as agent:
+            yield run_healthbench(examples, agent, grader, Workspace(work))
+
+    _show(run(), report, as_json)
+
+
+@app.command()
+def speed(
+    data: Data,
+    parts: Annotated[
+        list[str] | None,
+        typer.Argument(help="Only these: guidelines, liveqa, answers, process, scale."),
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, help="Questions behind each median.")] = 30,
+    work: Work = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Time ingest and answers beside plain RAG. Run it on an idle machine."""
+    from guidegraph.evals.speed import measure_speed
+    from guidegraph.evals.suite import Run
+    from guidegraph.evals.workspace import Workspace
+
+    _show(measure_speed(Run(data, Workspace(work), limit=limit), parts or ()), report, as_json)
+
+
 def _show(results: Iterable["Result"], report: Path | None, as_json: bool) -> None:
     """Each result is printed and saved as it comes, so a long run that is stopped loses little."""
     from guidegraph.evals.report import write_report
@@ -102,7 +229,7 @@ def _print(result: "Result") -> None:
     out.print(one_line(result.name), style="bold")
     for case in result.failures:
         name = f"{case.id} ({case.kind})" if case.kind else case.id
-        line = f"  {name}: {'; '.join(case.faults)}: {case.question}"
+        line = "  " + ": ".join(filter(None, [name, "; ".join(case.faults), case.question]))
         out.print(one_line(line), style="dim", soft_wrap=True)
     if result.rows:
         header, *body = result.table()

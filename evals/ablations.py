@@ -1,0 +1,97 @@
+"""The same questions with one part of the agent switched off at a time."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from guidegraph.evals.exam import Attempt, figures, model_notes, sit
+from guidegraph.evals.questions import ExamQuestion
+from guidegraph.evals.results import Figure, Result, Row, mean, measured
+from guidegraph.evals.sets import chosen, read_questions
+from guidegraph.evals.suite import QUESTION_SETS, Run
+from guidegraph.evals.workspace import data_file
+from guidegraph.graph.agent import Agent
+
+log = logging.getLogger(__name__)
+
+# Each is a field of the agent's Context.
+_PARTS = {
+    "direct": "direct answers",
+    "mode": "slow path",
+    "rewrite": "query rewrite",
+    "rerank": "rerank or filter",
+    "graph_walk": "graph walk",
+    "relational": "relational channel",
+    "expansion": "expansion",
+    "page_images": "page images",
+}
+
+
+def run_ablations(
+    run: Run, name: str, kinds: Sequence[str] = (), parts: Sequence[str] = ()
+) -> Iterator[Result]:
+    chosen([name], QUESTION_SETS, "set")
+    wanted = chosen(parts, _PARTS, "part")
+    questions = read_questions(data_file(run.data, f"{name}/questions.jsonl"), kinds, run.limit)
+    with (
+        run.work.library(run.data, QUESTION_SETS[name]) as library,
+        Agent(library, run.model) as agent,
+    ):
+        yield _ablate(name, agent, questions, wanted)
+
+
+def _ablate(
+    name: str, agent: Agent, questions: Sequence[ExamQuestion], parts: Sequence[str]
+) -> Result:
+    whole = sit(agent, questions)
+    rows = [Row(label="as configured", n=len(whole), figures=_figures(whole))]
+    for part in parts:
+        label, options = _switched(agent, part)
+        if reason := _cannot_run(agent, part):
+            rows.append(Row(label=label, remark=f"not run: needs {reason}"))
+            continue
+        log.info("Asking again: %s", label)
+        attempts = sit(agent, questions, **options)
+        scores = _figures(attempts) | _changes(whole, attempts)
+        rows.append(Row(label=label, n=len(attempts), figures=scores))
+    notes = ["A change is the mean difference from the first row, question by question."]
+    notes += model_notes(agent, [attempt.fell_back for attempt in whole])
+    return Result(name=f"ablations on {name}", rows=rows, notes=notes)
+
+
+def _switched(agent: Agent, part: str) -> tuple[str, dict[str, Any]]:
+    """A part that the settings leave off is switched on instead."""
+    if part == "mode":
+        return "always fast", {"mode": "fast"}
+    if getattr(agent.resources.settings, part):
+        return f"no {_PARTS[part]}", {part: False}
+    return f"with {_PARTS[part]}", {part: True}
+
+
+def _cannot_run(agent: Agent, part: str) -> str:
+    chat = agent.resources.chat
+    if part == "page_images" and not (chat and chat.sees):
+        return "a model that sees"
+    return "a model" if part == "direct" and not chat else ""
+
+
+def _figures(attempts: Sequence[Attempt]) -> dict[str, Figure]:
+    overall = figures(attempts)
+    return measured(
+        {
+            "recall@5": overall.get("recall@5"),
+            "right": overall.get("right"),
+            "unanswerable refused": mean(a.refused for a in attempts if not a.question.hops),
+        }
+    )
+
+
+def _changes(before: Sequence[Attempt], after: Sequence[Attempt]) -> dict[str, Figure]:
+    pairs = [(old, new) for old, new in zip(before, after, strict=True) if old.question.hops]
+    right = (new.right - old.right for old, new in pairs if old.question.answer_terms)
+    return measured(
+        {
+            "change in recall@5": mean((new.recall - old.recall for old, new in pairs), "change"),
+            "change in right": mean(right, "change"),
+        }
+    )
