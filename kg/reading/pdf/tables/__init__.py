@@ -1,0 +1,1 @@
+"""Finds tables, and turns them into rows that read on their own."""
