@@ -76,7 +76,7 @@ def knowledge_probes(scope: Scope) -> list[BaseTool]:
             )
         if len(mentions) > _MENTIONS:
             lines.append(f"[The first {_MENTIONS} of {len(mentions)}. Give a shorter text.]")
-        return "\n".join(lines) or f"It names no known entity. {_closest(graph, text)}", []
+        return "\n".join(lines) or graph.unknown(text), []
 
     def expand_neighbors(
         entity: str, hops: int = 1, relation: Names = "?", limit: int = 25
@@ -172,12 +172,7 @@ def _given(names: Names) -> list[str]:
 def _require(graph: KnowledgeGraph, names: Sequence[str]) -> None:
     for name in names:
         if not graph.link(name):
-            raise NotFoundError(f"The graph has no entity {quoted(name)}. {_closest(graph, name)}")
-
-
-def _closest(graph: KnowledgeGraph, name: str) -> str:
-    names = ", ".join(quoted(candidate.entity) for candidate in graph.candidates(name))
-    return f"The closest names, which may mean other things: {names}." if names else _SILENCE
+            raise NotFoundError(graph.unknown(name))
 
 
 def _listing(snapshot: Snapshot, facts: Sequence[GraphFact], limit: int) -> Output:

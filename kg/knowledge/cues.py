@@ -28,6 +28,9 @@ class Cue:
         for element in elements:
             if not (element == "..." or _SLOT.fullmatch(element) or _WORDS.fullmatch(element)):
                 raise ValueError(f"{element!r} is not a word, {{subject}}, {{object}} or ...")
+        slots = [slot[1] for slot in map(_SLOT.fullmatch, elements) if slot]
+        if len(slots) != len(set(slots)):
+            raise ValueError("{subject} and {object} may each stand only once")
         self.before = self._take_slot(elements, 0)
         self.after = self._take_slot(elements, -1)
         self.loose = elements[:1] == ["..."]  # words may stand between its first slot and the rest

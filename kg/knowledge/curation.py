@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import sqlalchemy as sql
 from charset_normalizer import from_bytes
@@ -15,6 +16,12 @@ from guidegraph.kg.knowledge.triples import claim_id
 
 _LONGEST_NAME = 200
 _LARGEST_FILE = 10 * 1024**2
+
+
+class Rejection(NamedTuple):
+    id: str
+    document: str
+    sentence: str
 
 
 def read_synonyms(path: Path) -> dict[str, str]:
@@ -101,6 +108,5 @@ def restore_fact(connection: Connection, fact_id: str) -> None:
         raise NotFoundError(f"No rejected fact has the id {fact_id[:60]!r}. Check the id.")
 
 
-def list_rejections(connection: Connection) -> list[tuple[str, str, str]]:
-    """The id, document and sentence of each."""
-    return sorted(map(tuple, connection.execute(tables.rejections.select())))
+def list_rejections(connection: Connection) -> list[Rejection]:
+    return sorted(map(Rejection._make, connection.execute(tables.rejections.select())))

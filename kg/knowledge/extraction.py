@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from guidegraph.kg.knowledge.kinds import read_kinds
 from guidegraph.kg.knowledge.labels import announced, label_condition
 from guidegraph.kg.knowledge.ontology import load_ontology, ontology_version
-from guidegraph.kg.knowledge.recognition import Recognizer, Text, uncapitalized
+from guidegraph.kg.knowledge.recognition import Recognizer, uncapitalized
 from guidegraph.kg.knowledge.records import Extraction, Named, StatedFact
 from guidegraph.kg.knowledge.rows import read_row
 from guidegraph.kg.knowledge.setting import Setting
@@ -43,7 +43,9 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
             named += [(piece, m) for piece in (text, label) for m in recognizer.proper_names(piece)]
         mentions.append(sorted({mention.key for _, mention in named}))
         for piece, mention in named:
-            wordings.setdefault(mention.key, Counter())[_as_written(piece, *mention[:2])] += 1
+            wordings.setdefault(mention.key, Counter())[
+                piece.wording(mention.start, mention.end)
+            ] += 1
 
         about = topics.of(passage, text)
         path = [part for part in (*passage.heading, passage.caption) if part and part != title]
@@ -53,7 +55,9 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
             filter(None, (announced(ontology, h) for h in reversed(path[-2:] or [title]))), ()
         )
         limits = list(map(label_condition, path[-3:]))
-        setting = Setting(ontology, recognizer, ordinal, text, about, limits, section)
+        setting = Setting(
+            ontology, recognizer, ordinal, text, about, limits, section, topics.about_a_drug
+        )
         if passage.kind == "table_row":
             read_row(setting, passage)
         else:
@@ -77,7 +81,3 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
         Named(key, *recognizer.concept(key), dict(wordings[key])) for key in sorted(wordings)
     ]
     return Extraction(entities, *defined, mentions, list(facts.values()), settings.models_dir)
-
-
-def _as_written(text: Text, start: int, end: int) -> str:
-    return uncapitalized(" ".join(text.text[start:end].split()))

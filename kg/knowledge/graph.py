@@ -50,11 +50,15 @@ class KnowledgeGraph:
     ) -> Self:
         """`is_word` tells whether a document uses a word, which is then never taken for a typo."""
         ontology = load_ontology(settings)
-        documents, own = schema.documents.c, tables.synonyms.c
-        names = dict(connection.execute(sql.select(documents.id, documents.name)).tuples().all())
+        documents = schema.documents.c
+        names = {
+            row.id: row.name for row in connection.execute(sql.select(documents.id, documents.name))
+        }
         rows = sorted(connection.execute(tables.mentions.select()), key=lambda r: names[r[0]])
         packed = connection.scalar(sql.select(tables.vocabulary.c.data)) if rows else None
-        synonyms = dict(sorted(connection.execute(sql.select(own.alias, own.name)).tuples()))
+        synonyms = dict(
+            sorted((row.alias, row.name) for row in connection.execute(tables.synonyms.select()))
+        )
         rejected = {r.claim: r.document for r in connection.execute(tables.rejections.select())}
         facts = live_rows(
             connection.execute(tables.facts.select()).all(), names, ontology, rejected
@@ -90,6 +94,16 @@ class KnowledgeGraph:
     def candidates(self, text: str, type: str | None = None, limit: int = 5) -> list[Candidate]:
         """The library's entities with the closest names. Only a score of 1 is a link."""
         return self._matcher.candidates(text, type, limit)
+
+    def unknown(self, name: str) -> str:
+        """What to tell someone who asked for a name that links to nothing."""
+        near = ", ".join(repr(candidate.entity) for candidate in self.candidates(name))
+        advice = (
+            f"The closest names, which may mean other things: {near}."
+            if near
+            else "Search the passages instead."
+        )
+        return f"The graph has no entity {name[:60]!r}. {advice}"
 
     def widen(self, query: str) -> list[tuple[str, str]]:
         """Pairs of the query's words and what a guideline would write for them."""

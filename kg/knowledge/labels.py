@@ -6,14 +6,14 @@ from functools import lru_cache
 from guidegraph.kg.knowledge.clauses import tidy
 from guidegraph.kg.knowledge.cues import CueIndex
 from guidegraph.kg.knowledge.objects import targets
-from guidegraph.kg.knowledge.ontology import Ontology
+from guidegraph.kg.knowledge.ontology import Ontology, Relation
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.setting import Setting, is_kin
 from guidegraph.kg.knowledge.wording import DOUBT, NEGATION
 
 _AGAINST = re.compile(
     r"\b(?:avoid\w*|stop\w*|discontinu\w+|withdraw\w*|resistance|induced|fail(?:ed|ure of)|interfer\w+"
-    r"|elevat\w+|raise|worsen\w*|outcomes?|goals?|aims?|principles|adherence|costs?|trials?|stud(?:y|ies))\b"
+    r"|(?:can|may|that) cause|elevat\w+|raise|worsen\w*|outcomes?|goals?|aims?|principles|adherence|costs?|trials?|stud(?:y|ies))\b"
 )
 _OWNER = re.compile(r"\b(?:of|for|to|with|from) (?:the development of |developing )?")
 _NO_OWNER = re.compile(
@@ -54,16 +54,20 @@ def label_condition(label: str) -> str:
     return tidy(match[1] or match[2]) if match else ""
 
 
-def subjects_of(setting: Setting, label: str, types: list[str]) -> list[Term]:
+def subjects_of(setting: Setting, label: str, relation: Relation) -> list[Term]:
     """What it names, or else the topic. "Signs of" something unknown has no subject."""
-    text = setting.recognizer.label(label)
+    text, types = setting.recognizer.label(label), relation.subject
     owners = [match.end() for match in _OWNER.finditer(text.lowered)]
-    for start in (*owners, 0):
+    for start in (
+        (*owners, 0)
+        if not re.search(r"\b(?:in|during) ", text.lowered[: (owners or [0])[0]])
+        else (0,)
+    ):
         verb = re.search(r" (?:include|are|is|may|can|should)\b", text.lowered[start:])
         end = start + verb.start() if verb else len(label)
         if named := targets(setting, None, text, start, end, types):
             return [target.term for target in named]
-    topic = setting.topic(types)
+    topic = setting.topic(types, relation)
     mentions = text.within(0, len(label), types)
     if mentions:
         return topic if topic and any(is_kin(m.key, topic[0].key) for m in mentions) else []

@@ -9,7 +9,7 @@ from guidegraph.kg.knowledge.phrases import Item, names, phrases
 from guidegraph.kg.knowledge.recognition import Text, uncapitalized
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.setting import Setting
-from guidegraph.kg.knowledge.wording import FUNCTION_WORDS
+from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, FUNCTION_WORDS, REMEDIES
 
 _CLAUSE_END = re.compile(
     r"[;:]|, (?:which|and (?:is|it|can|may)|but|although|with|while|whereas|often|usually)\b"
@@ -31,7 +31,6 @@ _EMPTY_DEFINITION = re.compile(
 _LONGEST_CLAUSE = 40
 # A phrase that ends in an entity of one of these types cannot stand for one of the others.
 _AILMENTS = frozenset({"disease", "symptom", "sign"})
-_REMEDIES = frozenset({"drug", "treatment"})
 
 
 class Target(NamedTuple):
@@ -103,14 +102,20 @@ def targets(
     for item in items:
         last = item.stop >= max(other.stop for other in items)
         conditions = [condition(text.text[item.end : end if last else item.stop])]
-        if item.head and item.head.type in _REMEDIES:
+        if item.head and item.head.type in REMEDIES:
+            if (
+                listed
+                and ADVISED_AGAINST.search(text.lowered, item.end, min(end, item.end + 40))
+                and not (relation and relation.warning)
+            ):
+                continue
             conditions += _regimen(text, start, item)
         found.append(Target(setting.term(text, item, types), conditions, item.end))
     # What follows the last of a series of treatments qualifies them all.
     if len(found) > 1:
         shared = found[-1].conditions[0]
         if _PROVISO.search(shared) or (
-            set(types) <= _REMEDIES | {"examination"} and shared[:1].isalpha()
+            set(types) <= {*REMEDIES, "examination"} and shared[:1].isalpha()
         ):
             found = [target._replace(conditions=[*target.conditions, shared]) for target in found]
     return found

@@ -39,7 +39,13 @@ _TAIL = re.compile(
     r"|requiring|occurring|affecting|involving|depending|according|followed by|with(?:out)?|covered"
     r"|accompanied|represented|irrespective|regardless|lasting|located|seen|found)\b"
 )
-_AFTER_NAME = re.compile(r"$|[ ,]*[.:;/]| ?[\d(\[]| (?:to|on|by|every|from|using|and|or|of)\b")
+_AFTER_NAME = re.compile(
+    r"$|[ ,]*[.:;/]| ?[\d(\[]| (?:to|on|by|every|from|using|and|or|of|is|are|can|may|ha(?:s|ve)|should)\b"
+)
+_THRESHOLD = re.compile(
+    r"(?:(?!(?:with|in|if|is|are|who|and)\b)[a-z][\w-]* ){1,4}(?:(?:less|greater|more|older|younger) than|below|above|over|under|[<>≤≥])"
+    r" ?\d[\d.]*(?: ?(?!(?:in|if|with|who|and|or|is|are|for|at)\b)[^\s(\[,;]+){0,3}"
+)
 _VAGUE = re.compile(
     r"(?:\w+ )?(?:others?|factors?|conditions?|causes?|symptoms?|signs?|features?|effects?|events?"
     r"|patients?|people|drugs?|agents?|medications?|treatments?|reactions?|problems?|types?|forms?"
@@ -92,6 +98,8 @@ def names(text: Text, start: int, end: int, types: Collection[str]) -> list[Item
     found: list[Item] = []
     waiting: list[tuple[int, int]] = []
     for part in parts(text, start, end):
+        if _skip_filler(text, part.start, part.end) == part.end:
+            continue
         item = _name(text, part.start, part.end, types)
         if item is None:
             words = _WORDS.findall(text.lowered, _skip_filler(text, *part[:2]), part.end)
@@ -167,6 +175,11 @@ def phrases(text: Text, start: int, end: int, *, listed: bool = False) -> list[I
         ):
             break
         first = _skip_filler(text, part.start, part.end)
+        if first == part.end:
+            continue
+        if (limit := _THRESHOLD.match(text.lowered, first, part.end)) and not closed:
+            found.append(Item(first, limit.end(), part.end, None))
+            continue
         tail = _TAIL.search(text.lowered, first, part.end)
         while tail and any(m.start < tail.start() < m.end for m in text.within(first, part.end)):
             tail = _TAIL.search(text.lowered, tail.end(), part.end)

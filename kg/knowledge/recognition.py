@@ -55,6 +55,12 @@ class Text:
     def lowered(self) -> str:
         return self.text.replace("İ", "I").lower()  # the one letter whose lower case is longer
 
+    def wording(self, start: int, end: int) -> str:
+        """These words as they would stand inside a sentence."""
+        words = " ".join(self.text[start:end].split())
+        inside = re.search(r"\b[a-z]+,? $", self.text[max(0, start - 25) : start])
+        return words if inside and not words.istitle() else uncapitalized(words)
+
     def within(self, start: int, end: int, types: Collection[str] | None = None) -> list[Found]:
         inside = self.mentions[
             bisect_left(self.mentions, (start,)) : bisect_left(self.mentions, (end,))
@@ -79,7 +85,7 @@ class Recognizer:
             for term in about.terms:
                 names = [name.strip() for name in term.split("|")]
                 keys = tuple(map(name_key, names))
-                self.own[keys[0]] = Concept(names[0], kind, keys)
+                self.own[keys[0]] = Concept(names[0], kind)
                 self.names |= dict.fromkeys(keys, keys[0])
         self._any_ending = tuple(self._endings)
         self._openings = openings(self.names)

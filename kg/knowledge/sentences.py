@@ -25,7 +25,7 @@ _ANAPHOR = re.compile(
 _PRONOUN = re.compile(r"\W*(?:it|they)\W*$")
 _PURPOSE = re.compile(
     r"\b(?:for|to treat|treating|to manage|managing|to reduce|reducing|(?:treatment|management"
-    r"|diagnosis|evaluation|assessment|signs|symptoms|control) of|(?P<patient>with|in|during|have|has))"
+    r"|diagnosis|evaluation|assessment|signs|symptoms|control) of|(?P<patient>with|in|during|have|has|who are))"
     r" (?:(?!with\b|and\b|or\b|who\b|without\b|no\b|risk\b|of\b)[\w-]+ ){0,3}$"
 )
 _STANCE = re.compile(
@@ -115,9 +115,7 @@ def _read_match(
             rest = text.lowered[slots[side][0] : span[1]]
             if _OPENS_LIST.search(rest):
                 used = True
-                conditions += re.findall(
-                    r"\b(?:if|when|for|to (?:people|adults|patients)) [^:]+", rest
-                )
+                conditions += _PROVISO.findall(text.text, *slots[side])
                 sides[side] = list(_listed(setting, relation, side, items))
         if not sides[side]:
             return False
@@ -147,12 +145,15 @@ def _side(
     text = setting.text
     types = relation.subject if side == "subject" else relation.object
     if slot is None:
-        return [Target(term, [], span[1]) for term in _implied(setting, types, span, cue_start)]
+        return [
+            Target(term, [], span[1])
+            for term in _implied(setting, relation, types, span, cue_start)
+        ]
     if side == "object":
         return objects(setting, relation, text, *slot)
     words = text.lowered[slot[0] : slot[1]]
     if _ANAPHOR.match(words):
-        return [Target(term, [], slot[1]) for term in setting.topic(types)]
+        return [Target(term, [], slot[1]) for term in setting.topic(types, relation)]
     if _PRONOUN.match(words):
         previous = text.text.rfind(". ", 0, max(0, span[0] - 2))
         opening = previous + 2 if previous >= 0 else 0
@@ -178,9 +179,11 @@ def _listed(
         yield from ((target, end) for target in found)
 
 
-def _implied(setting: Setting, types: list[str], span: Span, cue_start: int) -> list[Term]:
+def _implied(
+    setting: Setting, relation: Relation, types: list[str], span: Span, cue_start: int
+) -> list[Term]:
     """What a sentence is about when its cue has no place for it: named nearby, or the topic."""
-    text, topic = setting.text, setting.topic(types)
+    text, topic = setting.text, setting.topic(types, relation)
     purposes, patients, others = [], [], []
     for mention in text.within(*span, types):
         term = mention_term(setting.recognizer, text, mention)
@@ -194,8 +197,11 @@ def _implied(setting: Setting, types: list[str], span: Span, cue_start: int) -> 
         named = [*patients, *others]
         return topic if not named else named[:1] if len({t.key for t in named}) == 1 else []
     kin = [term for term in patients if topic and is_kin(term.key, topic[0].key)]
-    groups = [term for term in patients if term.type == "population"]
-    return kin[:1] or topic or groups[:1]
+    if relation.warning:  # "avoid in asthma" is about asthma, whatever the document is about
+        return (kin or [term for term in patients if term.type == "disease"] or patients or topic)[
+            :1
+        ]
+    return kin[:1] or topic
 
 
 def _label(text: Text, start: int, first: int, match: re.Match[str]) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from guidegraph.kg.knowledge.clauses import tidy
-from guidegraph.kg.knowledge.ontology import ALIAS, Ontology
+from guidegraph.kg.knowledge.ontology import ALIAS, Ontology, Relation
 from guidegraph.kg.knowledge.phrases import Item
 from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text, uncapitalized
 from guidegraph.kg.knowledge.records import StatedFact, Term
+from guidegraph.kg.knowledge.wording import REMEDIES
 
 _ABBREVIATION = re.compile(r"(?<![\w-])([A-Za-z]*[A-Z][A-Z0-9-]*?[A-Z0-9])s?(?![\w-])")
 _LONGEST_EXPANDED = 10
@@ -25,13 +26,18 @@ class Setting:
     topics: Sequence[Term]  # the nearest heading's first
     conditions: Sequence[str]  # from its headings
     section: Sequence[str]  # the relations that its headings announce
+    about_a_drug: bool  # its document is, as a label or leaflet
     facts: list[StatedFact] = field(default_factory=list)
 
-    def topic(self, types: Collection[str]) -> list[Term]:
+    def topic(self, types: Collection[str], relation: Relation) -> list[Term]:
+        """In a drug's label, a disease in a heading is as likely a harm as a use."""
+        with_remedy = not set(REMEDIES).isdisjoint((relation.subject[0], relation.object[0]))
+        if self.about_a_drug and with_remedy and "disease" in types:
+            return []
         return [term for term in self.topics if term.type in types][:1]
 
     def term(self, text: Text, item: Item, types: Sequence[str]) -> Term:
-        wording = spelled_out(self.recognizer, f"{text.text[item.start : item.end]} {item.noun}")
+        wording = spelled_out(self.recognizer, f"{text.wording(item.start, item.end)} {item.noun}")
         if item.head:
             name = self.recognizer.concept(item.head.key).name
             wording = name if name.lower() == wording.lower() else wording
@@ -71,13 +77,13 @@ def is_kin(key: str, other: str) -> bool:
 
 
 def mention_term(recognizer: Recognizer, text: Text, mention: Found) -> Term:
-    wording = spelled_out(recognizer, text.text[mention.start : mention.end])
+    wording = spelled_out(recognizer, text.wording(mention.start, mention.end))
     return Term(wording, mention.key, mention.type)
 
 
 def spelled_out(recognizer: Recognizer, wording: str) -> str:
     """With the document's abbreviations in full, so that it reads away from the document."""
-    wording = uncapitalized(tidy(wording))
+    wording = tidy(wording)
     full = _ABBREVIATION.sub(
         lambda match: uncapitalized(recognizer.long_forms.get(match[1], match[0])), wording
     )

@@ -77,7 +77,7 @@ def read_subheading(setting: Setting, passage: Passage) -> None:
                     topics=[t for t in setting.topics if t.key != target.term.key]
                     or setting.topics,
                 )
-                for subject in subjects_of(outer, parent, relation.subject):
+                for subject in subjects_of(outer, parent, relation):
                     setting.state(subject, name, target.term, [], opening)
 
 
@@ -141,9 +141,9 @@ def _read_items(
     for name in announced(setting.ontology, label):
         relation = setting.ontology.relations[name]
         limit = condition(opening_adverbial(setting.recognizer.label(label), 0, len(label)))
-        subjects = subjects_of(setting, owner, relation.subject)
+        subjects = subjects_of(setting, owner, relation)
         if relation.form == "clause":
-            subjects = setting.topic(relation.subject)
+            subjects = setting.topic(relation.subject, relation)
             limit = "" if start is None else shortened(tidy(label.lstrip("0123456789. ")))
         for first, last in items if subjects else ():
             end = first + next(iter(sentence_ranges(text.text[first:last])), (0, 0))[1]

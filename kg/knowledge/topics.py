@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.setting import mention_term
+from guidegraph.kg.knowledge.wording import REMEDIES
 from guidegraph.kg.passages import Passage
 
-_REMEDIES = ("drug", "treatment")
 _SIDE_ISSUE = re.compile(
     r"\b(?:with|without|and|in|versus|vs|or|risk of|during|after) (?:[\w-]+ ){0,2}$"
 )
@@ -23,12 +23,13 @@ class Topics:
     def __init__(self, recognizer: Recognizer, title: str, texts: Sequence[Text]) -> None:
         self._recognizer, self._title = recognizer, title
         heading = recognizer.label(title)
-        named = heading.within(0, len(title), ("disease", "symptom", "sign", *_REMEDIES))
+        named = heading.within(0, len(title), ("disease", "symptom", "sign", *REMEDIES))
         self._main = [_topic(recognizer, heading, mention) for mention in named]
         if diseases := [term for term in self._main if term.type == "disease"]:
             self._main = diseases
         if not self._main:
             self._main = self._most_named(texts)
+        self.about_a_drug = bool(self._main) and self._main[0].type in REMEDIES
         mentions = sum(m.type not in ("term", "population") for t in texts for m in t.mentions)
         length = sum(len(text.text) for text in texts)
         dense = 1000 * mentions >= _MEDICAL_MENTIONS_PER_1000_CHARACTERS * length
@@ -53,21 +54,22 @@ class Topics:
             named = [m.key for piece in (*reversed(labels), text) for m in piece.mentions]
             votes = {t: sum(f" {key}".endswith(f" {t.key}") for key in named) for t in self._main}
             self._main.sort(key=lambda term: -votes[term])
-        about_a_drug = bool(self._main) and self._main[0].type in _REMEDIES
         # A paragraph that opens with a drug's name goes on about that drug.
         opening = [m for m in text.mentions[:1] if m.start == 0 and m.type == "drug"]
         found = [
             mention_term(self._recognizer, text, m)
             for m in opening
-            if not about_a_drug and passage.kind == "paragraph"
+            if not self.about_a_drug and passage.kind == "paragraph"
         ]
         for label in labels:
             subjects = [
                 mention
-                for mention in label.within(0, len(label.text), ("disease", *_REMEDIES))
+                for mention in label.within(0, len(label.text), ("disease", *REMEDIES))
                 if not _SIDE_ISSUE.search(label.lowered, 0, mention.start)
             ]
-            if len(label.text) < 120 and not about_a_drug:
+            if self.about_a_drug:
+                subjects = [mention for mention in subjects if mention.type == "disease"]
+            if len(label.text) < 120:
                 found += [
                     mention_term(self._recognizer, label, mention) for mention in subjects[:2]
                 ]

@@ -7,6 +7,8 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+REMEDIES = ("drug", "treatment")
+
 FUNCTION_WORDS = _set(
     """a an the this that these those some any all each every other others another such same both
     either neither no not nor and or but if when whenever unless while whereas although though
@@ -69,6 +71,11 @@ def is_adjective(word: str) -> bool:
 NEGATION = re.compile(
     r"\b(?:not(?! only| limited)|no|never|neither|nor|none|cannot|unlikely|rarely|without|against"
     r"|fail\w*|ineffective|less|little)\b|n['’]t\b"
+)
+
+ADVISED_AGAINST = re.compile(
+    r"(?:not (?:\w+ )?(?:recommended|advised|effective|indicated|be used|for use)|do not|avoid|ineffective"
+    r"|no (?:benefit|effect|role)|contraindicated)\b"
 )
 
 DOUBT = re.compile(

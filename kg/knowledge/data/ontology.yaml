@@ -28,7 +28,7 @@ types:
     description: A habit, exposure or trait that bears on health
   organism:
     description: A microbe or parasite
-    endings: ["*virus", "*coccus", "*bacter", "*bacterium"]
+    endings: ["*virus", "*coccus", "*bacter", "*bacterium", "*bacillus", "*monas"]
   population:
     description: A group of patients, by age or state
   substance:
@@ -51,8 +51,8 @@ relations:
 
   alias:
     description: Another name for the same thing
-    subject: [disease, drug]
-    object: [disease, drug]
+    subject: [disease, drug, treatment, examination, sign, symptom]
+    object: [disease, drug, treatment, examination, sign, symptom]
     form: phrase
     inverse: [alias]
     sentence: "{subject} is also called {object}"
@@ -90,6 +90,7 @@ relations:
     cues:
       - "risk factors for/of/associated_with {subject} ... include/are {object}"
       - "risk/predisposing factors ... include/including/such_as {object}"
+      - "risk/predisposing factors ... included {object}"
       - "factors that increase ... risk of/for {subject} include/are {object}"
       - "{object} is/are/remains/as ... risk factor/factors for/of/in {subject}"
       - "{object} increase/increases/raises/doubles ... risk of/for {subject}"
@@ -101,7 +102,7 @@ relations:
       - "{object} is/are/remains ... risk factor/factors"
       - "{object} predispose/predisposes ... to {subject}"
       - "{subject} is/are more common/prevalent/frequent/likely in/among {object}"
-      - "people/persons/patients/individuals with {object} are at ... increased/high/higher/greater risk of/for {subject}"
+      - "people/persons/patients/individuals/those with {object} are also? at ... increased/high/higher/greater risk of/for {subject}"
     section_cues: ["factors ... include {object}"]
     questions: [risk factor*, at risk, more likely to, increase*/raise* ... risk, predispos*]
 
@@ -125,6 +126,7 @@ relations:
     sentence: "The mechanism of {subject} involves {object}"
     cues:
       - "pathogenesis/pathophysiology/mechanism/mechanisms of {subject} ... involve/involves/involving/include/includes/including {object}"
+      - "{subject} has a ... pathogenesis/pathophysiology involving {object}"
       - "{subject} pathogenesis ... involves/involving/includes {object}"
       - "pathogenesis/pathophysiology ... involves/involving/includes {object}"
       - "{object} play/plays ... role in the? pathogenesis/pathophysiology/development of {subject}"
@@ -307,6 +309,8 @@ relations:
       - "{subject} ... be/is prevented by/with/through {object}"
       - "{object} prevents/can_prevent/may_prevent/help_prevent/helps_prevent/protects_against/protect_against {subject}"
       - "{object} is/are/be ... to prevent {subject}"
+      - "to prevent {subject} offer/give/use/consider/prescribe {object}"
+      - "^offer/give/use/consider/prescribe {object} to_prevent/for_prevention_of/for_the_prevention_of {subject}"
       - "{object} is/are/be ... for/in the? prevention/prophylaxis of {subject}"
       - "{object} reduces/reduce/lowers/lower/decreases the? risk/incidence of/for {subject}"
       - "prevention of {subject} ... include/includes/is {object}"
@@ -422,6 +426,8 @@ relations:
     cues:
       - "side_effects/side-effects/adverse_effects/adverse_reactions/adverse_events/complications/risks of/with/from/to/associated_with {subject} ... include/are/including/such_as {object}"
       - "side_effects/side-effects/adverse_effects/adverse_reactions/adverse_events ... ... include/are/including/such_as {object}"
+      - "{subject} is/are/been ... associated with ... side_effects/adverse_effects/adverse_reactions including/such_as {object}"
+      - "cases of {object} ... reported/observed with/following/after {subject}"
       - "{subject} can/may ... cause/induce/lead_to/result_in {object}"
       - "{subject} causes {object}"
       - "{subject} is/are/been associated with an? increased risk of {object}"
