@@ -36,6 +36,7 @@ class Entity(BaseModel):
     name: str
     type: str
     facts: int
+    exact: bool  # the name certainly means it
 
 
 class Edge(Source):
@@ -95,21 +96,17 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
 def _entities(snapshot: Snapshot, name: str) -> list[Entity]:
     graph, current = snapshot.knowledge, snapshot.catalog.select((), (), None)
     if name:
-        candidates = graph.candidates(name, limit=3 * _ENTITIES_OFFERED)
-        counts = [
-            ((c.entity, c.type), len(graph.neighbors(c.entity, 1, None, current)))
-            for c in candidates
-        ]
+        types = {c.entity: c.type for c in graph.candidates(name, limit=3 * _ENTITIES_OFFERED)}
     else:
-        facts = graph.facts(documents=current)
-        ends = Counter((fact.subject_entity, fact.subject_type) for fact in facts)
-        counts = [
-            (end, len(graph.neighbors(end[0], 1, None, current)))
-            for end, _ in ends.most_common(_ENTITIES_OFFERED)
-        ]
-        counts.sort(key=lambda pair: -pair[1])
+        subjects = Counter(
+            (f.subject_entity, f.subject_type) for f in graph.facts(documents=current)
+        )
+        types = dict(subject for subject, _ in subjects.most_common(_ENTITIES_OFFERED))
+    meant = graph.link(name) if name else []
     return [
-        Entity(name=entity, type=kind, facts=n) for (entity, kind), n in dict(counts).items() if n
+        Entity(name=entity, type=kind, facts=len(facts), exact=entity in meant)
+        for entity, kind in types.items()
+        if (facts := graph.neighbors(entity, documents=current))
     ]
 
 

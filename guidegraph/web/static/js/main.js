@@ -1,0 +1,53 @@
+// Starts the page, and shows the view that the address names.
+
+import { showConversation } from "./ask.js";
+import { $, fill } from "./dom.js";
+import { showGraph } from "./graph.js";
+import { showLibrary } from "./library.js";
+import { problem, toast } from "./notices.js";
+import { loadState, state } from "./state.js";
+import { signOut, storedToken } from "./token.js";
+import { closeViewer } from "./viewer.js";
+import { dotted } from "./words.js";
+
+const VIEWS = { ask: showConversation, graph: showGraph, library: showLibrary };
+
+function route(event) {
+  const [wanted, ...rest] = location.hash.slice(1).split("/");
+  const name = Object.hasOwn(VIEWS, wanted) ? wanted : "ask";
+  closeViewer();
+  for (const view of Object.keys(VIEWS)) {
+    $(view).hidden = view !== name;
+    $(`to-${view}`).setAttribute("aria-current", view === name ? "page" : "false");
+  }
+  document.title = dotted($(`to-${name}`).textContent, "guidegraph");
+  if (event) $(`${name}-title`).focus({ preventScroll: true });
+  VIEWS[name](rest.join("/"));
+}
+
+function showSession() {
+  const { name, can_write: canWrite, model } = state.session;
+  $("about").textContent = dotted(
+    model ? `Model: ${model}` : "No language model: answers are quotations",
+    storedToken() && name,
+    !canWrite && "read-only",
+  );
+  $("sign-out").hidden = !storedToken();
+}
+
+async function start() {
+  try {
+    await loadState();
+  } catch (error) {
+    fill($("start-problem"), problem("The library cannot be opened", error, start)).hidden = false;
+    return;
+  }
+  $("start-problem").hidden = true;
+  window.addEventListener("hashchange", route);
+  document.addEventListener("signed-in", () => loadState().catch((error) => toast(error.message)));
+  route();
+}
+
+document.addEventListener("library-changed", showSession);
+$("sign-out").addEventListener("click", signOut);
+start();

@@ -1,0 +1,100 @@
+// The steps of a run: a line each while it runs, and hop by hop afterwards.
+
+import { h } from "./dom.js";
+import { titleOf } from "./state.js";
+import { openViewer } from "./viewer.js";
+import { dotted, pageName, plural } from "./words.js";
+
+const NODES = {
+  router: "Route",
+  planner: "Plan",
+  orchestrator: "Search",
+  compress: "Select",
+  assess: "Assess",
+  direct: "Model's own knowledge",
+  synthesize: "Write",
+  verify: "Check",
+};
+const CHANNELS = { fast: "quick search", semantic: "passages", relational: "graph" };
+
+const nodeName = ({ node }) => NODES[node] ?? node;
+
+export function stepLine(step) {
+  const text = step.node === "orchestrator" ? step.query : step.summary;
+  return h("li", h("strong", nodeName(step)), " ", text);
+}
+
+export function traceView({ trace, route }) {
+  const total = (field) => trace.reduce((sum, step) => sum + step[field], 0);
+  const calls = total("model_calls");
+  const groups = grouped(trace);
+  const hops = groups.filter(isHop);
+  const summary = dotted(
+    route === "fast" ? "Quick route" : "Thorough route",
+    plural(hops.length, "hop"),
+    `${total("seconds").toFixed(1)} s of work`,
+    calls && plural(calls, "model call"),
+    calls && plural(total("input_tokens") + total("output_tokens"), "token"),
+  );
+  const items = groups.map((steps) => (isHop(steps) ? hop(steps, hops.indexOf(steps) + 1) : single(steps[0])));
+  return h("div.trace", h("p.muted", summary), h("ol", items));
+}
+
+const isHop = ([first]) => first.node === "orchestrator";
+
+/** A hop is one channel's steps, from a search up to its next search. */
+function grouped(trace) {
+  const groups = [];
+  const openHops = new Map();
+  for (const step of trace) {
+    if (step.node !== "orchestrator" && openHops.has(step.channel)) {
+      openHops.get(step.channel).push(step);
+      continue;
+    }
+    groups.push([step]);
+    if (step.node === "orchestrator") openHops.set(step.channel, groups.at(-1));
+  }
+  return groups;
+}
+
+const single = (step) => h("li", h("strong", nodeName(step)), " ", step.summary, troubles(step));
+
+function hop(steps, number) {
+  const [first, ...rest] = steps;
+  const all = (field) => steps.flatMap((step) => step[field]);
+  const probes = all("probes").map(({ name, results, error }) =>
+    h("p.muted", h("code", name), " ", error || plural(results, "result")),
+  );
+  return h(
+    "li.hop",
+    h("strong", `Hop ${number}`),
+    " ",
+    h("span.badge", CHANNELS[first.channel] ?? first.channel),
+    h("p", first.query),
+    first.bridges.length > 0 && h("p.muted", `Followed: ${first.bridges.join(", ")}`),
+    probes.length ? probes : h("p.muted", first.summary),
+    candidates("Kept", all("kept"), true),
+    candidates("Rejected", all("rejected"), false),
+    h("p.muted", rest.at(-1)?.summary),
+    steps.map(troubles),
+  );
+}
+
+function troubles({ fallback, limit, warnings }) {
+  const texts = [
+    fallback && `Fell back to quoting: ${fallback}`,
+    limit && `The ${limit} budget ran out.`,
+    ...warnings,
+  ];
+  return texts.filter(Boolean).map((text) => h("p.trouble", text));
+}
+
+function candidates(verdict, passages, open) {
+  const items = passages.map(({ document, page, text }) => {
+    const onclick = () => openViewer({ document, page, title: titleOf(document), opening: text });
+    const place = dotted(titleOf(document), pageName({ page }));
+    return h("li", h("button.link", { onclick }, place), h("p", `${text}…`));
+  });
+  const summary = h("summary", `${verdict}: ${plural(items.length, "passage")}`);
+  return items.length > 0 && h(`details.${verdict.toLowerCase()}`, { open }, summary, h("ul", items));
+}

@@ -1,0 +1,32 @@
+// What a new conversation shows, and what a newcomer with an empty library should do.
+
+import { h } from "./dom.js";
+import { state } from "./state.js";
+import { plural } from "./words.js";
+
+export function welcome() {
+  if (!state.documents.length) return emptyLibrary();
+  const count = plural(state.documents.length, "document");
+  return h(
+    "div.welcome",
+    h("h2", "What do your guidelines say?"),
+    h("p", "Answers come from the ", h("a", { href: "#library" }, count), " in your library."),
+    h(
+      "ul",
+      h("li", h("strong", "Every sentence opens its page"), "Select one to see the quote highlighted."),
+      h("li", h("strong", "Say who it is for"), "Age, pregnancy and other drugs can change the answer."),
+      h("li", h("strong", "Silence is not safety"), "When the library does not say, the answer tells you."),
+    ),
+  );
+}
+
+export function emptyLibrary() {
+  const help = state.session.can_write
+    ? [
+        h("p", "Add the guidelines that you work from, such as PDFs or Word files. Then ask a question, and every sentence of the answer will open the page that it came from."),
+        h("a.button.primary", { href: "#library" }, "Add guidelines"),
+        h("p.muted", "Or, in a terminal: ", h("code", "guidegraph ingest FOLDER")),
+      ]
+    : h("p", "Your access is read-only. Ask the server's administrator to add guidelines.");
+  return h("div.welcome", h("h2", "Your library is empty"), help);
+}
