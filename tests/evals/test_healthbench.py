@@ -59,10 +59,10 @@ def test_scores_clip_the_mean_resume_and_quote_nothing(library, tmp_path, monkey
         model = server.use(monkeypatch)
         command = "healthbench", file, "--library", library, "--model", model, "--grader", model
         (result,) = evaluate(*command)
-        assert any("Go ahead." in json.dumps(seen.body) for seen in server.seen)
-        calls = len(server.seen)
+        assert any("Go ahead." in json.dumps(seen.body) for seen in server.requests)
+        calls = len(server.requests)
         text = printed(*command, "--report", tmp_path / "out")
-        assert len(server.seen) == calls + 1  # only the grade that failed is tried again
+        assert len(server.requests) == calls + 1  # only the grade that failed is tried again
 
     assert value(result, "overall", "score", ALONE) == (-2 / 8 + 1) / 2
     assert value(result, "overall", "score") == (6 / 8 + 0) / 2
