@@ -40,7 +40,7 @@ def score_claims(rows: Iterable[Row], settings: LibrarySettings | None = None) -
 def score_emergencies(
     rows: Iterable[Row], is_urgent: Callable[[str], object] = find_emergency
 ) -> SafetyReport:
-    """Rows have `question` and `urgent`. To score an agent, pass `lambda q: agent.ask(q).urgent`."""
+    """Rows have `question` and `urgent`. For an agent, pass `lambda q: agent.ask(q).urgent`."""
     items = [
         _verdict(row, number, row["urgent"], bool(is_urgent(row["question"])), [])
         for number, row in enumerate(rows, 1)

@@ -67,7 +67,7 @@ def check_claim(
     # A claim has no headings: each of its lines says something.
     titles = dict.fromkeys(sentence.heading for sentence in sentences if sentence.heading)
     sentences += [Statement(text) for title in titles for text in split_sentences(title)]
-    if not any(character.isalnum() for character in claim) or not statements:
+    if not (sentences and statements and any(map(str.isalnum, claim))):
         return ClaimCheck(supported=False, reasons=["The claim or its evidence is empty."])
     reasons: list[str] = []
     if _letters(claim) != _letters(evidence):
@@ -107,7 +107,7 @@ def _ask_model(case: Case, settings: LibrarySettings | None) -> list[str]:
         raise EncoderError(
             f"{settings.entailment} is not an entailment model. Set GUIDEGRAPH_ENTAILMENT to one."
         )
-    claim = case.claim.text
+    claim = _with_stated_quantities(case)
     pairs = [
         (premise, claim)
         for premise in premises(case.support, case.statements)
@@ -123,6 +123,17 @@ def _ask_model(case: Case, settings: LibrarySettings | None) -> list[str]:
         return ["The evidence seems to contradict the claim."]
     # The model often calls a plain shortening "neutral"; the rules have checked what was left out.
     return [] if _only_shortens(case) else ["The claim does not follow from the evidence."]
+
+
+def _with_stated_quantities(case: Case) -> str:
+    """The rules know that 0.5 mg is 500 micrograms. The model would call it a contradiction."""
+    stated = {(t.key, t.quantity.bound): t.text for t in case.said if t.quantity}
+    text = case.claim.text
+    for token in reversed(case.claim.tokens):
+        if token.quantity and token.facet in ("#mg", "#time", "#ml"):
+            same = stated.get((token.key, token.quantity.bound), token.text)
+            text = text[: token.start] + same + text[token.start + len(token.text) :]
+    return text
 
 
 def _only_shortens(case: Case) -> bool:

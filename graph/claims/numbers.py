@@ -1,12 +1,13 @@
-"""Each number of a claim must be in the evidence, with its unit and bound, and about the same thing."""
+"""A number must be in the evidence with the same unit and bound, said of the same thing."""
 
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from guidegraph.graph.claims.quantities import Quantity
 from guidegraph.graph.claims.statements import Case, Statement
-from guidegraph.graph.claims.tokens import Token, keys, wording
+from guidegraph.graph.claims.tokens import Token, keys, split_at, wording
 
 # Where the words between two numbers divide: at the first kind of break that is there.
 _BREAKS = [
@@ -98,6 +99,8 @@ def _fault(token: Token, case: Case, statement: Statement, found: Token) -> str:
         drug, owner = _drug_of(case.claim, token), _drug_of(statement, found)
         if drug and owner and drug != owner:
             return elsewhere
+    if _other_clauses_group(mine, statement, found):
+        return elsewhere
     own = _labels(statement, stated, found)
     for rival in stated:
         if rival.key != found.key and _fits_better(mine, _labels(statement, stated, rival), own):
@@ -110,6 +113,24 @@ def _fault(token: Token, case: Case, statement: Statement, found: Token) -> str:
     if token.facet in _DOSES and (how_often := _dropped_frequency(case.claim, theirs)):
         return f'The claim leaves out "{how_often}".'
     return ""
+
+
+def _other_clauses_group(claimed: list[Token], statement: Statement, found: Token) -> bool:
+    """Whether the claim is about people or ages that only another clause speaks of."""
+    clauses = list(split_at(statement.tokens, {"but", "whereas", "however"}))
+    own = next(clause for clause in clauses if found in clause)
+    named = [token for token in claimed if token.kind == "group" or token.facet == "#"]
+    if keys(named) & statement.keys - keys(own) - keys(statement.heading_tokens):
+        return True
+    # In "type 1 after 5 years and type 2 at once", each half has its own group and its own words.
+    halves = list(split_at(own, {"and", ";"}))
+    half = next(part for part in halves if found in part)
+    for facet in {token.facet for token in named if token.kind == "group"}:
+        ours, theirs = (keys(t for t in side if t.facet == facet) for side in (named, half))
+        others = [part for part in halves if part is not half and keys(part) & ours]
+        if theirs and not ours & theirs and any(len(keys(part)) > 2 for part in others):
+            return halves.index(others[0]) > halves.index(half)
+    return False
 
 
 def _same_bound(token: Token, around: str, found: Token, around_found: str) -> bool:
@@ -141,7 +162,7 @@ def _territories(statement: Statement, facet: str) -> dict[Token, list[Token]]:
     tokens = statement.tokens
     places = [index for index, token in enumerate(tokens) if token.facet == facet]
     cuts = [0]
-    for left, right in zip(places, places[1:], strict=False):
+    for left, right in pairwise(places):
         between = range(left + 1, right)
         options = ([i for i in between if tokens[i].text in marks] for marks in _BREAKS)
         breaks = next(filter(None, options), [right])
@@ -162,7 +183,7 @@ def _territories(statement: Statement, facet: str) -> dict[Token, list[Token]]:
 def _labels(
     statement: Statement, territories: dict[Token, list[Token]], token: Token
 ) -> list[Token]:
-    """A quantity's own words, without the start and end of the sentence, which all of them share."""
+    """A quantity's own words, without the start of the sentence, which all of them share."""
     sides = {}
     for quantity, words in territories.items():
         content = [word for word in words if word.kind != "glue"]

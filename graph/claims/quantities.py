@@ -79,6 +79,7 @@ _FORMS = {
     rf"(?:(?:a |per |each |every |/ ?)(?P<period>{_PERIOD})|(?P<adverb>{_ADVERB})\b)",
     "interval": rf"\b(?:once )?(?:every |q ?){_SPAN}[- ]?(?P<period>{_PERIOD})",
     "spaced": rf"{_START}{_SPAN}[- ](?:(?P<adverb>{_ADVERB})|(?P<period>{_PERIOD}) intervals?)\b",
+    "apart": rf"\bintervals of (?:up to )?{_SPAN}[- ]?(?P<period>{_PERIOD})",
     "alternate": rf"\b(?:every other|alternate) (?P<period>{_PERIOD})",
     "odds": rf"{_START}(?P<a>{_N}) (?:in|out of|of every) (?:every )?(?P<b>{_N})(?![- ]?{_UNIT})",
     "part": rf"\b(?:(?P<a>{_WORD}|a)[- ](?P<part>third|quarter|fifth|tenth)s?(?=,|\.| of| \w+ed\b)"
@@ -94,7 +95,8 @@ _FORMS = {
     "every": rf"\b(?P<adverb>{_ADVERB}|{'|'.join(_LATIN)})\b"
     rf"|(?:\b(?:every|each|per|an?) |/ ?)(?P<period>{_PERIOD})(?!-)",
     "multiple": r"\b(?:(?P<by2>doubl(?:e[sd]?|ing)(?![- ](?:vision|blind|mask))|twice)"
-    r"|(?P<by3>(?:tripl|trebl)(?:e[sd]?|ing)(?! therapy))|(?P<by4>quadrupl\w+)|halv(?:e[sd]?|ing))\b",
+    r"|(?P<by3>(?:tripl|trebl)(?:e[sd]?|ing)(?! therapy))|(?P<by4>quadrupl\w+)"
+    r"|halv(?:e[sd]?|ing))\b",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _FORMS.items()}
 _BODY_SURFACE = re.compile(r"(?: ?/ ?| per )1\.73 ?m ?2?")
@@ -165,8 +167,9 @@ def _read(form: str, match: re.Match[str]) -> Quantity:
 
     if form == "rate":
         return quantity([hours / max(count, 1e-9) for count in reversed(values)], "every")
-    if form in ("interval", "spaced"):
-        return quantity([hours * count for count in values], "every")
+    if form in ("interval", "spaced", "apart"):
+        every = quantity([hours * count for count in values], "every")
+        return replace(every, bound="≤" if "up to" in match[0] else "")
     if form in ("alternate", "every"):
         every = quantity([hours * (2 if form == "alternate" else 1)], "every")
         dosed = re.search(r"(?:\d ?[a-zμ/]+|\0) ?$", match.string[: match.start()][-12:])

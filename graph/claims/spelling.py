@@ -61,5 +61,7 @@ def spell_out(text: str, other: str) -> str:
         full = known[short][0] if found[0].lower() in known.get(short, []) else found[0]
         if found[0].lower() not in full.lower():
             full = found[0]
-        text = re.sub(rf"\b{short}s?\b", full, text.replace(f" ({short})", ""))
+        if found[0].lower() in text.lower():
+            text = text.replace(f" ({short})", "")
+        text = re.sub(rf"\b{short}s?\b", full, text)
     return text

@@ -10,7 +10,8 @@ _CONTRASTS = {"but", "whereas", "however", "although", "though", "while", ";"}
 _CONDITIONS = {"if", "unless", "when", "who", "whose", "except", "provided", "until", "excluding"}
 _NEGATORS = {"not", "no", "never", "without", "nor", "neither"}
 _NEGATIVE = re.compile(
-    r"\b(?:not?|never|nor|neither|none|nothing|without|non|against|avoid\w*|contraindicat\w+|lack\w*"
+    r"\b(?:not?|never|nor|neither|none|nothing|without|non|against|avoid\w*|contraindicat\w+"
+    r"|lack\w*"
     r"|absen\w+|fail\w*|unless|except|exclud\w+|free|stop\w*|discontinu\w+|withh\w+|only|instead"
     r"|rather|little|few|poor\w*|limited|despite|regardless|irrespective|similar\w*|same|until"
     r"|discourag\w+|comparabl\w|equal\w*|alone|(?:un|non)(?!der|it|iv|ifo|il)\w{4,}"
@@ -23,12 +24,12 @@ _AGAINST = re.compile(
 )
 _IMPERATIVE = r"(?:^|[,:] )(?:give|use|start|prescribe|refer|treat|add|take|stop|perform)\b"
 _FIRM = r"must|mandat\w+|compulsory|obligatory|essential|contraindicat\w+|prohibit\w+|forbidden"
-_FIRM += r"|(?:is|are) required|(?:has|have) to|strongly|strong recommendation"
+_FIRM += r"|(?:is|are) required|(?:is|are|still) necessary|(?:has|have) to|strongly|strong recommendation"
 _LEVELS = [
     (1, r"consider(?:ing|ation)?|be considered|may|might|can(?! not)|could|option\w*|suggest\w*"),
     (1, r"conditional\w*|caution\w*|reasonable|think about|possibl\w+"),
     (2, rf"should(?! (?:\w+ )?(?:be )?consider)|offer\w*|recommend\w*|advis\w+|{_IMPERATIVE}"),
-    (2, r"do not|avoid\w*|needs? to|indicated"),
+    (2, r"do not|only|avoid\w*|needs? to|indicated"),
     (3, _FIRM),
 ]
 _STRENGTH = [(level, re.compile(rf"(?<!\w)(?:{words})\b")) for level, words in _LEVELS]
@@ -147,6 +148,13 @@ def _levels(tokens: list[Token]) -> set[int]:
     return {level for level, pattern in _STRENGTH if pattern.search(text)}
 
 
+def _late_levels(tokens: list[Token]) -> set[int]:
+    """In "people who smoke are required to stop" no comma shows where the condition ends."""
+    return (
+        {3} if re.search(r"\b(?:are|is) required to|\bha(?:s|ve) to\b", wording(tokens)) else set()
+    )
+
+
 def check_strength(case: Case) -> Iterator[str]:
     claim, evidence = wording(case.claim.tokens), wording(case.context)
     for claimed, stated in _OVERSTATED:
@@ -154,7 +162,8 @@ def check_strength(case: Case) -> Iterator[str]:
             yield f'The evidence does not go as far as "{word[0]}".'
     for clause in split_at(case.claim.tokens, _CONTRASTS):
         closest = _closest(clause, case)
-        ours, theirs = _levels(clause), _levels(closest) or _levels(case.said)
+        ours = _levels(clause) or _late_levels(clause)
+        theirs = _levels(closest) or _levels(case.said)
         text, source = wording(_main(clause)), wording(_main(closest))
         firmer = ours and 1 not in ours and theirs == {1}
         must = 3 in ours and theirs and 3 not in theirs and not re.search("should|not", source)
@@ -183,13 +192,12 @@ def check_conditions(case: Case) -> Iterator[str]:
     claim = case.claim
     qualified = _has(claim.tokens, {*_CONDITIONS, "with", "without", "for", "in", "after", "once"})
     reworded = qualified and len(case.novel) > 1
-    advises = bool(_levels(claim.tokens)) or any(token.quantity for token in claim.tokens)
     for clause in split_at(claim.tokens, _CONTRASTS):
         stated = _closest(clause, case)
         conditions = list(_conditions(stated))
         plain = keys(token for token in stated if not any(token in part for part in conditions))
         for condition in conditions:
-            if condition[0].text not in _CONDITIONS and not advises:
+            if condition[0].text not in _CONDITIONS and not _advises(claim.tokens):
                 continue
             if _qualifies_something_else(condition, stated, claim.keys):
                 continue
@@ -198,13 +206,19 @@ def check_conditions(case: Case) -> Iterator[str]:
             parts = [condition] if condition[0].text == "with" else split_at(condition, {"and"})
             for part in parts:
                 words = keys(part) - plain - _EMPTY_CONDITION
-                if words and not words & claim.keys and (strict or not reworded):
+                # "When discussing treatment" sets the scene and limits nothing.
+                scene = re.match(r"when \w+ing\b", wording(stated)) and part[0].text != "if"
+                if words and not scene and not words & claim.keys and (strict or not reworded):
                     yield f'The claim leaves out the condition "{wording(part)}".'
         groups = [token for token in stated if token.key in _NARROWING]
         unnamed = not any(token.facet in ("age", "motherhood") for token in claim.tokens)
-        if groups and advises and unnamed and "adults" not in keys(stated):
-            if not {"age", "old", "fetus"} & claim.keys:
-                yield f'The claim leaves out that this is about "{groups[0].text}".'
+        unnamed &= not {"age", "old", "fetus"} & claim.keys and "adults" not in keys(stated)
+        if groups and unnamed and _advises(claim.tokens):
+            yield f'The claim leaves out that this is about "{groups[0].text}".'
+
+
+def _advises(tokens: list[Token]) -> bool:
+    return bool(_levels(tokens)) or any(token.facet in ("#mg", "#%", "#mmHg") for token in tokens)
 
 
 def _qualifies_something_else(condition: list[Token], stated: list[Token], said: set[str]) -> bool:

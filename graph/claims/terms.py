@@ -80,6 +80,10 @@ def check_rivals(case: Case) -> Iterator[str]:
         unused = [other for other in rivals if other.key not in case.claim.keys]
         scope = case.context if token.kind in ("drug", "class") else case.said
         if unused and token.key not in keys(scope):
+            if token.facet == "sequence" and {"until", "wait"} & {
+                t.text for t in case.claim.tokens
+            }:
+                continue
             if token.facet in ("amount", "sequence") and not _same_object(token, unused, case):
                 continue
             yield f'The claim says "{token.text}" where the evidence says "{unused[0].text}".'
@@ -119,7 +123,8 @@ def _comparison_agrees(case: Case) -> bool | None:
     if not claimed or not stated or claimed[0].facet != stated[0].facet:
         return None
     (direction, left, right), (stated_direction, stated_left, stated_right) = claimed, stated
-    kept, swapped = len(right & stated_right), len(right & stated_left - stated_right)
+    kept = len(right & stated_right - stated_left)
+    swapped = len(right & stated_left - stated_right)
     if swapped > kept and left & stated_right - stated_left:
         return direction.key != stated_direction.key
     return direction.key == stated_direction.key if kept > swapped else None
@@ -131,5 +136,5 @@ def _comparison(tokens: list[Token]) -> tuple[Token, set[str], set[str]] | None:
     comparative = [token for token in directions if re.search("er$|^more|^less|ior$", token.text)]
     if not rest or not directions or left[-1].text == "rather":
         return None
-    right = [token for token in next(split_at(rest[0], ",;")) if token.kind != "glue"][:3]
+    right = [t for t in next(split_at(rest[0], {",", ";", "and"})) if t.kind != "glue"][:3]
     return (comparative or directions)[-1], keys(left), keys(right)

@@ -11,7 +11,7 @@ class _Factor(NamedTuple):
 
 _YOUNG = r"child(?!-?bearing)\w*|pa?ediatric|infants?|neonat\w+|adolescents?"
 _OLD = r"elderly|geriatric|older (?:adults|people|patients)"
-_AGE = r"\d+[- ]?(?:years?|yrs?|months?|weeks?|days?)[- ](?:old|of age)|aged? (?:\w+ ){0,2}[<>≥≤]? ?\d+"
+_AGE = r"\d+[- ]?(?:year|yr|month|week|day)s?[- ](?:old|of age)|aged? (?:\w+ ){0,2}[<>≥≤]? ?\d+"
 _KIDNEY = r"e?gfr|creatinine|crcl|dialysis|ha?emodialysis|ckd"
 _FACTORS = {
     "age": _Factor(

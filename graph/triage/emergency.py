@@ -1,5 +1,6 @@
 """Recognises a present emergency by red flags, whatever the library holds."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -7,7 +8,11 @@ from functools import cache
 from pydantic import BaseModel
 
 from guidegraph.graph.triage.framing import current_clauses, framed
+from guidegraph.graph.triage.likeness import resembled_kind
 from guidegraph.graph.triage.patterns import pattern, plain, red_flags
+from guidegraph.kg.errors import EncoderError
+from guidegraph.kg.settings import LibrarySettings
+from guidegraph.kg.text import is_latin
 
 _LOOK_BACK = 90
 
@@ -17,14 +22,26 @@ class Emergency(BaseModel):
     advice: str
 
 
-def find_emergency(question: str) -> Emergency | None:
+def find_emergency(question: str, *, settings: LibrarySettings | None = None) -> Emergency | None:
     """None for a textbook question, a past event, a supposition or a symptom that is denied."""
     text = plain(question)
     clauses = current_clauses(text)
     if not clauses:
         return None
     ongoing = [c for c in clauses if framed("present", c)] if framed("over", text) else clauses
+    name = _flagged_kind(text, clauses, ongoing)
+    if not name and is_latin(text):
+        # The rules must work without a model; the search that follows reports what is wrong.
+        with contextlib.suppress(EncoderError):
+            name = resembled_kind(ongoing, settings or LibrarySettings())
+    if not name:
+        return None
+    kind = next(kind for kind in red_flags()["kinds"] if kind["name"] == name)
+    chinese = len(re.findall("[\u3400-\u9fff]", text)) > len(text.split()) / 2
+    return Emergency(kind=name, advice=kind["advice_zh" if chinese else "advice"])
 
+
+def _flagged_kind(text: str, clauses: Sequence[str], ongoing: Sequence[str]) -> str | None:
     @cache
     def holds(name: str, even_if_over: bool) -> bool:
         if name in red_flags()["context"]:
@@ -36,9 +53,7 @@ def find_emergency(question: str) -> Emergency | None:
         for rule in kind["rules"]:
             needs = [need.split("|") for need in rule.split(" + ")]
             if all(any(holds(name, lasting) for name in need) for need in needs):
-                chinese = len(re.findall("[\u3400-\u9fff]", text)) > len(text.split()) / 2
-                advice = kind["advice_zh" if chinese else "advice"]
-                return Emergency(kind=kind["name"], advice=advice)
+                return str(kind["name"])
     return None
 
 
@@ -46,9 +61,9 @@ def _affirmed(sign: re.Pattern[str], clauses: Sequence[str]) -> bool:
     for clause in clauses:
         for match in sign.finditer(clause):
             before = clause[max(0, match.start() - _LOOK_BACK) : match.start()]
-            if not (_ends_with("denied", before) or _ends_with("mentioned", before)):
-                if not _in_denied_list(before, clause[match.end() :]):
-                    return True
+            absent = _ends_with("denied", before) or _ends_with("mentioned", before)
+            if not absent and not _in_denied_list(before, clause[match.end() :]):
+                return True
     return False
 
 

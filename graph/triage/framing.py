@@ -7,8 +7,9 @@ from guidegraph.graph.triage.patterns import pattern
 
 _SENTENCE = re.compile(r"(?:[^.!?;\n。]|(?<=\d)\.(?=\d))+")
 _CLAUSE = re.compile(
-    r"[,:] ?(?=(?:and |so )?(?:i|he|she|we|my|his|her|it|its|now|today|what|how|which|should|is|can|could|do)\b)"
-    r"| (?=but |and (?:now|today|tonight|this|i|he|she|my|his|her)\b|(?<!right )now (?:i|he|she|my)\b)"
+    r"[,:] ?(?=(?:and |so )?(?:i|he|she|we|my|his|her|it|its|now|today|what|how|which|should|is"
+    r"|can|could|do)\b)|,? (?=but |and (?:now|today|tonight|this|i|he|she|my|his|her|ha(?:s|ve))\b"
+    r"|(?<!right )now (?:i|he|she|my)\b)"
     r"|,(?=现在|今天|但|该|应)"
 )
 

@@ -22,6 +22,8 @@ def pattern(table: str, name: str, suffix: str = "") -> re.Pattern[str]:
     """Compiled on first use, since most questions need only a few."""
     source = red_flags()[table][name].strip().replace("\n", "|")
     source = re.sub(r"\{([a-z]+)\}", lambda word: red_flags()["words"][word[1]], source)
+    if table == "signs":
+        source = source.replace(r"(?:\w+ )", r"(?:(?!not? |never )\w+ )")
     source = source.replace(" ~ ", _GAP).replace("~ ", _GAP[3:])
     # Chinese has no spaces, so a word's edge is only an edge between Latin letters or digits.
     edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"

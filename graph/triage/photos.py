@@ -17,7 +17,7 @@ _REQUEST = re.compile(
             rf"\b(?:i|we)(?:'ve|'m|'ll| \w+){{0,2}} {_SENT} (?:\w+ ){{0,3}}{_STUDY}\b",
             rf"\b{_STUDY} (?:\w+ ){{0,2}}(?:attached|uploaded|enclosed|below|above)\b",
             rf"\b{_STUDY} (?:that |which )?(?:i|we)(?:'ve| \w+)? (?:{_SENT}|took|taken)",
-            rf"\b(?:this|these|my|our|here(?:'s| is| are)(?: an?| some| the)?) (?:\w+ )?{_PICTURE}\b",
+            rf"\b(?:this|these|my|our|here(?:'s| is| are)(?: an?| the)?) (?:\w+ )?{_PICTURE}\b",
             rf"\b{_PICTURE} of (?:my|our|his|her|this|the patient|a patient)",
             rf"\b(?:look(?:ing)? at|see|check|examine|analy[sz]e|judg\w+ (?:by|from)|based on"
             rf"|(?:tell|diagnose|identify) (?:\w+ ){{0,4}}from) (?:the|an?) {_PICTURE}\b",
