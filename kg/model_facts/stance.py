@@ -1,0 +1,53 @@
+"""Whether a statement leans the way that a relation does. In doubt it does not."""
+
+import re
+from collections.abc import Sequence
+
+from guidegraph.kg.knowledge.ontology import Relation
+from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, DOUBT, NEGATION, REMEDIES
+from guidegraph.kg.model_facts.quotes import locate
+
+# These say when a statement applies, or what it does not choose; a "not" in them denies nothing.
+_ASIDE = re.compile(
+    r"\b(?:if|when|unless|where|except|for whom|in whom|instead of|rather than)\b[^,;:.\n]*"
+    r"|\b(?:who|that|which) (?:cannot|(?:do|does|did|has|have|had) not) (?:tolerat|respond|improv)"
+    r"[^,;:.\n]*|\bless than\b|\bwith or without\b"
+)
+_WARNING = re.compile(
+    r"\b(?:avoid\w*|contra-?indicat\w+|stop\w*|discontinu\w+|withh[eo]ld\w*|withdraw\w*"
+    r"|discourag\w+|unsafe|unsuitable|inappropriate|harmful|unnecessary|obsolete)\b"
+)
+_PROHIBITION = re.compile(
+    r"\b(?:(?:do|should|must) not|don['’]t|never|against|cannot be"
+    r"|not (?:\w+ )?(?:recommended|advised|indicated))\b"
+)
+_WARNING_LIFTED = re.compile(rf"(?:{NEGATION.pattern})(?: [\w-]+){{0,4}} {_WARNING.pattern}")
+
+
+def bears_out(
+    name: str, relation: Relation, statement: str, headings: Sequence[str], ends: Sequence[str]
+) -> bool:
+    """`ends` are the fact's words that stand in the statement."""
+    whole = "\n".join([*headings, statement]).lower()
+    main = _ASIDE.sub(" ", whole)
+    if DOUBT.search(statement.lower()):
+        return False
+    if ADVISED_AGAINST.search(relation.sentence):
+        warned = _WARNING.search(main) or _PROHIBITION.search(main) or ADVISED_AGAINST.search(main)
+        return bool(warned) and not _WARNING_LIFTED.search(main) and _in(main, ends[:1])
+    if name in relation.inverse:  # "Do not combine X with Y" states an interaction
+        return not NEGATION.search(_PROHIBITION.sub(" ", main))
+    if NEGATION.search(main):
+        return False
+    recommends = not relation.warning and not set(REMEDIES).isdisjoint(
+        (relation.subject[0], relation.object[0])
+    )
+    if not recommends:
+        return True
+    # "Offer X if Y is not tolerated" recommends no Y.
+    remedy = ends[:1] if relation.subject[0] in REMEDIES else ends[1:]
+    return _in(main, remedy) and not (_WARNING.search(main) or _PROHIBITION.search(whole))
+
+
+def _in(main: str, ends: Sequence[str]) -> bool:
+    return all(locate(words, main) for words in ends if words)
