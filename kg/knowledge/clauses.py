@@ -24,7 +24,7 @@ _AUXILIARIES = re.compile(
 _LINKING = re.compile(r" (?:is|are|can|may|has|have|remains?) |, (?:an?|which) ")
 _CITATION = re.compile(
     r" ?\[[\d, –-]+\]| ?\[(?:\d{4}|see )[^\]]*\]| ?\((?:see|table|figure) [^)]*\)"
-    r"| \( ?\d+(?:\.\d+)?(?: ?[,–] ?\d+(?:\.\d+)?)* ?\)|[*†‡“”]",
+    r"| \( ?\d+(?:\.\d+)?(?: ?[,–] ?\d+(?:\.\d+)?)* ?\)|[*†‡“”]|‘‘|’’",
     re.IGNORECASE,
 )
 _CONDITION = re.compile(
@@ -36,7 +36,7 @@ _CONDITION = re.compile(
 )
 _NO_CONDITION = re.compile(
     r"(?:in (?:line with|addition$|general|contrast|summary|particular|fact|recent|practice|turn)"
-    r"|for (?:example|instance|this reason)|as (?:a result|well|such|noted|mentioned|follows)|to date|on the other)",
+    r"|for (?:example|instance|this reason)|as (?:a result|well|such|noted|mentioned|follows)|to date|on the other|in this context)",
     re.IGNORECASE,
 )
 _REASON = re.compile(r",? (?:because|since|as (?:this|these|it|they)|which)\b.*")
@@ -102,6 +102,16 @@ def condition(words: str) -> str:
     if words[0] == "(" and words.find(")") == len(words) - 1:
         words = words[1:-1].strip()
     return shortened(words)
+
+
+def unsentenced(words: str) -> str:
+    """Without the capital that opened a sentence or a cell."""
+    first = words.partition(" ")[0]
+    return (
+        words[0].lower() + words[1:]
+        if first.istitle() and "'" not in first and "’" not in first
+        else words
+    )
 
 
 def shortened(words: str) -> str:

@@ -24,6 +24,7 @@ class Cue:
 
     def __init__(self, source: str) -> None:
         self.source = source
+        self.words = frozenset(re.findall(r"[a-z]+", source.lower()))
         elements = _ELEMENT.findall(source.lower())
         for element in elements:
             if not (element == "..." or _SLOT.fullmatch(element) or _WORDS.fullmatch(element)):

@@ -1,9 +1,9 @@
 """The entities and facts of one document, found by rules alone."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from guidegraph.kg.knowledge.kinds import read_kinds
+from guidegraph.kg.knowledge.kinds import read_aliases, read_classes
 from guidegraph.kg.knowledge.labels import announced, label_condition
 from guidegraph.kg.knowledge.ontology import load_ontology, ontology_version
 from guidegraph.kg.knowledge.recognition import Recognizer, uncapitalized
@@ -33,41 +33,31 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
     texts = [recognizer.read(passage.text) for passage in passages]
     topics = Topics(recognizer, title, texts)
 
-    facts: dict[tuple[object, ...], StatedFact] = {}
+    facts: list[StatedFact] = []
     mentions = []
-    wordings: dict[str, Counter[str]] = {}
+    wordings: dict[str, Counter[str]] = defaultdict(Counter)
     for ordinal, (passage, text) in enumerate(zip(passages, texts, strict=True)):
         label = recognizer.label(passage.caption or (passage.heading or (title,))[-1])
-        named = [(piece, m) for piece in (text, label) for m in piece.mentions]
-        if not topics.is_medical:
-            named += [(piece, m) for piece in (text, label) for m in recognizer.proper_names(piece)]
-        mentions.append(sorted({mention.key for _, mention in named}))
-        for piece, mention in named:
-            wordings.setdefault(mention.key, Counter())[
-                piece.wording(mention.start, mention.end)
-            ] += 1
+        keys = set()
+        for piece in (text, label):
+            names = [] if topics.is_medical else recognizer.proper_names(piece)
+            for mention in (*piece.mentions, *names):
+                keys.add(mention.key)
+                wordings[mention.key][piece.wording(mention.start, mention.end)] += 1
+        mentions.append(sorted(keys))
 
-        about = topics.of(passage, text)
-        path = [part for part in (*passage.heading, passage.caption) if part and part != title]
-        if any(BACK_MATTER.search(heading.lower()) for heading in path[-3:]):
+        about, path = topics.of(passage, text), topics.headings(passage)[-3:]
+        if any(BACK_MATTER.search(heading.lower()) for heading in path):
             continue
-        section = next(
-            filter(None, (announced(ontology, h) for h in reversed(path[-2:] or [title]))), ()
-        )
-        limits = list(map(label_condition, path[-3:]))
+        announcements = (announced(ontology, heading) for heading in path[:-3:-1] or [title])
+        section = next(filter(None, announcements), ())
+        limits = list(map(label_condition, path))
         setting = Setting(
             ontology, recognizer, ordinal, text, about, limits, section, topics.about_a_drug
         )
-        if passage.kind == "table_row":
-            read_row(setting, passage)
-        else:
-            read_prose(setting, passage, title)
         if not ordinal or passage.heading != passages[ordinal - 1].heading:
             read_subheading(setting, passage)
-        read_kinds(setting, passage)
-        for fact in setting.facts:
-            claim = (fact.subject.wording, fact.relation, fact.object.wording.lower())
-            facts.setdefault((ordinal, *claim), fact)
+        facts += _facts(setting, passage, title)
 
     for short in recognizer.long_forms:
         for mention in recognizer.read(short).mentions[:1]:
@@ -80,4 +70,17 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
     entities = [
         Named(key, *recognizer.concept(key), dict(wordings[key])) for key in sorted(wordings)
     ]
-    return Extraction(entities, *defined, mentions, list(facts.values()), settings.models_dir)
+    return Extraction(entities, *defined, mentions, facts, settings.models_dir)
+
+
+def _facts(setting: Setting, passage: Passage, title: str) -> list[StatedFact]:
+    if passage.kind == "table_row":
+        read_row(setting, passage)
+    else:
+        read_prose(setting, passage, title)
+    read_classes(setting, passage)
+    read_aliases(setting, passage)
+    unique: dict[tuple[str, str, str], StatedFact] = {}
+    for fact in setting.facts:
+        unique.setdefault((fact.subject.wording, fact.relation, fact.object.wording.lower()), fact)
+    return list(unique.values())

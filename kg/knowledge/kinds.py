@@ -1,42 +1,62 @@
-"""Which class a drug belongs to, where a text shows it by example rather than by a verb."""
+"""Classes and other names that a text shows by example or in brackets, rather than by a verb."""
 
 import re
+from itertools import pairwise
 
-from guidegraph.kg.knowledge.objects import targets
-from guidegraph.kg.knowledge.ontology import IS_A
+from guidegraph.kg.knowledge.clauses import Span
+from guidegraph.kg.knowledge.names import is_abbreviation
+from guidegraph.kg.knowledge.objects import entities
+from guidegraph.kg.knowledge.ontology import ALIAS, IS_A
 from guidegraph.kg.knowledge.recognition import Found
+from guidegraph.kg.knowledge.rows import names_remedy, pieces
 from guidegraph.kg.knowledge.setting import Setting, mention_term
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.text import sentence_ranges
 
 _EXAMPLES_FOLLOW = re.compile(
     r"(?: (?:drugs|agents|class|medications))?(?: \([A-Za-z-]{2,7}\))?"
-    r"(?:,? \(?(?:such as|including|like|for example,?|e\.?g\.?,?) |(?<=s) ?\(|(?<=s): )"
+    r"(?:,? \(?(?:such as|including|like|for example,?|e\.?g\.?,?) | ?\(|: )"
 )
 
 
-def read_kinds(setting: Setting, passage: Passage) -> None:
-    """As in "statins such as simvastatin", or a drug in the cell beside its class."""
+def read_classes(setting: Setting, passage: Passage) -> None:
+    """As in "statins such as simvastatin", or a drug in the same row as its class."""
+    text, cells = setting.text, passage.cells
     relation = setting.ontology.relations.get(IS_A)
-    text = setting.text
     for group in text.within(0, len(text.text), relation.object) if relation else ():
-        if not is_class(setting, group):
+        if not re.search(r"[^u]s$", text.text[group.start : group.end]):  # a class is a plural
             continue
-        cell = next((n for n, c in enumerate(passage.cells[:-1]) if c.start == group.start), None)
+        places = []
         if follows := _EXAMPLES_FOLLOW.match(text.text, group.end):
-            span = next((s for s in sentence_ranges(text.text) if s[1] >= group.end), (0, 0))
-            members = (follows.end(), span[1])
-        elif cell == 0 and passage.cells[0].end - group.end < 12:
-            members = passage.cells[1][1:]
-            span = (0, members[1])
-        else:
-            continue
+            quote = _sentence_of(passage, group)
+            places.append(((follows.end(), quote[1]), quote))
+        if cells and cells[0].start == group.start:
+            drugs = [cell for cell in cells[1:] if names_remedy(setting, cell)]
+            places += [(piece, (0, cell.end)) for cell in drugs for piece in pieces(setting, cell)]
         whole = mention_term(setting.recognizer, text, group)
-        for member in targets(setting, None, text, *members, [group.type]):
-            setting.state(member.term, IS_A, whole, [], span)
+        for members, quote in places:
+            for member in entities(setting, text, members, [group.type]):
+                setting.state(member.term, IS_A, whole, [], quote)
 
 
-def is_class(setting: Setting, mention: Found) -> bool:
-    return setting.text.lowered[mention.end - 1] == "s" and not setting.text.lowered[
-        mention.start : mention.end
-    ].endswith("us")
+def read_aliases(setting: Setting, passage: Passage) -> None:
+    """As in "timolol (Timoptic)", where the vocabulary agrees that the two are one."""
+    text = setting.text
+    for first, second in pairwise(text.mentions if ALIAS in setting.ontology.relations else ()):
+        bracketed = (
+            text.text[first.end : second.start] == " (" and text.text[second.end :][:1] == ")"
+        )
+        if (
+            first.key == second.key
+            and bracketed
+            and not any(is_abbreviation(text.text[m.start : m.end]) for m in (first, second))
+        ):
+            terms = [mention_term(setting.recognizer, text, m) for m in (first, second)]
+            setting.state(terms[0], ALIAS, terms[1], [], _sentence_of(passage, first))
+
+
+def _sentence_of(passage: Passage, mention: Found) -> Span:
+    around = (cell[1:] for cell in passage.cells if cell.start <= mention.start < cell.end)
+    start, end = next(around, (0, len(passage.text)))
+    sentences = ((start + a, start + b) for a, b in sentence_ranges(passage.text[start:end]))
+    return next((span for span in sentences if span[1] >= mention.end), (start, end))

@@ -5,25 +5,31 @@ from functools import lru_cache
 
 from guidegraph.kg.knowledge.clauses import tidy
 from guidegraph.kg.knowledge.cues import CueIndex
-from guidegraph.kg.knowledge.objects import targets
+from guidegraph.kg.knowledge.objects import entities
 from guidegraph.kg.knowledge.ontology import Ontology, Relation
+from guidegraph.kg.knowledge.recognition import uncapitalized
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.setting import Setting, is_kin
 from guidegraph.kg.knowledge.wording import DOUBT, NEGATION
 
 _AGAINST = re.compile(
-    r"\b(?:avoid\w*|stop\w*|discontinu\w+|withdraw\w*|resistance|induced|fail(?:ed|ure of)|interfer\w+"
-    r"|(?:can|may|that) cause|elevat\w+|raise|worsen\w*|outcomes?|goals?|aims?|principles|adherence|costs?|trials?|stud(?:y|ies))\b"
+    r"\b(?:avoid\w*|stop\w*|discontinu\w+|withdraw\w*|resistance|induced|fail(?:ed|ure of)"
+    r"|interfer\w+|(?:can|may|that) cause|elevat\w+|raise|worsen\w*|outcomes?|goals?|aims?"
+    r"|principles|adherence|costs?|trials?|stud(?:y|ies)|line of|response|duration)\b"
 )
-_OWNER = re.compile(r"\b(?:of|for|to|with|from) (?:the development of |developing )?")
+_OWNER = re.compile(r"\b(?:of|for|with|from|(?<=ions )to|to (?:treat|prevent|diagnose|manage)) ")
+_OWNED = re.compile(r"(?:s|risk|classification|severity) (?:of|for) ")
 _NO_OWNER = re.compile(
-    r"(?:the )?(?:following|disease|condition|treatment|therapy|use|choice|patients?|adults|children|people)\b(?! with)"
+    r"(?:the )?(?:following|disease|condition|treatment|therapy|use|choice|patients?|adults"
+    r"|children|people|progression)\b(?! with)"
 )
+_OWNER_END = re.compile(r" (?:include|are|is|may|can|should)\b|$")
 _GROUP = re.compile(
-    r"(?:\b(?:in|for|during) |^[\d. ]*)((?:\w+ )?(?:people|patients|adults|children|women|men|persons|infants)"
-    r"(?: (?:with|who|aged|under|over|without|of)\b[^:()]+)?$|pregnan\w+(?: women)?|lactation|breastfeeding"
-    r"|the elderly|(?:renal|hepatic) impairment|p(?:a)?ediatric\b|geriatric\b)"
-    r"|\b((?:first|second|third)[- ]line|step \d)",
+    r"(?:\b(?:in|for|during) |^[\d. ]*)"
+    r"((?:\w+ )?(?:people|patients|adults|children|women|men|persons|infants)"
+    r"(?: (?:with|who|aged|under|over|without|of)\b[^:()]+)?$|pregnan\w+(?: women)?|lactation"
+    r"|breastfeeding|the elderly|(?:renal|hepatic) impairment|pa?ediatric\b|geriatric\b|progression)"
+    r"|\b((?:first|second|third)[- ]line|step \d|baseline|follow-up(?= monitoring))",
     re.IGNORECASE,
 )
 
@@ -40,36 +46,40 @@ def _announced(headings: CueIndex[str], label: str) -> tuple[str, ...]:
         return ()
     # In "side effects of treatment" the first noun says what is listed; in "drug class", the last.
     start, end, _ = min(hits)
-    while following := [hit for hit in hits if hit[0] == end + 1]:
+    while following := [hit for hit in hits if hit[0] == end + 1 and label[end] == " "]:
         start, end, _ = following[0]
     if NEGATION.search(label, 0, end + 30):
         return ()
-    return tuple(dict.fromkeys(name for first, _, name in hits if first == start))
+    names = [name for first, _, name in hits if first == start]
+    if label[end : end + 1] == "/":
+        names += _announced(headings, label[end + 1 :])
+    return tuple(dict.fromkeys(names))
 
 
 @lru_cache(4096)
 def label_condition(label: str) -> str:
     """Whom or what stage it confines its text to."""
     match = _GROUP.search(label.rstrip(": "))
-    return tidy(match[1] or match[2]) if match else ""
+    words = tidy(match[1] or match[2]) if match else ""
+    return uncapitalized(words)
+
+
+def has_owner(label: str) -> bool:
+    """Whether it says whose signs, doses or risks these are."""
+    owned = _OWNED.search(label.lower())
+    return owned is not None and not _NO_OWNER.match(label.lower(), owned.end())
 
 
 def subjects_of(setting: Setting, label: str, relation: Relation) -> list[Term]:
     """What it names, or else the topic. "Signs of" something unknown has no subject."""
     text, types = setting.recognizer.label(label), relation.subject
-    owners = [match.end() for match in _OWNER.finditer(text.lowered)]
-    for start in (
-        (*owners, 0)
-        if not re.search(r"\b(?:in|during) ", text.lowered[: (owners or [0])[0]])
-        else (0,)
-    ):
-        verb = re.search(r" (?:include|are|is|may|can|should)\b", text.lowered[start:])
-        end = start + verb.start() if verb else len(label)
-        if named := targets(setting, None, text, start, end, types):
-            return [target.term for target in named]
     topic = setting.topic(types, relation)
-    mentions = text.within(0, len(label), types)
-    if mentions:
+    # Whatever follows "in" is the circumstance: "treatment of gout in people with asthma".
+    own = re.split(r" (?:in|during) ", text.lowered)[0]
+    for start in (*(match.end() for match in _OWNER.finditer(own)), 0):
+        end = _OWNER_END.search(text.lowered, start)
+        if named := entities(setting, text, (start, end.start() if end else len(label)), types):
+            return [target.term for target in named]
+    if mentions := text.within(0, len(label), types):
         return topic if topic and any(is_kin(m.key, topic[0].key) for m in mentions) else []
-    owned = re.search(r"(?:s|risk|classification) (?:of|for) ", text.lowered)
-    return [] if owned and not _NO_OWNER.match(text.lowered, owned.end()) else topic
+    return [] if has_owner(label) else topic

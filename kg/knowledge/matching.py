@@ -92,14 +92,19 @@ class Matcher:
         if left is not None and all(wanted.ranks for wanted in left):
             keys = {key for wanted in left for key in wanted.ranks}
             places = sorted({place for key in keys for place in triples.by_entity.get(key, ())})
-        ranked: dict[int, tuple[int, Edge]] = {}
+        ranked: dict[int, tuple[int, int, bool, Edge]] = {}
         for edge in triples.edges(places, relations):
             subject, target = triples.ends(edge)
             rank = 0 if left is None else self._rank(left, *subject, inside=False)
             more = 0 if right is None or rank is None else self._rank(right, *target, inside=True)
             if rank is not None and more is not None:
-                ranked.setdefault(edge.place, (rank + more, edge))
-        return [edge for _, edge in sorted(ranked.values())]
+                # An alias has one entity at both ends: lead with the name that was asked for.
+                echo = subject[0] == target[0] and any(
+                    w.words == name_key(target[1]) for w in left or ()
+                )
+                found = (rank + more + echo, edge.place, edge.turned, edge)
+                ranked[edge.place] = min(found, ranked.get(edge.place, found))
+        return [edge for *_, edge in sorted(ranked.values())]
 
     def _wanted(self, name: str, is_object: bool) -> _Wanted:
         """A warning about kidney disease covers its chronic kind, so an object may be broader."""

@@ -1,143 +1,159 @@
 """Reads a relation's objects from a stretch of text, in the form that the ontology gives it."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from guidegraph.kg.knowledge.clauses import condition, has_verb, shortened, tidy
+from guidegraph.kg.knowledge.clauses import Span, condition, has_verb, shortened, tidy, unsentenced
 from guidegraph.kg.knowledge.ontology import Relation
 from guidegraph.kg.knowledge.phrases import Item, names, phrases
-from guidegraph.kg.knowledge.recognition import Text, uncapitalized
+from guidegraph.kg.knowledge.recognition import Text
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.setting import Setting
-from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, FUNCTION_WORDS, REMEDIES
+from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, AILMENTS, FUNCTION_WORDS, REMEDIES
 
 _CLAUSE_END = re.compile(
-    r"[;:]|, (?:which|and (?:is|it|can|may)|but|although|with|while|whereas|often|usually)\b"
+    r"[;:] |, (?:which|and (?:is|it|can|may)|but|although|with|while|whereas|often|usually)\b"
     r"| (?:that|which|and is|characteri[sz]ed by|in which)\b"
 )
-_FIGURE = re.compile(
-    r"\d(?:\d|[.,]\d)* ?(?:%|percent|million|billion|per |in \d|(?:m|mc|µ|μ|k)?g\b|ml\b|units?\b|iu\b|drops?\b)"
-)
+_FIGURE_END = re.compile(r",? (?:whereas|and is|resulting in|which)\b")
+_UNIT = r"(?:%|percent|million|billion|per |in \d|(?:(?:m|mc|µ|μ|k)?g|ml|units?|iu|drops?)\b)"
+_FIGURE = re.compile(rf"\d ?{_UNIT}", re.IGNORECASE)
 _GRADE = re.compile(
     r"\b(?:mild|moderate|severe|early|intermediate|advanced|(?:stage|grade|class) [\divx]+[a-c]?)\b"
 )
-_COMBINATION = re.compile(r"\bcombination of [^,;:]+")
-_ALONE = re.compile(r"\b(?:monotherapy|(?:\S+ )?course)\b")
-_PROVISO = re.compile(r"\b(?:unless|except|only if)\b")
-_EMPTY_DEFINITION = re.compile(
-    r"an? (?:(?:very|un|relatively|common|rare|major|serious|important|frequent|medical|chronic|complex|known|potential),? ?)*"
-    r"(?:disease|disorder|condition|complication|illness|infection)(?: (?:in|among|worldwide)\b|$)"
+_GRADE_END = re.compile(r"[:(,–—]| (?:is|are|this) ")
+_LIST_MARKS = re.compile(r"(?:,? (?:and|or))+$|^(?:[a-z]|[ivx]+|\d{1,2})[.)] ")
+_EMPTY_CLAUSE = re.compile(
+    r"an? (?:(?:very|un|relatively|common|rare|major|serious|important|frequent|medical|chronic"
+    r"|complex|known|potential),? ?)*(?:disease|disorder|condition|complication|illness|infection)"
+    r"(?: (?:in|among|worldwide)\b|$)|(?:required|necessary|needed|appropriate|indicated|possible)\b"
 )
+_COMBINATION = re.compile(r"\bcombination of [^,;:]+")
+_REGIMEN = re.compile(r"\b(?:monotherapy|(?:\S+ )?course)\b")
+_PROVISO = re.compile(r"\b(?:unless|except|only if)\b")
 _LONGEST_CLAUSE = 40
-# A phrase that ends in an entity of one of these types cannot stand for one of the others.
-_AILMENTS = frozenset({"disease", "symptom", "sign"})
+_SHORTEST_CLAUSE = 5
 
 
 class Target(NamedTuple):
-    """An object, what qualifies it alone, and where its words end."""
+    """A subject or an object, and what qualifies it alone."""
 
     term: Term
     conditions: list[str]
-    end: int
 
 
 def objects(
-    setting: Setting, relation: Relation, text: Text, start: int, end: int, *, listed: bool = False
-) -> list[Target]:
-    if relation.form in ("name", "phrase", "kind"):
-        return targets(setting, relation, text, start, end, relation.object, listed=listed)
-    words, conditions = text.text[start:end], []
-    if relation.form == "clause" and not listed:
-        cuts = (m.start() for m in _CLAUSE_END.finditer(words.lower()))
-        words = words[: next((cut for cut in cuts if words.count(" ", 0, cut) >= 4), None)]
-        if _EMPTY_DEFINITION.match(tidy(words).lower()):
-            return []
-    elif relation.form == "figure":
-        figure = _FIGURE.search(words.lower())
-        if not figure or (words.count(" ", 0, figure.start()) > 5 and not listed):
-            return []
-    elif relation.form == "grade":
-        words = re.split(r"[:(,–—]| (?:is|are|this) ", words)[0]
-        conditions = [shortened(tidy(text.text[start + len(words) : end].lstrip(",:–— ")))]
-        if not _GRADE.search(words.lower()) or words.count(" ") > 5:
-            return []
-    wording = re.sub(r"(?:,? (?:and|or))+$|^(?:[a-z]|[ivx]+|\d{1,2})[.)] ", "", tidy(words))
-    if len(wording) < 3 or wording.count(" ") > _LONGEST_CLAUSE:
-        return []
-    if wording.rpartition(" ")[2].lower() in FUNCTION_WORDS or wording.count("(") != wording.count(
-        ")"
-    ):
-        return []
-    return [
-        Target(Term(uncapitalized(wording), "", relation.object[0]), conditions, start + len(words))
-    ]
-
-
-def targets(
     setting: Setting,
-    relation: Relation | None,
+    relation: Relation,
     text: Text,
-    start: int,
-    end: int,
-    types: list[str],
+    span: Span,
     *,
     listed: bool = False,
+    label: str = "",
 ) -> list[Target]:
-    """Without a relation, only known entities: that is how subjects are read."""
-    if relation and relation.form == "phrase":
-        # As in "Skin: rash, itching". Elsewhere a colon comes between a thing and its description.
-        colon = text.text.find(": ", start, min(end, start + 50))
-        if listed and relation.warning and colon > 0 and not has_verb(text.lowered[start:end]):
-            group = tidy(text.text[start:colon])
-            found = targets(setting, relation, text, colon + 2, end, types, listed=True)
-            return [target._replace(conditions=[group, *target.conditions]) for target in found]
-        items = [i for i in phrases(text, start, end, listed=listed) if _fits(i, types)]
+    """A list item or a cell is `listed`. A figure goes by its `label`, such as "daily dose"."""
+    if relation.form == "phrase":
+        return _phrases(setting, relation, text, span, listed)
+    if relation.form in ("name", "kind"):
+        advised_against = listed and ADVISED_AGAINST.search(text.lowered, *span)
+        if advised_against and not relation.warning:
+            return []
+        return entities(setting, text, span, relation.object)
+    words, conditions = text.text[span[0] : span[1]], []
+    if relation.form == "clause":
+        cuts = (cut.start() for cut in _CLAUSE_END.finditer(words) if not listed)
+        words = words[: next((n for n in cuts if len(words[:n].split()) >= _SHORTEST_CLAUSE), None)]
+    elif relation.form == "figure":
+        if not _has_figure(words, label, listed):
+            return []
+        words = f"{tidy(label)}: {tidy(_FIGURE_END.split(words)[0])}"
     else:
-        items = [
-            i
-            for i in names(text, start, end, types)
-            if i.head or _is_known(setting, text, i, types)
+        grade = _GRADE_END.split(words)[0]
+        if not _GRADE.search(grade.lower()) or grade.count(" ") > _SHORTEST_CLAUSE:
+            return []
+        words, conditions = grade, [shortened(tidy(words[len(grade) :].lstrip(",:–— ")))]
+    wording = _LIST_MARKS.sub("", tidy(words))
+    if not _is_whole(wording.lower()):
+        return []
+    return [Target(Term(unsentenced(wording), "", relation.object[0]), conditions)]
+
+
+def _has_figure(words: str, label: str, listed: bool) -> bool:
+    if listed and re.search(rf"\b{_UNIT}", label):  # the unit stands in the header
+        return bool(re.match(r"\W*\d", words))
+    figure = _FIGURE.search(words)
+    return figure is not None and (listed or words.count(" ", 0, figure.start()) <= 5)
+
+
+def _is_whole(wording: str) -> bool:
+    return (
+        len(wording) > 2
+        and wording.count(" ") <= _LONGEST_CLAUSE
+        and wording.rpartition(" ")[2] not in FUNCTION_WORDS
+        and wording.count("(") == wording.count(")")
+        and not _EMPTY_CLAUSE.match(wording)
+    )
+
+
+def entities(setting: Setting, text: Text, span: Span, types: Sequence[str]) -> list[Target]:
+    """Only known entities: that is how subjects are read too."""
+
+    def is_known(item: Item) -> bool:
+        name = setting.recognizer.label(f"{text.text[item.start : item.end]} {item.noun}")
+        return any(m.end - m.start == len(name.text) and m.type in types for m in name.mentions)
+
+    items = [item for item in names(text, *span, types) if item.head or is_known(item)]
+    return _qualified(setting, text, span, items, types)
+
+
+def _phrases(
+    setting: Setting, relation: Relation, text: Text, span: Span, listed: bool
+) -> list[Target]:
+    start, end = span
+    # As in "Skin: rash, itching". Elsewhere a colon comes between a thing and its description.
+    group = re.match(r"([^:(]{2,45}?)(?::| [-–]) ", text.text[start:end])
+    if group and listed and relation.warning and not has_verb(text.lowered[start:end]):
+        found = _phrases(setting, relation, text, (start + group.end(), end), listed)
+        return [
+            target._replace(conditions=[tidy(group[1]), *target.conditions]) for target in found
         ]
+    items = [item for item in phrases(text, *span, listed=listed) if _fits(item, relation.object)]
+    return _qualified(setting, text, span, items, relation.object)
+
+
+def _fits(item: Item, types: Sequence[str]) -> bool:
+    """A drug is no symptom, but "elevated" and the name of a test can be a sign."""
+    if item.head is None or item.head.type in types or item.start < item.head.start:
+        return True
+    return item.head.type in AILMENTS or "risk_factor" in types
+
+
+def _qualified(
+    setting: Setting, text: Text, span: Span, items: Sequence[Item], types: Sequence[str]
+) -> list[Target]:
     found = []
+    last = max((item.stop for item in items), default=0)
     for item in items:
-        last = item.stop >= max(other.stop for other in items)
-        conditions = [condition(text.text[item.end : end if last else item.stop])]
+        conditions = [condition(text.text[item.end : span[1] if item.stop == last else item.stop])]
         if item.head and item.head.type in REMEDIES:
-            if (
-                listed
-                and ADVISED_AGAINST.search(text.lowered, item.end, min(end, item.end + 40))
-                and not (relation and relation.warning)
-            ):
-                continue
-            conditions += _regimen(text, start, item)
-        found.append(Target(setting.term(text, item, types), conditions, item.end))
-    # What follows the last of a series of treatments qualifies them all.
-    if len(found) > 1:
-        shared = found[-1].conditions[0]
-        if _PROVISO.search(shared) or (
-            set(types) <= {*REMEDIES, "examination"} and shared[:1].isalpha()
-        ):
-            found = [target._replace(conditions=[*target.conditions, shared]) for target in found]
+            conditions += _regimen(text, span, item)
+        found.append(Target(setting.term(text, item, types), conditions))
+    # What follows the last of a series of treatments or tests qualifies them all.
+    shared = found[-1].conditions[0] if found else ""
+    if _PROVISO.search(shared) or (
+        types[0] in (*REMEDIES, "examination")
+        and shared[:1].isalpha()
+        and all(i.head or i.noun for i in items)
+    ):
+        return [target._replace(conditions=[*target.conditions, shared]) for target in found]
     return found
 
 
-def _is_known(setting: Setting, text: Text, item: Item, types: list[str]) -> bool:
-    name = setting.recognizer.label(f"{text.text[item.start : item.end]} {item.noun}")
-    return any(m.end - m.start == len(name.text) and m.type in types for m in name.mentions)
-
-
-def _fits(item: Item, types: list[str]) -> bool:
-    if item.head is None or item.head.type in types:
-        return True
-    if set(types) <= _AILMENTS:
-        return item.head.type in _AILMENTS or item.start < item.head.start
-    return True
-
-
-def _regimen(text: Text, start: int, item: Item) -> list[str]:
+def _regimen(text: Text, span: Span, item: Item) -> list[str]:
     """That it is meant in a combination, alone, or as a course."""
     found = [
-        m for m in _COMBINATION.finditer(text.lowered, start) if m.start() < item.start < m.end()
+        m for m in _COMBINATION.finditer(text.lowered, *span) if m.start() < item.start < m.end()
     ]
-    found += _ALONE.finditer(text.lowered, start, item.start)
+    found += _REGIMEN.finditer(text.lowered, span[0], item.start)
     return [tidy(text.text[match.start() : match.end()]).removeprefix("a ") for match in found]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from guidegraph.kg.knowledge.clauses import has_verb
@@ -17,40 +18,52 @@ from guidegraph.kg.knowledge.wording import (
 
 _EXAMPLES = r"such as|including|for example|e\.?g\.?|i\.?e\.?|especially|particularly|notably|like"
 _SEPARATOR = re.compile(
-    rf"[(\[]|[)\]]|(?:(?:[,;](?!\d)| •| \+| and/or| and| or| as well as| plus| (?:{_EXAMPLES}):?)(?=[ ,]))+ ?"
+    r"[(\[]|[)\]]|(?:(?:[,;](?!\d)| •| \+| and/or| (?:and|or)(?: with)?| as well as| plus"
+    rf"| accompanied by| (?:{_EXAMPLES}):?)(?=[ ,]))+ ?"
 )
-_BRACKETED_EXAMPLES = re.compile(rf" ?[(\[](?:(?:{_EXAMPLES})[,:]? )?([^()\[\]]+)")
+_BRACKETED_EXAMPLES = re.compile(rf"[(\[](?:(?:{_EXAMPLES})[,:]? )?([^()\[\]]+)")
+_EXAMPLES_FOLLOW = re.compile(rf" ?(?:[(\[](?:{_EXAMPLES})[,:]? |: )")
+_SOME_DRUGS = re.compile(r"(?:drugs|agents|medicines|medications) (?:that|which)\b")
 _FILLER = re.compile(
     r"(?:[\W_]+|(?:[a-z]|[ivx]+|\d{1,2})[.)] |\d+(?:\.\d+)+ "
-    r"|(?:a|an|the|any|either|both|other|some|certain|also|and|or|then|rarely|possibly|sometimes"
-    r"|occasionally|often|usually|typically|mainly|even|only|having|being|potential|possible"
-    r"|however|therefore|thus|currently|additionally|furthermore|moreover|overall|similarly|clinically|generally|all|these|as)\b"
-    r"|(?:use|presence|development|addition|administration|choice|option|trial|course|application"
-    r"|evidence|cases|reports|treatment|management|diagnosis|onset|risk) of |(?:treatment|therapy|monotherapy) with "
-    r"|(?:\w+ )?(?:treatment|management) of |(?:an? )?(?:increased|higher) risk of |developing |adopt "
-    r"|(?:\w+ )?(?:patients?|people|persons|individuals|those|adults|anyone) (?:with|who have|on|taking) "
-    r"|(?:\S+ ){0,2}(?:course|combination) of |using |starting |adding |offering )*"
+    r"|(?:an?|the|any|either|both|other|some|certain|also|and|or|then|rarely|possibly|sometimes"
+    r"|occasionally|often|usually|typically|mainly|even|only|having|being|potential|possible|all"
+    r"|however|therefore|thus|currently|additionally|furthermore|moreover|overall|similarly|these"
+    r"|clinically|generally|as|using|starting|adding|offering|developing|adopt)\b(?!-)"
+    r"|(?:use|presence|development|addition|administration|choice|option|trial|application"
+    r"|evidence|cases|reports|diagnosis|onset|(?:increased |higher )?risk) of "
+    r"|(?:[\w-]+ )?(?:treatment|management|stages?) of |(?:treatment|therapy|monotherapy) with "
+    r"|(?:\w+ )?(?:patients?|people|persons|individuals|those|adults|anyone)"
+    r" (?:with|who have|who are|on|taking) "
+    r"|(?:\S+ ){0,2}(?:course|combination) of )*"
 )
 _SAME_THING = re.compile(rf"(?:[ -](?:eye )?(?:{'|'.join(sorted(FORMS))})\b|[*†‡®™])*")
+# Where a phrase's own words end, and what qualifies it begins.
 _TAIL = re.compile(
-    r" ?(?:[(\[:]|[–—-] )| (?:in|for|if|when|unless|while|during|after|before|until|at|as|that|which"
-    r"|who|where|because|but|since|due to|despite|within|alone|once|twice|daily|only|rather than"
-    r"|instead of|compared|leading to|resulting in|caused by|associated with|characterized by"
-    r"|requiring|occurring|affecting|involving|depending|according|followed by|with(?:out)?|covered"
-    r"|accompanied|represented|irrespective|regardless|lasting|located|seen|found)\b"
+    r" ?(?:[(\[:]|[–—]|- )| (?:in|for|if|when|unless|while|during|after|before|until|at|as|that"
+    r"|which|who|where|because|but|since|due to|despite|within|alone|once|twice|daily|only"
+    r"|rather than|instead of|compared|leading to|resulting in|caused by|associated with"
+    r"|characteri[sz]ed by|requiring|occurring|affecting|involving|depending|according|followed by"
+    r"|with(?:out)?|covered|represented|irrespective|regardless|lasting|located|seen|found)\b"
 )
 _AFTER_NAME = re.compile(
-    r"$|[ ,]*[.:;/]| ?[\d(\[]| (?:to|on|by|every|from|using|and|or|of|is|are|can|may|ha(?:s|ve)|should)\b"
+    r"$|[ ,]*[.:;/]| ?[\d(\[]"
+    r"| (?:to|on|by|every|from|using|and|or|of|is|are|can|may|has|have|should)\b"
 )
+_PARTNER = re.compile(r"(?: \([^)]*\))? (?:with|in combination with|combined with|using) ")
+_ASIDES_AND_AMOUNTS = re.compile(r"\([^)]*\)|\d\S* ?\w*")
 _THRESHOLD = re.compile(
-    r"(?:(?!(?:with|in|if|is|are|who|and)\b)[a-z][\w-]* ){1,4}(?:(?:less|greater|more|older|younger) than|below|above|over|under|[<>≤≥])"
-    r" ?\d[\d.]*(?: ?(?!(?:in|if|with|who|and|or|is|are|for|at)\b)[^\s(\[,;]+){0,3}"
+    r"(?:(?!(?:with|in|if|is|are|who|and)\b)[a-z][\w-]* ){1,4}"
+    r"(?:(?:less|greater|more|older|younger) than|below|above|over|under|[<>≤≥]) ?\d[\d.]*"
+    r"(?: ?(?!(?:in|if|with|who|and|or|is|are|for|at)\b)[^\s(\[,;]+){0,3}"
 )
 _VAGUE = re.compile(
-    r"(?:\w+ )?(?:others?|factors?|conditions?|causes?|symptoms?|signs?|features?|effects?|events?"
-    r"|patients?|people|drugs?|agents?|medications?|treatments?|reactions?|problems?|types?|forms?"
-    r"|groups?|risks?|changes?|findings?|abnormalit(?:y|ies)|complications?|combinations?|ones?|things?|ways?|none|unknown|yes|n/a|total|following|mechanisms?)$"
-    r"|^(?:diseases?|disorders?|infections?|table|figure|box|section|appendix)\b(?! of)"
+    r"(?:\w+ )?(?:(?:other|factor|condition|cause|symptom|sign|feature|effect|event|patient|drug"
+    r"|agent|medication|treatment|reaction|problem|type|form|group|risk|change|finding|one|thing"
+    r"|complication|combination|way|mechanism|caution)s?|people|unknown|yes|n/a|total|following"
+    r"|abnormalit(?:y|ies))$"
+    r"|(?:diseases?|disorders?|infections?)$|(?:table|figure|box|section|appendix|none|use)\b"
+    r"|(?:number|variety|range|forms?|types?|case|one|part) of\b|.*\bcategory \w$"
 )
 _LINKS = frozenset({"of", "to", "the", "a", "an", "on", "from", "or", "and", "than", "over"})
 _WORDS = re.compile(r"[^\s,]+")
@@ -74,7 +87,7 @@ class Part(NamedTuple):
 
 
 def parts(text: Text, start: int, end: int) -> Iterator[Part]:
-    """The stretches between commas and conjunctions, outside brackets and names."""
+    """The stretches between commas and conjunctions, outside brackets and names, less filler."""
     depth, joined_by = 0, ""
     names = text.within(start, end)
     for match in _SEPARATOR.finditer(text.lowered, start, end):
@@ -86,72 +99,68 @@ def parts(text: Text, start: int, end: int) -> Iterator[Part]:
                 break
             depth -= 1
         elif not depth and not any(m.start < match.start() < m.end for m in names):
-            if match.start() > start:
-                yield Part(start, match.start(), joined_by)
+            if (first := _skip_filler(text, start, match.start())) < match.start():
+                yield Part(first, match.start(), joined_by)
             start, joined_by = match.end(), match[0].strip()
-    if start < end:
-        yield Part(start, end, joined_by)
+    if (first := _skip_filler(text, start, end)) < end:
+        yield Part(first, end, joined_by)
 
 
 def names(text: Text, start: int, end: int, types: Collection[str]) -> list[Item]:
     """The entities of these types that the stretch opens by listing."""
+    lowered = text.lowered
     found: list[Item] = []
-    waiting: list[tuple[int, int]] = []
+    waiting: list[Part] = []
     for part in parts(text, start, end):
-        if _skip_filler(text, part.start, part.end) == part.end:
-            continue
         item = _name(text, part.start, part.end, types)
         if item is None:
-            words = _WORDS.findall(text.lowered, _skip_filler(text, *part[:2]), part.end)
-            if len(words) > 4 or not _is_noun_phrase(words):
-                words = _WORDS.findall(text.lowered[part.start : part.end].partition("(")[0])
-                if (
-                    "(" in text.text[part.start : part.end]
-                    and not NEGATION.search(" ".join(words))
-                    and not found
-                    and re.match(r"\W*(?:drugs|agents|medic)", words[0] if words else "")
-                ):
-                    found += _examples(text, part.start, part.end, types)
+            words = _WORDS.findall(lowered[part.start : part.end].partition("(")[0])
+            unknown = len(words) <= 4 and _is_noun_phrase(words)
+            if unknown or _SOME_DRUGS.match(lowered, part.start):
+                found += _examples(text, part.start, part.end, types)
+            if not unknown:
                 break
-            found += _examples(text, part.start, part.end, types)
-            if len(words) == 1:
-                waiting.append((part.end - len(words[0]), part.end))
+            waiting += [part] if len(words) == 1 else []
             continue
-        if has_verb(text.lowered[item.end : item.stop]) and found and " " not in part.joined_by[1:]:
-            if not _TAIL.match(text.lowered, item.end):
-                break  # it is the subject of the next clause
-        noun = text.text[item.start : item.end].partition(" ")[2]
-        found += [Item(first, last, last, None, noun) for first, last in waiting if noun]
-        waiting = []
-        found.append(item)
-        found += _examples(text, item.end, item.stop, types)
-        tail = text.lowered[item.end : item.stop]
-        if partner := re.match(
-            r"(?: \([^)]*\))? (?:with|in combination with|combined with) ", tail
+        tail = lowered[item.end : item.stop]
+        if (
+            found
+            and has_verb(tail)
+            and not _TAIL.match(tail)
+            and part.joined_by.startswith((",", ";"))
         ):
+            break  # it is the subject of the next clause
+        noun = text.text[item.start : item.end].partition(" ")[2]
+        found += [Item(first, last, last, None, noun) for first, last, _ in waiting if noun]
+        waiting = []
+        examples = _examples(text, item.end, item.stop, types)
+        found += [item, *(other for other in examples if _key(other) != _key(item))]
+        if partner := _PARTNER.match(tail):
             found += names(text, item.end + partner.end(), item.stop, types)
-        elif re.search(r"[a-z]{2}", re.sub(r"\([^)]*\)|\d\S* ?\w*", "", tail)):
+        elif re.search(r"[a-z]{2}", _ASIDES_AND_AMOUNTS.sub("", tail)):
             break  # what follows belongs to the qualification
     return found
 
 
+def _key(item: Item) -> str | None:
+    return item.head.key if item.head else None
+
+
 def _examples(text: Text, start: int, end: int, types: Collection[str]) -> list[Item]:
-    bracket = text.lowered.find("(", start, end)
-    match = _BRACKETED_EXAMPLES.match(text.lowered, bracket, end) if bracket >= 0 else None
+    match = _BRACKETED_EXAMPLES.search(text.lowered, start, end)
     return names(text, *match.span(1), types) if match else []
 
 
 def _name(text: Text, start: int, end: int, types: Collection[str]) -> Item | None:
     lowered = text.lowered
-    start = _skip_filler(text, start, end)
     for mention in text.within(start, end, types):
         before = _WORDS.findall(lowered, start, mention.start)
-        if len(before) > 3 or any(_ends_name(word) for word in before):
+        if len(before) > 3 or any(map(_ends_name, before)):
             return None
         after = _SAME_THING.match(lowered, mention.end, end)
         stop = after.end() if after else mention.end
         if _AFTER_NAME.match(lowered, stop, end) or _TAIL.match(lowered, stop, end):
-            return Item(start, stop, end, mention)
+            return Item(mention.start if "/" in "".join(before) else start, stop, end, mention)
     return None
 
 
@@ -166,63 +175,60 @@ def phrases(text: Text, start: int, end: int, *, listed: bool = False) -> list[I
     """
     found: list[Item] = []
     shared: int | None = None  # "renal" in "renal or hepatic impairment" waits for its noun
-    closed = False
-    for part in parts(text, start, end):
-        if (
-            part.joined_by.startswith(";")
-            and not listed
-            and has_verb(text.lowered[part.start : end])
-        ):
-            break
-        first = _skip_filler(text, part.start, part.end)
-        if first == part.end:
-            continue
-        if (limit := _THRESHOLD.match(text.lowered, first, part.end)) and not closed:
-            found.append(Item(first, limit.end(), part.end, None))
-            continue
-        tail = _TAIL.search(text.lowered, first, part.end)
-        while tail and any(m.start < tail.start() < m.end for m in text.within(first, part.end)):
-            tail = _TAIL.search(text.lowered, tail.end(), part.end)
-        last = first + len(text.lowered[first : tail.start() if tail else part.end].rstrip(" .*†‡"))
-        words = _WORDS.findall(text.lowered, first, last)
-        mentions = text.within(first, last)
+    closed = False  # the series is over, and what follows may belong to a qualification
+    series = list(parts(text, start, end))
+    for part, following in zip_longest(series, series[1:]):
         if part.joined_by.startswith((";", "•")):
-            closed = False
-        if closed and (not listed or not mentions):
-            if listed:
-                continue
-            break
-        if not _is_noun_phrase(words):
-            if not listed:
+            if not listed and has_verb(text.lowered[part.start : end]):
                 break
+            closed = False
+        if closed and not listed:
+            break
+        item = _phrase(text, part)
+        if item is None or (closed and not item.head):
             closed = True
             continue
-        head = _head(text, first, last, mentions)
-        lone = len(words) == 1 and (is_adjective(words[0]) or words[0] in QUALIFIERS)
-        if not head and not tail and (lone or _awaits_noun(words)):
-            shared = first if shared is None else shared
+        words = _WORDS.findall(text.lowered, item.start, item.end)
+        tail = _TAIL.match(text.lowered, item.end, item.stop)
+        paired = following is not None and following.joined_by in ("and", "or")
+        if not item.head and not tail and (_awaits_noun(words) or (len(words) == 1 and paired)):
+            shared = item.start if shared is None else shared
             continue
         if shared is not None and part.joined_by.endswith(("and", "or")):
-            first = shared
+            item = item._replace(start=shared)
         shared = None
-        if head or not _VAGUE.match(" ".join(words)):
-            found.append(Item(first, last, part.end, head))
-        if tail and tail[0].strip() in "([:":
-            examples = re.match(
-                rf" ?(?:[(\[](?:{_EXAMPLES})[,:]? |: )", text.lowered[tail.start() :]
-            )
-            if examples:
-                inside = phrases(text, tail.start() + examples.end(), part.end)
-                found += [item for item in inside if item.head]
-        elif tail:
-            closed = True
-    if listed or any(text.within(item.start, item.end) for item in found):
-        return found
-    return []
+        alone = listed and len(series) == 1
+        if item.head or not (_VAGUE.match(" ".join(words)) or (len(words) == 1 and not alone)):
+            found.append(item)
+        if examples := _EXAMPLES_FOLLOW.match(text.lowered, item.end, item.stop):
+            found += [other for other in phrases(text, examples.end(), item.stop) if other.head]
+        closed |= bool(tail and tail[0].strip() not in "([:")
+    return found if listed or any(text.within(item.start, item.end) for item in found) else []
+
+
+def _phrase(text: Text, part: Part) -> Item | None:
+    lowered, (start, end, _) = text.lowered, part
+    if limit := _THRESHOLD.match(lowered, start, end):
+        return Item(start, limit.end(), end, None)
+    mentions = text.within(start, end)
+    tails = (
+        tail.start()
+        for tail in _TAIL.finditer(lowered, start, end)
+        if not any(mention.start < tail.start() < mention.end for mention in mentions)
+        # A bare noun needs its complement: "changes in mood".
+        if tail[0] != " in"
+        or " " in lowered[start : tail.start()]
+        or text.within(start, tail.start())
+    )
+    last = start + len(lowered[start : next(tails, end)].rstrip(" .*†‡"))
+    words = [word for word in _WORDS.findall(lowered, start, last) if word != "in"]
+    if not _is_noun_phrase(words):
+        return None
+    return Item(start, last, end, _head(text, start, last, text.within(start, last)))
 
 
 def _awaits_noun(words: list[str]) -> bool:
-    return words[-1].endswith("-") or is_adjective(words[-1]) or words[-1].endswith("ed")
+    return words[-1].endswith(("-", "ed")) or is_adjective(words[-1]) or words[-1] in QUALIFIERS
 
 
 def _head(text: Text, start: int, end: int, mentions: list[Found]) -> Found | None:
@@ -237,11 +243,8 @@ def _head(text: Text, start: int, end: int, mentions: list[Found]) -> Found | No
 def _is_noun_phrase(words: list[str]) -> bool:
     if not 0 < len(words) <= _LONGEST_PHRASE or not re.search(r"[a-z]{2}", words[0] + words[-1]):
         return False
-    if (
-        words[0] in FUNCTION_WORDS
-        or words[-1] in FUNCTION_WORDS
-        or words[-1].endswith("ly")
-        and len(words) == 1
+    if {words[0], words[-1]} & FUNCTION_WORDS or (
+        len(words) == 1 and re.search(r"(?<!ega)ly$", words[0])
     ):
         return False
     return not any(

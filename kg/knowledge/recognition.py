@@ -29,7 +29,11 @@ _NOT_A_NAME = frozenset(
     "geography biography bibliography photography demography geometry program anatomy dichotomy "
     "naturopathy osteopathy choreography cinematography discography filmography".split())
 )  # fmt: skip
-_NO_MODIFIER = FUNCTION_WORDS | VERBS | QUALIFIERS
+_NO_MODIFIER = FUNCTION_WORDS | VERBS | QUALIFIERS | ROUTES.keys() | {
+    "combination", "preventive", "medical", "drug", "maintenance", "pharmacologic", "adjunctive",
+    "pharmacological", "first-line", "second-line", "long-term", "diagnostic", "screening", "dual",
+    "triple", "laboratory", "inclusion", "exclusion", "eligibility", "referral", "conventional",
+}  # fmt: skip
 _NOT_A_MODIFIER = re.compile(r"\d|.*(?:ing|ly|(?<!-\w{5})(?<!-\w{4})ed|[^su']s)$")
 _CAPITALIZED = re.compile(r"\b[A-Z][a-z]+\b(?!['’]s)")
 _PROPER_NAME = re.compile(r"[A-ZÀ-Þ][\w'’-]+(?: (?:(?:of|the|de|von|van) )*[A-ZÀ-Þ][\w'’-]+)*")
@@ -176,6 +180,8 @@ class Recognizer:
     def _type_of(self, word: str, modified: bool) -> str | None:
         if word in self._heads:
             return self._heads[word] if modified else None
+        if word.startswith("anti"):
+            return None
         if word in _NOT_A_NAME:
             return self._endings.get(word) if modified else None
         endings = (e for e in self._endings if word.endswith(e) and len(word) > len(e) + 2)

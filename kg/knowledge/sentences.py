@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product, takewhile
 
 from guidegraph.kg.knowledge.clauses import (
     Span,
@@ -12,206 +13,199 @@ from guidegraph.kg.knowledge.clauses import (
     tidy,
 )
 from guidegraph.kg.knowledge.cues import Cue
-from guidegraph.kg.knowledge.objects import Target, objects, targets
-from guidegraph.kg.knowledge.ontology import Relation
-from guidegraph.kg.knowledge.recognition import Text
+from guidegraph.kg.knowledge.objects import Target, entities, objects
+from guidegraph.kg.knowledge.ontology import ALIAS
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.setting import Setting, is_kin, mention_term
-from guidegraph.kg.knowledge.wording import NEGATION
+from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, NEGATION, REMEDIES, VERBS
 
 _ANAPHOR = re.compile(
-    r"\W*(?:the|this) (?:disease|condition|disorder|infection|drug|medication)\W*$"
+    r"\W*(?:the|this) (?:disease|condition|disorder|infection|syndrome|drug|medication)\W*$"
 )
 _PRONOUN = re.compile(r"\W*(?:it|they)\W*$")
 _PURPOSE = re.compile(
-    r"\b(?:for|to treat|treating|to manage|managing|to reduce|reducing|(?:treatment|management"
-    r"|diagnosis|evaluation|assessment|signs|symptoms|control) of|(?P<patient>with|in|during|have|has|who are))"
-    r" (?:(?!with\b|and\b|or\b|who\b|without\b|no\b|risk\b|of\b)[\w-]+ ){0,3}$"
+    r"\b(?:for|to treat|treating|to manage|managing|to reduce|reducing"
+    r"|(?:treatment|management|diagnosis|evaluation|assessment|control) of"
+    r"|(?P<patient>with|in|during|have|has|who are))"
+    r" (?:(?!(?:with|and|or|who|without|no|risk|of)\b)[\w-]+ ){0,3}$"
 )
 _STANCE = re.compile(
     r"\b(?:(?:first|second|third)[- ]line|off-label|adjunct(?:ive)?|short-term|long-term|routinely"
-    r"|rarely|consider(?=(?:ed)?\b))"
+    r"|rarely|progression|consider(?=(?:ed)?\b))"
 )
-# What may stand in a cue's "...", besides modifiers. Any of these starts another statement.
+# Inside a cue's "...", any of these starts another statement.
 _OTHER_CLAUSE = re.compile(r"\b(?:but|whereas|although|because|while|who|if|when|than)\b")
-_OPENS_LIST = re.compile(r"(?:\b(?:following|these|below|of|either|one)\b[^.:]*|^[\s,]*):?\s*$")
+_OTHER_OWNER = re.compile(r"\b(?:of|for|from|with)\b")
+_BEFORE_COMMAND = re.compile(
+    r"[\W\d]*(?:if|for(?! example| instance)|in|when|before|after|at|where|to|once|as|on|during)\b"
+)
+_OPENS_LIST = re.compile(
+    r"[\s,:]*$|\s*(?:\S+ ){0,8}?(?:following|these)\b|.*\b(?:1|one|any|either|choice) of\W*$"
+)
 _DENIED_LATER = re.compile(
-    r"(?:(?!\b(?:if|when|who|whom|that|which|unless|where|but|and|or|because|as|although|while)\b)[^;(])*"
-    r"\b(?:is|are|was|do|does|did|has|have|should|may|can) ?not\b"
+    r"(?:(?!\b(?:if|when|who|whom|that|which|unless|where|but|because|as|although|while)\b|, and)"
+    r"[^;(])*\b(?:is|are|was|do|does|did|has|have|should|may|can) ?not\b"
 )
 _PROVISO = re.compile(r"\b(?:if|when|for|(?:to|in) (?:people|adults|patients|children)) [^:]+")
-_OTHER_PURPOSE = re.compile(r"\b(?:to prevent|prevention|prophyla\w+|preventive)\b")
+_LAST_CLAUSE = re.compile(r" (?=(?:if|when|who|with)\b)")
+_PREVENTIVE = re.compile(r"\b(?:to prevent|prevention|prophyla\w+|preventive)\b")
+_PAIR = re.compile(r"combin|together|\bboth\b|concurrent| with ")
+_MEASURE = re.compile(r"prevalence|incidence|dos(?:ag)?e")
 
 
 def read_sentence(setting: Setting, span: Span, items: Sequence[Span] = ()) -> bool:
     """Records its facts. Returns whether they used up the list `items` that the sentence opens."""
-    text, (start, end) = setting.text, span
-    lowered = text.lowered[start:end]
+    lowered = setting.text.lowered[span[0] : span[1]]
     matches = list(setting.ontology.cues.search(lowered))
     for name in setting.section:
         matches += setting.ontology.section_cues[name].search(lowered)
     if not matches or is_hedged(lowered):
         return False
-    used = False
-    for cue, name, match in matches:
-        if not _is_denied(text, cue, match, span):
-            used |= _read_match(setting, name, match, span, _slots(text, cue, match, span), items)
-    return used
+    readings = [_Reading(setting, span, items, *match) for match in matches]
+    used = [reading.record() for reading in readings if not reading.is_denied()]
+    return any(used)
 
 
-def _slots(text: Text, cue: Cue, match: re.Match[str], span: Span) -> dict[str, Span]:
-    start, end = span
-    slots = {
-        name: (start + match.start(name), start + match.end(name)) for name in match.groupdict()
-    }
-    if cue.before:
-        slots[cue.before] = subject_before(text, start, start + match.start(), loose=cue.loose)
-    if cue.after:
-        slots[cue.after] = (start + match.end(), end)
-    if "object" in slots and "{object=" in cue.source:
-        slots["object"] = (slots["object"][0], end)
-    return slots
+class _Reading:
+    """One cue, matched in one sentence."""
 
+    def __init__(
+        self,
+        setting: Setting,
+        span: Span,
+        items: Sequence[Span],
+        cue: Cue,
+        name: str,
+        match: re.Match[str],
+    ) -> None:
+        self.setting, self.text, self.items = setting, setting.text, items
+        self.cue, self.match, self.name = cue, match, name
+        self.relation = setting.ontology.relations[name]
+        self.start, self.end = span
+        self.first, self.last = self.start + match.start(), self.start + match.end()
+        self.adverbial = opening_adverbial(self.text, self.start, self.first)
 
-def _is_denied(text: Text, cue: Cue, match: re.Match[str], span: Span) -> bool:
-    """Whether the cue is negated, or its gap hides another clause or another subject."""
-    first, last = span[0] + match.start(), span[0] + match.end()
-    own = match[0]
-    for name in match.groupdict():
-        own = own.replace(match[name], " ")
-    strangers = [*NEGATION.findall(own), *_OTHER_CLAUSE.findall(own)]
-    if "{subject}" not in cue.source and cue.after:
-        strangers += re.findall(r"\b(?:of|for|from|with)\b", own)
-    if not set(re.findall(r"[a-z]+", cue.source)).issuperset(strangers):
-        return True
-    adverbial = opening_adverbial(text, span[0], first).lower()
-    before = re.sub(r"\([^)]*\)", "", text.lowered[span[0] : first].replace(adverbial, ""))
-    before = re.split(r"; |\bbut ", before)[-1]
-    return bool(NEGATION.search(before) or _DENIED_LATER.match(text.lowered, last, span[1]))
+    def is_denied(self) -> bool:
+        """Whether the cue is negated, or its gap hides another clause or another subject."""
+        lowered, cue, own = self.text.lowered, self.cue, self.match[0]
+        for words in self.match.groupdict().values():
+            own = own.replace(words, " ")
+        strangers = [*NEGATION.findall(own), *_OTHER_CLAUSE.findall(own)]
+        if "{subject}" not in cue.source and cue.after:
+            strangers += _OTHER_OWNER.findall(own)
+        elif "a/an" in cue.source:
+            strangers += re.findall(r"\bwith\b", own)
+        if not cue.words.issuperset(strangers):
+            return True
+        before = lowered[self.start : self.first]
+        if cue.source[0] == "^" and before.endswith(", ") and not _BEFORE_COMMAND.match(before):
+            return True
+        before = re.sub(r"\([^)]*\)", "", before.replace(self.adverbial.lower(), ""))
+        before = re.split(r"; |\bbut ", before)[-1]
+        return bool(NEGATION.search(before) or _DENIED_LATER.match(lowered, self.last, self.end))
 
-
-def _read_match(
-    setting: Setting,
-    name: str,
-    match: re.Match[str],
-    span: Span,
-    slots: dict[str, Span],
-    items: Sequence[Span],
-) -> bool:
-    text, relation = setting.text, setting.ontology.relations[name]
-    first, last = span[0] + match.start(), span[0] + match.end()
-    sentence = text.lowered[span[0] : span[1]]
-    if "disease" in relation.subject and relation.inverse and _OTHER_PURPOSE.search(sentence):
-        return False
-    conditions = [condition(opening_adverbial(text, span[0], first)), *_STANCE.findall(sentence)]
-    if all(end <= last for _, end in slots.values()):
-        conditions.append(condition(text.text[last : span[1]]))
-    sides: dict[str, list[tuple[Target, int]]] = {}
-    used = False
-    for side in ("object", "subject"):
-        found = _side(setting, relation, side, span, slots.get(side), first)
-        sides[side] = [(target, span[1]) for target in found]
-        if not found and items and side in slots and slots[side][1] == span[1]:
-            rest = text.lowered[slots[side][0] : span[1]]
-            if _OPENS_LIST.search(rest):
-                used = True
-                conditions += _PROVISO.findall(text.text, *slots[side])
-                sides[side] = list(_listed(setting, relation, side, items))
-        if not sides[side]:
+    def record(self) -> bool:
+        text, relation, slots = self.text, self.relation, self._slots()
+        sentence = text.lowered[self.start : self.end]
+        if relation.object[0] in REMEDIES and relation.inverse and _PREVENTIVE.search(sentence):
             return False
-    quote_end = span[1]
-    if items and not used and text.text[span[1] - 1] == ":":
-        # The list says when the sentence applies.
-        quote_end = items[-1][1]
-        clause = re.split(r" (?=if\b|when\b|who\b|with\b)", text.text[last : span[1]])[-1]
-        lines = "; ".join(tidy(text.text[a:b]) for a, b in items)
-        conditions.append(condition(f"{clause} {lines}"))
-    for subject, subject_end in sides["subject"]:
-        for target, target_end in sides["object"]:
-            term = target.term
-            if relation.form == "figure":
-                term = term._replace(
-                    wording=f"{_label(text, span[0], first, match)}: {term.wording}"
-                )
+        conditions = [condition(self.adverbial), *_STANCE.findall(sentence)]
+        if all(end <= self.last for _, end in slots.values()):
+            conditions.append(condition(text.text[self.last : self.end]))
+        sides, used = [], False
+        for side in ("object", "subject"):
+            slot = slots.get(side)
+            found = [(target, self.end) for target in self._side(side, slot)]
+            opens = slot and slot[1] == self.end and _OPENS_LIST.match(text.lowered, *slot)
+            if slot and opens and self.items and not found:
+                used, found = True, list(self._listed(side))
+                conditions += _PROVISO.findall(text.text, *slot)
+            if not found:
+                return False
+            sides.append(found)
+        quote_end = self.end
+        if self.items and not used and text.text[self.end - 1] == ":":  # the list says when
+            quote_end = self.items[-1][1]
+            clause = _LAST_CLAUSE.split(text.text[self.last : self.end])[-1]
+            lines = "; ".join(tidy(text.text[start:end]) for start, end in self.items)
+            conditions.append(condition(f"{clause} {lines}"))
+        for (target, target_end), (subject, subject_end) in product(*sides):
             limits = [*conditions, *subject.conditions, *target.conditions]
-            quote = (span[0], max(quote_end, subject_end, target_end))
-            setting.state(subject.term, name, term, limits, quote)
-    return used
+            quote = (self.start, max(quote_end, subject_end, target_end))
+            self.setting.state(subject.term, self.name, target.term, limits, quote)
+        return used
 
+    def _slots(self) -> dict[str, Span]:
+        cue, match, start = self.cue, self.match, self.start
+        slots = {s: (start + match.start(s), start + match.end(s)) for s in match.groupdict()}
+        if cue.before:
+            slots[cue.before] = subject_before(self.text, start, self.first, loose=cue.loose)
+        if cue.after:
+            slots[cue.after] = (self.last, self.end)
+        if "{object=" in cue.source:
+            slots["object"] = (slots["object"][0], self.end)
+        return slots
 
-def _side(
-    setting: Setting, relation: Relation, side: str, span: Span, slot: Span | None, cue_start: int
-) -> list[Target]:
-    text = setting.text
-    types = relation.subject if side == "subject" else relation.object
-    if slot is None:
-        return [
-            Target(term, [], span[1])
-            for term in _implied(setting, relation, types, span, cue_start)
-        ]
-    if side == "object":
-        return objects(setting, relation, text, *slot)
-    words = text.lowered[slot[0] : slot[1]]
-    if _ANAPHOR.match(words):
-        return [Target(term, [], slot[1]) for term in setting.topic(types, relation)]
-    if _PRONOUN.match(words):
-        previous = text.text.rfind(". ", 0, max(0, span[0] - 2))
-        opening = previous + 2 if previous >= 0 else 0
-        named = [m for m in text.within(opening, span[0], types) if m.start == opening]
-        return [Target(mention_term(setting.recognizer, text, m), [], slot[1]) for m in named]
-    found = targets(setting, None, text, *slot, types)
-    if relation.warning and re.search(r"combin|together|\bboth\b|concurrent| with ", words):
-        return found if len(found) == 1 else []  # a warning on a pair is none on either alone
-    return found
-
-
-def _listed(
-    setting: Setting, relation: Relation, side: str, items: Sequence[Span]
-) -> Iterator[tuple[Target, int]]:
-    text = setting.text
-    for start, end in items:
-        if is_hedged(text.lowered[start:end]):
-            continue
+    def _side(self, side: str, slot: Span | None, *, listed: bool = False) -> list[Target]:
+        setting, text, relation = self.setting, self.text, self.relation
+        types = relation.subject if side == "subject" else relation.object
+        if slot is None:
+            return [Target(term, []) for term in self._implied(types)]
         if side == "object":
-            found = objects(setting, relation, text, start, end, listed=True)
-        else:
-            found = _side(setting, relation, side, (start, end), (start, end), start)
-        yield from ((target, end) for target in found)
+            found = objects(setting, relation, text, slot, listed=listed, label=self._measure())
+            if self.cue.before and self.cue in relation.section_cues:  # the weakest evidence
+                named = {mention.key for mention in text.within(*slot)}
+                return [t for t in found if t.term.key in named and t.term.type in types]
+            return found
+        words = text.lowered[slot[0] : slot[1]]
+        if _ANAPHOR.match(words):
+            return [Target(term, []) for term in setting.topic(types, relation)]
+        if _PRONOUN.match(words):
+            previous = text.text.rfind(". ", 0, max(0, self.start - 2))
+            opening = previous + 2 if previous >= 0 else 0
+            first = [m for m in text.within(opening, self.start, types) if m.start == opening]
+            return [Target(mention_term(setting.recognizer, text, m), []) for m in first]
+        found = entities(setting, text, slot, types)
+        # What is said of two together, or of their total, is not said of each.
+        joint = self.name == ALIAS or relation.form in ("clause", "figure")
+        if len(found) > 1 and (joint or (relation.warning and _PAIR.search(words))):
+            return []
+        return found
 
+    def _listed(self, side: str) -> Iterator[tuple[Target, int]]:
+        for start, end in self.items:
+            if not is_hedged(self.text.lowered[start:end]):
+                yield from ((target, end) for target in self._side(side, (start, end), listed=True))
 
-def _implied(
-    setting: Setting, relation: Relation, types: list[str], span: Span, cue_start: int
-) -> list[Term]:
-    """What a sentence is about when its cue has no place for it: named nearby, or the topic."""
-    text, topic = setting.text, setting.topic(types, relation)
-    purposes, patients, others = [], [], []
-    for mention in text.within(*span, types):
-        term = mention_term(setting.recognizer, text, mention)
-        if lead := _PURPOSE.search(text.lowered, max(span[0], mention.start - 70), mention.start):
-            (patients if lead["patient"] else purposes).append(term)
-        elif mention.start < cue_start:
-            others.append(term)
-    if purposes:
-        return purposes[:1]
-    if "disease" not in types:
-        named = [*patients, *others]
-        return topic if not named else named[:1] if len({t.key for t in named}) == 1 else []
-    kin = [term for term in patients if topic and is_kin(term.key, topic[0].key)]
-    if relation.warning:  # "avoid in asthma" is about asthma, whatever the document is about
-        return (kin or [term for term in patients if term.type == "disease"] or patients or topic)[
-            :1
-        ]
-    return kin[:1] or topic
+    def _implied(self, types: list[str]) -> list[Term]:
+        """What the sentence is about when its cue has no place for it: named in it, or the topic."""
+        text, relation = self.text, self.relation
+        topic = self.setting.topic(types, relation)
+        purposes, patients, others = [], [], []
+        for mention in text.within(self.start, self.end, types):
+            term = mention_term(self.setting.recognizer, text, mention)
+            lead = _PURPOSE.search(text.lowered, max(self.start, mention.start - 70), mention.start)
+            if lead:
+                (patients if lead["patient"] else purposes).append(term)
+            elif mention.start < self.first and self.cue.after:
+                others.append(term)
+        if "disease" not in types:
+            named = [*purposes, *patients, *others]
+            return topic if not named else named[:1] if len({t.key for t in named}) == 1 else []
+        kin = [term for term in patients if topic and is_kin(term.key, topic[0].key)]
+        if relation.warning:  # "avoid in asthma" is about asthma, whatever the document is about
+            diseases = [term for term in patients if term.type == "disease"]
+            return (purposes or kin or diseases or patients or topic)[:1]
+        if relation.form == "phrase" and others:
+            return others[-1:]
+        return (purposes or kin or topic)[:1]
 
-
-def _label(text: Text, start: int, first: int, match: re.Match[str]) -> str:
-    """What a figure measures: the cue's noun with its modifiers, such as "usual starting dose"."""
-    noun = next(
-        (w for w in re.finditer(r"\w+", match[0]) if len(w[0]) > 3 and w[0] != "with"), match
-    )
-    for name in ("prevalence", "incidence"):
-        noun = re.search(name, match[0]) or noun
-    words = text.lowered[start : first + noun.end() - (match.start() if noun is match else 0)]
-    if words.endswith(("s", "ing")):  # a verb, as in "affects"
-        return noun[0]
-    return " ".join(re.split(r"[,;:.(]|\b(?:the|a|an|and|with|has)\b", words)[-1].split()[-5:])
+    def _measure(self) -> str:
+        """What a figure measures: the cue's noun with its modifiers, as in "usual starting dose"."""
+        if not (noun := _MEASURE.search(self.match[0])):
+            return self.match[0]
+        words = re.findall(
+            r"[\w-]+|[^\w\s]", self.text.lowered[self.start : self.first + noun.end()]
+        )
+        own = takewhile(lambda w: w[0].isalpha() and w not in FUNCTION_WORDS | VERBS, words[:-6:-1])
+        return " ".join(reversed(list(own)))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from guidegraph.kg.knowledge.clauses import tidy
-from guidegraph.kg.knowledge.ontology import ALIAS, Ontology, Relation
+from guidegraph.kg.knowledge.clauses import tidy, unsentenced
+from guidegraph.kg.knowledge.ontology import ALIAS, IS_A, Ontology, Relation
 from guidegraph.kg.knowledge.phrases import Item
 from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text, uncapitalized
 from guidegraph.kg.knowledge.records import StatedFact, Term
@@ -40,7 +40,10 @@ class Setting:
         wording = spelled_out(self.recognizer, f"{text.wording(item.start, item.end)} {item.noun}")
         if item.head:
             name = self.recognizer.concept(item.head.key).name
-            wording = name if name.lower() == wording.lower() else wording
+            if name.lower() == wording.lower() or (
+                wording.isalpha() and item.head.type == "population"
+            ):
+                wording = name
             return Term(wording, item.head.key, item.head.type)
         key = self.recognizer.entity(wording, types[0])
         return Term(wording, key, self.recognizer.concept(key).type)
@@ -57,16 +60,16 @@ class Setting:
         if about.otherwise and target.type in self.ontology.relations[about.otherwise].object:
             relation = about.otherwise
         if about.form == "kind":
-            if (
-                not f" {target.key}".endswith(f" {subject.key}")
-                and subject.key not in target.wording
-            ):
-                return
-        elif subject.key == target.key and relation != ALIAS:
+            related = f" {target.key}".endswith(f" {subject.key}") or subject.key in target.wording
+        else:
+            related = subject.key != target.key or relation == ALIAS
+        if not related or subject.wording.lower() == target.wording.lower():
             return
-        if subject.wording.lower() == target.wording.lower():
-            return
-        kept = {c.lower(): uncapitalized(c) for c in (*conditions, *self.conditions) if c}
+        kept = {
+            c.lower(): unsentenced(c)
+            for c in (*conditions, *self.conditions)
+            if c and relation not in (ALIAS, IS_A)
+        }
         whole = tuple(kept[c] for c in kept if not any(c in other for other in kept if other != c))
         self.facts.append(StatedFact(subject, relation, target, whole, self.ordinal, *span))
 

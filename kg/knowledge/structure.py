@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import product
 
 from guidegraph.kg.knowledge.clauses import (
     Span,
@@ -14,13 +14,11 @@ from guidegraph.kg.knowledge.clauses import (
     shortened,
     tidy,
 )
-from guidegraph.kg.knowledge.labels import announced, label_condition, subjects_of
-from guidegraph.kg.knowledge.objects import objects
-from guidegraph.kg.knowledge.recognition import uncapitalized
-from guidegraph.kg.knowledge.records import Term
+from guidegraph.kg.knowledge.labels import announced, has_owner, label_condition, subjects_of
+from guidegraph.kg.knowledge.objects import entities, objects
 from guidegraph.kg.knowledge.sentences import read_sentence
 from guidegraph.kg.knowledge.setting import Setting
-from guidegraph.kg.knowledge.wording import NEGATION
+from guidegraph.kg.knowledge.wording import AILMENTS, DOUBT, NEGATION
 from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.text import sentence_ranges
 
@@ -30,7 +28,7 @@ _LINE = re.compile(rf"^( *)({BULLET})?(.+)$", re.MULTILINE)
 _LONGEST_LABEL = 14
 # A lead-in that ends so goes on with circumstances or advice, not with the things that it names.
 _OPEN_ENDED = re.compile(r"\b(?:if|when|who|that|to|should|by|on|about|account|with|an?|of|in)\W*$")
-_FOLLOWS = re.compile(r"\b(?:following|includ\w+|as follows)\b")
+_FOLLOWS = re.compile(r"\b(?:following|includ\w+|as follows|such as)\b|\bare:?$")
 
 
 def read_prose(setting: Setting, passage: Passage, title: str) -> None:
@@ -42,7 +40,8 @@ def read_prose(setting: Setting, passage: Passage, title: str) -> None:
         for match in _LINE.finditer(text.text)
     ]
     for number, (depth, start, end) in enumerate(lines):
-        below = list(takewhile(lambda line: line[0] > depth, lines[number + 1 :]))  # noqa: B023
+        after = (n for n in range(number + 1, len(lines)) if lines[n][0] <= depth)
+        below = lines[number + 1 : next(after, None)]
         items = [(first, last) for deeper, first, last in below if deeper == depth + 1]
         sentences = [(start + a, start + b) for a, b in sentence_ranges(text.text[start:end])]
         for sentence in sentences[:-1] if items else sentences:
@@ -58,25 +57,19 @@ def read_subheading(setting: Setting, passage: Passage) -> None:
     """Under "Tests", the heading "Biopsy" names one. Give the first passage of its section."""
     text = setting.text
     opening = next(iter(sentence_ranges(text.text)), (0, 0))
-    if (
-        len(passage.heading) < 2
-        or is_hedged(text.lowered)
-        or NEGATION.search(text.lowered, *opening)
-    ):
+    sentence = text.lowered[opening[0] : opening[1]]
+    if len(passage.heading) < 2 or is_hedged(sentence) or NEGATION.search(sentence):
         return
     parent, own = passage.heading[-2:]
     label = setting.recognizer.label(own)
     for name in announced(setting.ontology, parent):
         relation = setting.ontology.relations[name]
         for target in (
-            objects(setting, relation, label, 0, len(own)) if relation.subheadings else ()
+            objects(setting, relation, label, (0, len(own))) if relation.subheadings else ()
         ):
             if any(mention.key == target.term.key for mention in text.within(*opening)):
-                outer = replace(
-                    setting,
-                    topics=[t for t in setting.topics if t.key != target.term.key]
-                    or setting.topics,
-                )
+                others = [topic for topic in setting.topics[:-1] if topic.key != target.term.key]
+                outer = replace(setting, topics=[*others, *setting.topics[-1:]])
                 for subject in subjects_of(outer, parent, relation):
                     setting.state(subject, name, target.term, [], opening)
 
@@ -109,28 +102,27 @@ def _read_labelled(setting: Setting, sentence: Span) -> None:
 
 def _read_lead_in(setting: Setting, heading: str, lead_in: Span, lines: Sequence[Line]) -> None:
     label = setting.text.text[lead_in[0] : lead_in[1]]
-    lowered = label.lower()
-    names = announced(setting.ontology, label)
+    lowered, relations = label.lower(), setting.ontology.relations
+    names, inherited = announced(setting.ontology, label), announced(setting.ontology, heading)
     items = _with_examples(setting, lines)
-    if any(setting.ontology.relations[name].form == "clause" for name in names):
+    short = lowered.count(" ") < _LONGEST_LABEL and lowered[-1] != "."
+    if any(relations[name].form == "clause" for name in names):
         _read_items(setting, label, label, items, lead_in[0])
-    elif _OPEN_ENDED.search(lowered) and not lowered.endswith("contraindicated in:"):
+    elif _OPEN_ENDED.search(lowered) and not lowered.endswith("ed in:"):
         return
-    elif names and (
-        _FOLLOWS.search(lowered) or (lowered.count(" ") < _LONGEST_LABEL and lowered[-1] != ".")
-    ):
+    elif names and (short or _FOLLOWS.search(lowered)):
         # Under "Signs of a relapse", "the following signs" are not those of the disease.
-        owner = (
-            heading
-            if names[0] in announced(setting.ontology, heading)
-            and not re.search(r"s (?:of|for) ", lowered.replace("any of", ""))
-            else label
-        )
+        owner = heading if names[0] in inherited and not has_owner(label) else label
         _read_items(setting, label, owner, items, lead_in[0])
-    elif "includ" in lowered and not is_hedged(lowered) and not NEGATION.search(lowered):
-        forms = {setting.ontology.relations[n].form for n in announced(setting.ontology, heading)}
-        if forms == {"phrase"}:
-            _read_items(setting, heading, heading, items, lead_in[0])
+    elif {relations[name].form for name in inherited} == {"phrase"}:
+        if "includ" not in lowered or is_hedged(lowered) or NEGATION.search(lowered):
+            items = [item for item in items if _is_named_and_described(setting, item)]
+        _read_items(setting, heading, heading, items, lead_in[0])
+
+
+def _is_named_and_described(setting: Setting, item: Span) -> bool:
+    colon = setting.text.text.find(":", *item)
+    return colon > 0 and bool(entities(setting, setting.text, (item[0], colon), AILMENTS))
 
 
 def _read_items(
@@ -140,30 +132,24 @@ def _read_items(
     text = setting.text
     for name in announced(setting.ontology, label):
         relation = setting.ontology.relations[name]
-        limit = condition(opening_adverbial(setting.recognizer.label(label), 0, len(label)))
-        subjects = subjects_of(setting, owner, relation)
         if relation.form == "clause":
             subjects = setting.topic(relation.subject, relation)
             limit = "" if start is None else shortened(tidy(label.lstrip("0123456789. ")))
+        else:
+            subjects = subjects_of(setting, owner, relation)
+            limit = condition(opening_adverbial(setting.recognizer.label(label), 0, len(label)))
         for first, last in items if subjects else ():
             end = first + next(iter(sentence_ranges(text.text[first:last])), (0, 0))[1]
-            if is_hedged(text.lowered[first:end]) and relation.form != "clause":
-                continue
             if relation.form != "clause" and is_statement(text.lowered[first:end]):
                 continue
-            for target in objects(setting, relation, text, first, end, listed=True):
-                term = labelled(target.term, label) if relation.form == "figure" else target.term
+            found = objects(setting, relation, text, (first, end), listed=True, label=label)
+            for subject, target in product(subjects, found):
                 limits = [limit or label_condition(label), *target.conditions]
-                for subject in subjects:
-                    setting.state(
-                        subject, name, term, limits, (first if start is None else start, end)
-                    )
+                quote = (first if start is None else start, end)
+                setting.state(subject, name, target.term, limits, quote)
 
 
 def is_statement(lowered: str) -> bool:
-    """Whether an item is a sentence, rather than a name with a description."""
-    return has_verb(re.split(r"[(:–]| (?:that|which|who|if|when|where|-) ", lowered)[0])
-
-
-def labelled(figure: Term, label: str) -> Term:
-    return figure._replace(wording=f"{uncapitalized(tidy(label))}: {figure.wording}")
+    """Whether an item is a sentence or a doubt, rather than a name with a description."""
+    name = re.split(r"[(:–]| (?:that|which|who|if|when|where|-) ", lowered)[0]
+    return has_verb(name) or is_hedged(name) or bool(DOUBT.search(lowered))

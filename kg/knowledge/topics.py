@@ -9,10 +9,13 @@ from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.setting import mention_term
 from guidegraph.kg.knowledge.wording import REMEDIES
 from guidegraph.kg.passages import Passage
+from guidegraph.kg.text import terms
 
 _SIDE_ISSUE = re.compile(
-    r"\b(?:with|without|and|in|versus|vs|or|risk of|during|after) (?:[\w-]+ ){0,2}$"
+    r"\b(?:with|without|and|in|versus|vs|or|risk of|during|after|while) (?:[\w-]+ ){0,2}$|– .*$"
 )
+_NUMBERED = re.compile(r"(?:table|box|fig(?:ure|\.)?) ?[\dIVX]", re.IGNORECASE)
+_LONGEST_HEADING = 100
 _MAIN_SHARE = 0.2  # of its passages must name an entity for an untitled document to be about it
 _MEDICAL_MENTIONS_PER_1000_CHARACTERS = 3
 
@@ -49,31 +52,37 @@ class Topics:
         ]
 
     def of(self, passage: Passage, text: Text) -> list[Term]:
-        labels = [self._recognizer.label(h) for h in reversed(passage.heading) if h != self._title]
+        """The nearest first."""
+        recognizer = self._recognizer
+        labels = [recognizer.label(label) for label in reversed(self.headings(passage))]
         if len(self._main) > 1:
-            named = [m.key for piece in (*reversed(labels), text) for m in piece.mentions]
+            named = [m.key for piece in (*labels, text) for m in piece.mentions]
             votes = {t: sum(f" {key}".endswith(f" {t.key}") for key in named) for t in self._main}
             self._main.sort(key=lambda term: -votes[term])
-        # A paragraph that opens with a drug's name goes on about that drug.
-        opening = [m for m in text.mentions[:1] if m.start == 0 and m.type == "drug"]
+        types = ("disease",) if self.about_a_drug else ("disease", *REMEDIES)
         found = [
-            mention_term(self._recognizer, text, m)
-            for m in opening
-            if not self.about_a_drug and passage.kind == "paragraph"
+            mention_term(recognizer, text, mention)
+            for mention in text.mentions[:1]  # a paragraph that opens with a drug goes on about it
+            if mention.start == 0 and mention.type == "drug" and "drug" in types
         ]
-        for label in labels:
-            subjects = [
-                mention
-                for mention in label.within(0, len(label.text), ("disease", *REMEDIES))
+        # With no main subject to hold to, only the nearest heading is trusted.
+        for label in labels if self._main else labels[:1]:
+            found += [
+                mention_term(recognizer, label, mention)
+                for mention in label.within(0, _LONGEST_HEADING, types)
                 if not _SIDE_ISSUE.search(label.lowered, 0, mention.start)
             ]
-            if self.about_a_drug:
-                subjects = [mention for mention in subjects if mention.type == "disease"]
-            if len(label.text) < 120:
-                found += [
-                    mention_term(self._recognizer, label, mention) for mention in subjects[:2]
-                ]
         return [*found, *self._main[:1]]
+
+    def headings(self, passage: Passage) -> list[str]:
+        """Those that govern it, then its caption. A numbered table floats away from its section."""
+        path = [heading for heading in passage.heading if heading != self._title]
+        if _NUMBERED.match(passage.caption):
+            own = set(terms(passage.caption))
+            path = [
+                h for n, h in enumerate(path) if n < len(path) - 2 or own.intersection(terms(h))
+            ]
+        return [*path, passage.caption] if passage.caption else path
 
 
 def _topic(recognizer: Recognizer, title: Text, mention: Found) -> Term:

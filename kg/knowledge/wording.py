@@ -7,6 +7,7 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+AILMENTS = ("disease", "symptom", "sign")
 REMEDIES = ("drug", "treatment")
 
 FUNCTION_WORDS = _set(
@@ -89,7 +90,7 @@ DOUBT = re.compile(
 
 NARRATION = re.compile(
     r"\b(?:trials?|rcts?|randomi[sz]ed|placebo|meta-analys\w+|cohort|participants|subjects|enrolled"
-    r"|compared (?:with|to)|versus|vs|were|committee|et al|in vitro|rats?|mice|rabbits?|dogs"
+    r"|compared (?:with|to)|versus|vs|were|committee|et al|in vitro|rats?|mice|rabbits?|dogs|animal models?|(?:in|juvenile) animals"
     r"|(?:this|one|a|the|another) (?:\w+ )?study)\b|\b[np] ?[=<] ?[.\d]"
 )
 
@@ -97,7 +98,7 @@ NARRATION = re.compile(
 BACK_MATTER = re.compile(
     r"\b(?:research|references|bibliography|methods?|methodology|acknowledg\w+|disclosures?"
     r"|conflicts? of interest|committee|rationale|clinical studies|literature search\w*"
-    r"|nonclinical|animal|abbreviations|update information|might affect practice|contents)\b"
+    r"|nonclinical|pharmacokinetics?|pharmacodynamics?|animal|abbreviations|update information|might affect practice|contents)\b"
 )
 
 # What may follow the name of a drug or a test without changing which one is meant.

@@ -76,8 +76,8 @@ relations:
       - "etiology/aetiology ... involves/involving/includes {object}"
       - "{subject} results/result from {object}"
       - "cause/causes/etiology/aetiology of {subject} is/are/include/includes {object}"
-      - "causes/triggers include {object}"
       - "{object} is/are a/an/the ... cause/causes of {subject}"
+    section_cues: ["causes/triggers ... include/are {object}"]
     questions: [what causes, cause/causes of, caused by, etiolog*/aetiolog*]
 
   risk_factor:
@@ -90,7 +90,6 @@ relations:
     cues:
       - "risk factors for/of/associated_with {subject} ... include/are {object}"
       - "risk/predisposing factors ... include/including/such_as {object}"
-      - "risk/predisposing factors ... included {object}"
       - "factors that increase ... risk of/for {subject} include/are {object}"
       - "{object} is/are/remains/as ... risk factor/factors for/of/in {subject}"
       - "{object} increase/increases/raises/doubles ... risk of/for {subject}"
@@ -121,7 +120,7 @@ relations:
   pathogenesis:
     description: The mechanism by which the disease arises
     subject: [disease]
-    object: [term]
+    object: [term, sign, disease, organism]
     form: phrase
     sentence: "The mechanism of {subject} involves {object}"
     cues:
@@ -131,6 +130,9 @@ relations:
       - "pathogenesis/pathophysiology ... involves/involving/includes {object}"
       - "{object} play/plays ... role in the? pathogenesis/pathophysiology/development of {subject}"
       - "{object} contribute/contributes/implicated to/in the? pathogenesis/pathophysiology of {subject}"
+      - "{object} contribute/contributes to the development of {subject}"
+      - "{subject} is/are ... mediated/driven by {object}"
+      - "{subject} ... results/result/arises from {object}"
       - "{object} is/are ... in the pathogenesis/pathophysiology of {subject}"
       - "{object} is/are ... central/key/fundamental/implicated/involved to/in {subject} pathogenesis/pathophysiology"
     section_cues:
@@ -149,7 +151,8 @@ relations:
     headings: [symptom/symptoms, ^presentation]
     cues:
       - "symptoms of {subject} ... include/are/such_as/including {object}"
-      - "symptoms ... include {object}"
+      - "symptoms ... include/includes {object}"
+      - "accompanied_by/with ... symptoms such_as/including {object}"
       - "{subject} ... symptoms include/are {object}"
       - "{object} is/are a/an/the ... symptom/symptoms of {subject}"
       - "patients/people/children with {subject} ... complain_of/experience/report/notice {object}"
@@ -245,7 +248,7 @@ relations:
     object: [disease]
     form: phrase
     sentence: "{subject} must be told apart from {object}"
-    headings: [differential, exclusionary, mimic*, confused with, mistaken for, conditions ... excluded/resembl*]
+    headings: [differential, exclusionary, mimic*, confused with, mistaken for, conditions ... excluded/resembl*, excluding conditions]
     cues:
       - "differential diagnosis/diagnoses of/for {subject} include/includes {object}"
       - "differential diagnosis/diagnoses ... include/includes {object}"
@@ -264,7 +267,8 @@ relations:
     sentence: "{subject} is treated with {object}"
     headings: &treatment_headings
       - treatment/treatments/therapy/therapies/regimen/regimens
-      - drugs/medications/medicines/agents
+      - drug/drugs/medication/medications/medicine/medicines/agent/agents
+      - active ingredient*
     cues: &treatment_cues
       - "^offer/consider/give/prescribe/start/initiate/add/use/try/administer {object}"
       - "recommend/recommends/suggest/suggests {object}"
@@ -327,6 +331,8 @@ relations:
     headings: [complications, sequelae]
     cues:
       - "{subject} ... can/may/will/could eventually/ultimately/also? lead_to/result_in/progress_to {object}"
+      - "{subject} can/may also/eventually? cause {object}"
+      - "{subject} is/are associated with an? increased/higher risk of {object}"
       - "{subject} leads_to/results_in/progresses_to {object}"
       - "{subject} is/are/remains ... leading/major cause of {object}"
       - "complications of {subject} include/are {object}"
@@ -472,7 +478,7 @@ relations:
     subject: [drug]
     object: [drug]
     sentence: "{subject} belongs to the class {object}"
-    headings: [class]
+    headings: [class/classes, drug classification]
     cues:
       - "{subject} is/are a/an {object}"
       - "{subject} belongs to {object}"
