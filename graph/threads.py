@@ -112,8 +112,13 @@ class Threads:
         with self._transaction() as connection:
             connection.execute(_turns.insert(), row)
 
-    def finish(self, thread: str, given: Answer) -> None:
-        last = sql.select(sql.func.max(_turns.c.id)).where(_turns.c.thread == thread)
+    def finish(self, thread: str, given: Answer, question: str) -> None:
+        """Found by its question, since another may have been put to the thread meanwhile."""
+        last = sql.select(sql.func.max(_turns.c.id)).where(
+            _turns.c.thread == thread,
+            _turns.c.question == question,
+            _turns.c.answer.is_(None),
+        )
         update = _turns.update().where(_turns.c.id == last.scalar_subquery())
         with self._transaction() as connection:
             connection.execute(update.values(answer=given.model_dump_json()))
@@ -188,9 +193,15 @@ def _postgres_saver(engine: sql.Engine, serde: JsonPlusSerializer) -> _Saver:
         min_size=1,
         max_size=2,
         timeout=10,
+        reconnect_timeout=3,  # then the next question tries afresh; the pool's own waits double
         open=True,
         check=ConnectionPool.check_connection,  # outlives a restart of the server
-        kwargs={"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row},
+        kwargs={
+            "autocommit": True,
+            "prepare_threshold": 0,
+            "row_factory": dict_row,
+            "connect_timeout": 10,
+        },
     )
     saver = PostgresSaver(pool, serde=serde)
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:

@@ -16,18 +16,16 @@ def serve(
     model: ModelOption = None,
 ) -> None:
     """Serve the web page and its API."""
-    from guidegraph.graph.agent import Agent
     from guidegraph.web.server import listen, run
 
-    with (
-        listen(host, port) as listener,
-        open_library(library, create=True) as opened,
-        Agent(opened, model) as agent,
-    ):
+    with listen(host, port) as listener, open_library(library, create=True) as opened:
         if opened.documents():
             opened.warm_up()
+        from guidegraph.graph.agent import Agent
+
         name = one_line(opened.store.name)
-        run(agent, listener, lambda url: out.print(f"Serving {name} at {url}", soft_wrap=True))
+        with Agent(opened, model) as agent:
+            run(agent, listener, lambda url: out.print(f"Serving {name} at {url}", soft_wrap=True))
 
 
 def token(

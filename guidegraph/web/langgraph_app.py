@@ -80,7 +80,7 @@ class _AuditRuns(BaseCallbackHandler):
         self._callers: dict[UUID, Caller] = {}
 
     def on_chain_start(self, *_: Any, run_id: UUID, **details: Any) -> None:
-        identity = (details.get("metadata") or {}).get("langgraph_auth_user_id")
+        identity = (details.get("metadata") or {}).get("owner")  # as `auth` stamped it
         if identity and details.get("name") == "verify":
             self._callers[run_id] = Caller(identity.removesuffix(":"), False, identity)
 

@@ -45,6 +45,8 @@ async def own_things_only(ctx: Auth.types.AuthContext, value: Any) -> Auth.types
         if value.get("metadata") is None:
             value["metadata"] = {}
         value["metadata"].update(owned)
+        if ctx.resource == "assistants":
+            value["metadata"].pop("created_by", None)  # or it could pass for the shared one
     if ctx.resource == "assistants" and ctx.action in _READS:
         return {"$or": [owned, {"created_by": "system"}]}
     return owned

@@ -2,16 +2,15 @@
 
 import socket
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-import uvicorn
-
-from guidegraph.graph.agent import Agent
 from guidegraph.kg.errors import InputError, UsageError
 from guidegraph.web.access import read_tokens
-from guidegraph.web.app import create_app
-from guidegraph.web.guard import protect
 from guidegraph.web.origins import is_loopback
 from guidegraph.web.server_settings import ServerSettings
+
+if TYPE_CHECKING:
+    from guidegraph.graph.agent import Agent
 
 _SHUTDOWN_SECONDS = 20
 
@@ -40,8 +39,13 @@ def listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
-def run(agent: Agent, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+def run(agent: "Agent", listener: socket.socket, on_ready: Callable[[str], None]) -> None:
     """Calls `on_ready` with the page's address, then serves until it is interrupted."""
+    import uvicorn
+
+    from guidegraph.web.app import create_app
+    from guidegraph.web.guard import protect
+
     config = uvicorn.Config(
         protect(create_app(lambda: agent), lambda: agent),
         ws="none",

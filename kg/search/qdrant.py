@@ -141,7 +141,8 @@ class QdrantSearch:
                         name = f"{self._prefix}{vectors.shape[1]}"
                         if name not in held:
                             self._create(name, vectors.shape[1])
-                        if held.setdefault(name, {}).get(share.tag) != share.size:
+                            held = self._held()
+                        if held.get(name, {}).get(share.tag) != share.size:
                             self._upload(name, share.tag, vectors)
                 self._delete_removed(shares)
         except (_Unavailable, LibraryError) as error:
@@ -170,6 +171,7 @@ class QdrantSearch:
         with self._connected() as client:
             for name in (collection.name for collection in client.get_collections().collections):
                 if name.startswith(self._prefix):
+                    # A server counts by tag only with an index. Local mode has no indexes.
                     if self._is_server and _TAG not in client.get_collection(name).payload_schema:
                         client.create_payload_index(name, _TAG, models.PayloadSchemaType.KEYWORD)
                     most = client.count(name).count + 1

@@ -116,5 +116,6 @@ def _run(program: str, url: sql.URL, *arguments: str) -> None:
     if done.returncode:
         raise LibraryError(
             f"{first_line(Exception(done.stderr or program))}. "
-            f"Check the URL, and that {program} is no older than the server."
+            f"Check the URL, and that {program} is no older than the server; "
+            "if the file is damaged, use an earlier backup."
         )
