@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from guidegraph.kg.errors import ReadError, first_line
 from guidegraph.kg.reading.content import Block, Content, OnPage
@@ -65,7 +65,7 @@ def _decoding() -> Iterator[None]:
         raise
     except Image.DecompressionBombError as error:
         raise ReadError(_TOO_LARGE) from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise ReadError(
             "The file is damaged, or is not a PNG, JPEG or TIFF image. Save or scan it again."
         ) from error

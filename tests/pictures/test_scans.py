@@ -245,3 +245,68 @@ def test_an_image_past_a_limit_is_refused(monkeypatch):
     monkeypatch.setattr(images, "MAX_PAGES", 2)
     with pytest.raises(ReadError, match="more than 2 pages"):
         blocks_of(saved(notice(), "TIFF", save_all=True, append_images=[notice()] * 2))
+
+
+def test_contents_and_running_heads_are_furniture():
+    sketch = Sketch(900, 700)
+    sketch.text(60, 60, "Contents", bold=True)
+    chapters = ["Scope", "Diagnosis", "Treatment", "Referral", "Monitoring", "Research"]
+    for index, chapter in enumerate(chapters):
+        sketch.text(60, 120 + 55 * index, f"{chapter} {'.' * 24} {3 * index + 4}")
+    sketch.text(60, 520, NOTICE)
+    sketch.text(60, 660, "Skin guideline", size=20)
+    sketch.text(760, 660, "Page 2", size=20)
+    assert [b.text for b in blocks_of(sketch.image) if b.kind != "furniture"] == [NOTICE]
+
+
+def test_a_shaded_row_of_sentences_is_not_a_header():
+    sketch = Sketch(900, 330)
+    advice = "Take one tablet each morning\nwith a full glass of water and\n"
+    advice += "then stay upright for an hour"
+    rows = [("Tablets", advice, "#d8e4f4"), ("Cream", "Apply at night", "white")]
+    for index, (form, text, shade) in enumerate(rows):
+        for left, right, cell in ((20, 300, form), (300, 880, text)):
+            sketch.draw.rectangle(
+                (left, 20 + 140 * index, right, 160 + 140 * index), shade, "black", 2
+            )
+            sketch.text(left + 15, 35 + 140 * index, cell)
+    assert texts(sketch.image)[-1] == "Cream | Apply at night"
+
+
+def test_an_illegible_line_leaves_a_mark_in_its_paragraph():
+    sketch = Sketch(700, 260)
+    sketch.text(30, 40, "Give the second dose to everyone\nexcept those with a known allergy")
+    sketch.text(30, 110, "after an interval of four weeks.")
+    smudge = (20, 76, 520, 106)
+    sketch.image.paste(sketch.image.crop(smudge).transpose(Image.Transpose.FLIP_TOP_BOTTOM), smudge)
+    assert texts(sketch.image) == [
+        "Give the second dose to everyone \ufffd after an interval of four weeks."
+    ]
+
+
+@pytest.mark.parametrize("gap", [44, 60, 120])
+def test_a_block_arrow_is_not_read_backwards(gap):
+    sketch = Sketch(800, 200)
+    sketch.box(170, 100, "Screen")
+    sketch.box(470 + gap, 100, "Confirm")
+    tail, neck, tip = 324, 320 + gap - 24, 316 + gap
+    outline = [
+        (tail, 91),
+        (neck, 91),
+        (neck, 80),
+        (tip, 100),
+        (neck, 120),
+        (neck, 109),
+        (tail, 109),
+    ]
+    sketch.draw.polygon(outline, "grey")
+    assert texts(sketch.image)[0] in ("Screen → Confirm.", "Screen — Confirm.")
+
+
+def test_the_blunt_tail_of_a_hollow_arrow_is_no_arrowhead():
+    sketch = Sketch(900, 200)
+    sketch.box(170, 100, "Screen")
+    sketch.box(700, 100, "Confirm")
+    outline = [(334, 88), (520, 88), (520, 76), (545, 100), (520, 124), (520, 112), (334, 112)]
+    sketch.draw.polygon(outline, "white", "black", 2)
+    assert texts(sketch.image)[0] in ("Screen → Confirm.", "Screen — Confirm.")

@@ -22,7 +22,8 @@ _TILE_GAP = 0.003
 _OUTLINE_GAP = 0.1
 _OUTLINE_SURROUND = 0.04
 
-_LOGO_WORDS, _COVER_LOGO_WORDS = 5, 12
+_LOGO_WORDS = 5
+_COVER_ALLOWANCE = 4  # a cover carries larger logos, and rows of them
 _GLYPH_SEGMENTS = 10  # a rule or a plain box has fewer
 _LABEL_SEGMENTS = 60
 _TEXT_SEGMENTS = 600  # about thirty letters
@@ -53,15 +54,16 @@ def picture_blocks(
 
         placement = Placement(number, patch.box, is_figure, inside)
         found = read_picture(_render(page, patch), placement)
-        if patch.box.area > _LARGEST_LOGO or not _is_logo(found, number):
+        if not _is_logo(found, patch.box, number):
             blocks += found
     return blocks
 
 
-def _is_logo(blocks: Sequence[Block], page: int) -> bool:
+def _is_logo(blocks: Sequence[Block], box: Box, page: int) -> bool:
     text = " ".join(block.text for block in blocks)
-    most = _COVER_LOGO_WORDS if page == 1 else _LOGO_WORDS
-    return word_count(text) <= most and not any(word[0].isdigit() for word in text.split())
+    allowance = _COVER_ALLOWANCE if page == 1 else 1
+    small = box.area <= allowance * _LARGEST_LOGO and word_count(text) <= allowance * _LOGO_WORDS
+    return small and not any(word[0].isdigit() for word in text.split())
 
 
 def _patches(page: pdfium.PdfPage, has_text: bool) -> list[_Patch]:

@@ -88,7 +88,7 @@ def _is_answer(line: Line) -> bool:
 
 
 def _links(ends: list[End], unit: float) -> list[Link]:
-    """Without arrowheads, a connector is read from the box above to the boxes below."""
+    """Without an arrowhead, a connector is read downwards, but claims no direction."""
     if all(_at_corner(end, unit) for end in ends):
         return []  # the rules of a table
     heads = [end for end in ends if end.arrowhead]
@@ -96,7 +96,7 @@ def _links(ends: list[End], unit: float) -> list[Link]:
     if len(ends) == 2 and len(heads) == 1:
         targets = heads
     sources = [end for end in ends if end not in targets]
-    directed = True
+    directed = bool(heads)
     if len(ends) == 2 and len(targets) != 1:
         first, second = (end for row in rows_of(ends) for end in row)
         sources, targets, directed = [first], [second], False

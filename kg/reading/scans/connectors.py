@@ -105,16 +105,26 @@ def _ends_at(
             continue
         tip = away.argmin()
         x, y = float(columns[tip] + window[1].start), float(rows[tip] + window[0].start)
-        yield int(near[rows[tip], columns[tip]]), End(box, Box(x, y, x, y), _flares(away, unit))
+        rings = ((away - away.min()) / 2).astype(int)
+        # From side to side, not by ink, since a stroke may be hollow.
+        widths = [
+            np.hypot(np.ptp(rows[on]), np.ptp(columns[on])) + 1
+            for ring in range(rings.max())
+            if (on := rings == ring).any()
+        ]
+        end = End(box, Box(x, y, x, y), _flares(np.array(widths), unit))
+        yield int(near[rows[tip], columns[tip]]), end
 
 
-def _flares(distances: NDArray[np.float32], unit: float) -> bool:
+def _flares(widths: NDArray[np.float64], unit: float) -> bool:
     """Whether a stroke widens on leaving a box and then narrows to a shaft, as an arrow does."""
-    widths = np.bincount(((distances - distances.min()) / 2).astype(int))[:-1] / 2
     if len(widths) < 4:
         return False
     widest = int(np.minimum(widths[:-1], widths[1:]).argmax())  # of two in a row, not a speck
     head, shaft = widths[widest : widest + 2].min(), np.percentile(widths[widest:], 25)
     # A bar across the stroke is wide too, but the stroke does not taper up to it.
     tapers = (widths[: widest + 2] > 1.2 * shaft).mean() > 0.5
-    return bool(1.5 * shaft < head < 2 * unit and tapers)
+    # Seen from its tail, a short arrow widens at once and narrows slowly.
+    steps = widths[3:] - widths[1:-2]
+    barbed = -steps.min() > steps[:widest].max(initial=0)
+    return bool(1.5 * shaft < head < 2 * unit and tapers and barbed)

@@ -63,7 +63,7 @@ class Drawing:
             for label in roomy[:_MOST_ENCLOSURES].tolist()
             if (enclosure := self._enclosure(labels, label, stats[label].tolist()))
         }
-        loose = []
+        loose: list[Line] = []
         for line in lines:
             votes = np.bincount(labels[line.box.slices].ravel(), minlength=2)
             home = found.get(int(votes[1:].argmax()) + 1)
@@ -133,7 +133,7 @@ def _erase_within(edges: Pixels, boxes: Sequence[Box]) -> None:
         inside[box.slices] = True
     count, labels, stats, _ = cv2.connectedComponentsWithStats(edges)
     letters = np.bincount(labels[inside], minlength=count) > 0.8 * stats[:, 4]
-    edges[letters[labels]] = 0
+    edges[letters[np.asarray(labels, np.int32)]] = 0
 
 
 def _crossed_columns(edges: Pixels, line: Box) -> NDArray[np.bool_]:

@@ -19,7 +19,7 @@ NUMBERING = re.compile(
     r"\(?(?:\d{1,2}|[A-Ha-z]|[ivx]{1,4}|[IVX]{1,4})[.)]|\d{1,2}(?:\.\d{1,2})+\.?"
 )
 
-_BULLETS = "•·●○◦▪■□◆◇►▶➢➤✓✔・"
+_BULLETS = "•·●○◦▪■□◆◇►▶➢➤✓✔・。"
 _HAN = "\u3000-\u9fff\uff00-\uffef"
 _WORD = re.compile(rf"[{_HAN}]|[^\s{_HAN}]+")
 _UNSPACED = re.compile(f"[{_HAN}]")
@@ -31,7 +31,9 @@ _COMPOUND = re.compile(
     r"|risk|line|term|type|acting|release|quality|only|year|week|day|old)\b"
 )
 # In a sans-serif face, "IOP" and "III" look just like "lOP" and "IIl".
-_MISREAD_CAPITAL = re.compile(r"\bl(?=[A-Z]{2,}\b|[IUV]\b)|(?<=\bI)l(?=I?\b)|(?<=\bII)l\b")
+_MISREAD_CAPITAL = re.compile(
+    r"\bl(?=[A-Z]{2,}\b|[IUV]\b)|(?<=\bI)l(?=I?\b)|(?:(?<=\bII)|(?<=[A-Z]{3}))l\b"
+)
 _LEGIBLE = 0.75
 _SURE_DIGIT = 0.5
 
@@ -106,7 +108,8 @@ def join_pieces(lines: Sequence[Line]) -> list[Line]:
         for line in row[1:]:
             before = joined[-1]
             marker = NUMBERING.fullmatch(before.text) and line.text[0].isalpha()
-            if before.box.gap_x(line.box) < (5 if marker else 1) * line.size:
+            upended = any(p.box.height > 4 * p.size and len(p.text) > 2 for p in (before, line))
+            if before.box.gap_x(line.box) < (5 if marker else 1) * line.size and not upended:
                 longer = max(before, line, key=lambda piece: piece.box.width)
                 box = Box.around([before.box, line.box])
                 words = before.words + line.words
@@ -127,7 +130,7 @@ def cut_strip(image: Pixels, quad: Quad) -> Pixels:
 
 
 def confidence(characters: Sequence[Character]) -> float:
-    printed = [character.probability for character in characters if character.text != " "]
+    printed = [character.probability for character in characters if character.text not in " .…"]
     return sum(printed) / len(printed) if printed else 0.0
 
 
@@ -142,7 +145,7 @@ def part_of(quad: Quad, start: float, end: float) -> Quad:
 
 
 def read_line(image: Pixels, quad: Quad) -> Line | None:
-    """None if it cannot be read with confidence."""
+    """A line that cannot be read leaves a mark, or its neighbours would seem to say it all."""
     box = quad_box(quad)
     turns = (1, -1, 0) if box.height > 1.8 * box.width else (0,)  # as on the axis of a graph
     quads = [np.roll(quad, turn, axis=0) for turn in turns]
@@ -151,7 +154,8 @@ def read_line(image: Pixels, quad: Quad) -> Line | None:
     readings = [reading for reading in readings[:-1] if len(reading[0]) > 2] + readings[-1:]
     characters, strip, quad = max(readings, key=lambda r: sum(c.probability**4 for c in r[0]))
     if confidence(characters) < _LEGIBLE:
-        return None
+        gap = Line([Word(UNREADABLE, box)], box, 0.6 * box.height, 0.08 * box.height)
+        return gap if box.width > 2 * box.height else None
     ink = _ink(strip)
     marks = np.asarray(cv2.connectedComponentsWithStats(ink)[2][1:], dtype=np.float64)
     # Marks cut off by the strip's edge are mostly rules and the tails of other lines.

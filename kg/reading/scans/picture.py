@@ -1,6 +1,5 @@
 """Reads one picture from its pixels to its blocks."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -14,12 +13,12 @@ from guidegraph.kg.reading.ocr import Pixels, Quad, find_lines
 from guidegraph.kg.reading.scans.charts import Chart, find_chart
 from guidegraph.kg.reading.scans.drawing import Drawing
 from guidegraph.kg.reading.scans.figures import chart_blocks, figure_blocks, label_stacks
+from guidegraph.kg.reading.scans.furniture import MARGIN, furniture_among
 from guidegraph.kg.reading.scans.geometry import (
     WHOLE_PAGE,
     WORKING_PIXELS,
     Box,
     reading_order,
-    rows_of,
 )
 from guidegraph.kg.reading.scans.glyphs import find_glyphs
 from guidegraph.kg.reading.scans.lines import (
@@ -47,8 +46,6 @@ _DETECTED_GLYPH_SIZE = 6.5  # pixels; the detector's cost grows with its square
 _DETECTED_PIXELS = 3_000_000
 _TRIAL_LINES = 12
 _CAPTION_REACH = 6  # in letter heights
-_MARGIN = 0.09
-_PAGE_NUMBER = re.compile(r"(?:page )?\d{1,4}(?: of \d+)?|.* page \d+(?: of \d+)?", re.IGNORECASE)
 
 cv2.setNumThreads(1)  # files are read in parallel processes
 
@@ -84,7 +81,7 @@ def read_picture(picture: Image.Image, placement: Placement) -> list[Block]:
     return [
         replace(block, page=placement.page, ocr=True, spans=[on_page(s) for s in block.spans])
         for block in blocks
-        if block.spans
+        if any(map(str.isalnum, block.text))
     ]
 
 
@@ -109,7 +106,7 @@ def _new_lines(image: Pixels, placement: Placement) -> list[Quad]:
 def _blocks(image: Pixels, quads: Sequence[Quad], is_figure: bool) -> Iterator[Block]:
     drawing = Drawing(image, quads)
     lines = _legible_lines(image, [part for quad in quads for part in drawing.cut_at_rules(quad)])
-    for line in [] if is_figure else _running_lines(lines, len(image)):
+    for line in [] if is_figure else furniture_among(lines, len(image)):
         lines.remove(line)
         yield block_of("furniture", line.words)
     parts = _parts(drawing, lines, is_figure)
@@ -140,21 +137,6 @@ def _legible_lines(image: Pixels, quads: Sequence[Quad]) -> list[Line]:
     return lines if any(has_word(line.text) for line in lines) else []
 
 
-def _running_lines(lines: Sequence[Line], height: int) -> list[Line]:
-    """A first or last row that lies apart in the margin, and holds a page number."""
-    rows = rows_of(lines)
-    if len(rows) < 4:
-        return []
-    return [
-        line
-        for row, inner in ((rows[0], rows[1]), (rows[-1], rows[-2]))
-        if not _MARGIN < row[0].box.y / height < 1 - _MARGIN
-        and row[0].box.gap_y(inner[0].box) > 2.5 * row[0].size
-        and any(_PAGE_NUMBER.fullmatch(end.text) for end in (row[0], row[-1]))
-        for line in row
-    ]
-
-
 def _parts(drawing: Drawing, lines: Sequence[Line], is_figure: bool) -> list[Part]:
     """The picture's paragraphs, tables and chart, in reading order."""
     enclosures, loose = drawing.enclose(lines)
@@ -183,8 +165,8 @@ def _margins_apart(
 ) -> list[Stack | Table | Chart]:
     """Reading order, in which a running head does not fall between two columns."""
     height = len(drawing.image)
-    head = [item for item in items if item.box.bottom < _MARGIN * height]
-    foot = [item for item in items if item.box.top > (1 - _MARGIN) * height]
+    head = [item for item in items if item.box.bottom < MARGIN * height]
+    foot = [item for item in items if item.box.top > (1 - MARGIN) * height]
     body = [item for item in items if item not in head and item not in foot]
     head, foot = (
         margin

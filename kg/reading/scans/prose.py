@@ -8,7 +8,15 @@ from statistics import median
 
 from guidegraph.kg.reading.content import BlockKind
 from guidegraph.kg.reading.scans.geometry import Box, rows_of
-from guidegraph.kg.reading.scans.lines import Line, Word, compose, join_pieces, run_on
+from guidegraph.kg.reading.scans.lines import (
+    UNREADABLE,
+    Line,
+    Word,
+    compose,
+    has_word,
+    join_pieces,
+    run_on,
+)
 
 CAPTION = re.compile(r"(?:table|figure|fig\.|box|algorithm|表|图) ?[A-Z]?\d", re.IGNORECASE)
 
@@ -160,7 +168,7 @@ def _continues(paragraph: Paragraph, line: Line, room: float, style: BodyStyle) 
         return lower and not ended and len(last.words) > 3
     if last.box.gap_x(line.box) > 0 or step > 1.25 * style.pitch + (0.3 if lower else 0):
         return False
-    if lower and not ended:
+    if (lower or UNREADABLE in (last.text, line.text)) and not ended:
         return True
     if not 0.75 < line.size / last.size < 1.33 or (
         style.stands_out(last) != style.stands_out(line)
@@ -179,7 +187,8 @@ def _classify(paragraph: Paragraph, before: Paragraph | None, style: BodyStyle) 
     if (
         all(style.stands_out(line) for line in paragraph.lines)
         and not (first.bulleted or text.endswith((".", ",", ":", "。")) or CAPTION.match(text))
-        and sum(map(str.isalpha, text)) > 2
+        and has_word(text)
+        and not re.search(r"[a-z]{3}\. [A-Z]", text)  # a bold opening, run into its paragraph
         and len(text) <= _LONGEST_HEADING
     ):
         larger = first.size / style.size

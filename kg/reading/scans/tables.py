@@ -11,11 +11,12 @@ import numpy as np
 from guidegraph.kg.reading.content import Block, table_row
 from guidegraph.kg.reading.scans.drawing import Enclosure
 from guidegraph.kg.reading.scans.geometry import Box, clusters, columns_of, rows_of
-from guidegraph.kg.reading.scans.lines import Line, compose
+from guidegraph.kg.reading.scans.lines import Line, compose, has_word
 from guidegraph.kg.reading.scans.prose import enclosed_words
 
 Cell = list[Line]  # a merged cell is the same list in each place that it covers
 
+_LONGEST_HEADER = 16  # words
 _NOTE_MARKS = re.compile(r"[*†‡§]+")
 
 
@@ -42,7 +43,7 @@ class Table:
             for column in zip(*rows[:depth], strict=True)
         ]
         blocks, group = [], ""
-        for row, following in pairwise([*rows[depth:], None]):
+        for row, following in pairwise([*rows[depth:], []]):
             if _is_banner(row) and following and not _is_banner(following):
                 group = _text(row[0])
                 continue
@@ -65,7 +66,9 @@ class Table:
         top, body = rows[0], rows[1:]
         top_lines = [line for cell in top for line in cell]
         body_lines = [line for row in body for cell in row for line in cell]
-        if not top_lines or not body_lines:
+        if not top_lines or not body_lines or not has_word(" ".join(map(_text, top))):
+            return 0
+        if any(len(enclosed_words(cell)) > _LONGEST_HEADER for cell in top):
             return 0
         weight = min(line.weight for line in top_lines) / median(b.weight for b in body_lines)
         size = median(line.size for line in top_lines) / median(b.size for b in body_lines)
