@@ -28,6 +28,8 @@ _THINKING_TOKENS = 8000  # providers count a model's hidden reasoning against th
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60.0
 _MOST_ADJUSTMENTS = 5
+_TEST_TOKENS = 16
+_FEWEST_IMAGE_TOKENS = 16
 
 _TRUNCATED = {"length", "max_tokens", "max_output_tokens", "incomplete"}
 _REFUSED = {"refusal", "content_filter", "safety", "recitation", "prohibited_content", "sensitive"}
@@ -77,6 +79,7 @@ class Chat:
         self._provider = provider
         self._timeout = timeout
         self._retries = retries
+        self._sight_known = not provider.may_ignore_images
         self._thinks = provider.reasons
         self._greedy = not provider.reasons  # reasoning models reject a temperature, or loop at 0
         self._in_prompt: set[type[BaseModel] | None] = set()  # schemas, and None for tools
@@ -147,7 +150,26 @@ class Chat:
             value = read(message)
         except ValueError as error:
             raise call.failed(f"The reply of {self.name} is malformed: {error}.") from None
-        return Reply(value, call.input_tokens, call.output_tokens, call.images)
+        saw_images = call.images and self._reads_images(call)
+        return Reply(value, call.input_tokens, call.output_tokens, saw_images)
+
+    def _reads_images(self, call: _Call) -> bool:
+        """Ollama, for one, drops images for a text model without a word. Its token count tells."""
+        if self._sight_known:
+            return self.sees
+        counts = []
+        for message in formats.sight_test():
+            test = _Call([message], _TEST_TOKENS, call.deadline, images=True)
+            try:
+                self._exchange(test)
+            except StepFailed:
+                return False
+            counts.append(test.input_tokens)
+            call.input_tokens += test.input_tokens
+            call.output_tokens += test.output_tokens
+        self.sees = self.sees and counts[0] - counts[1] >= _FEWEST_IMAGE_TOKENS
+        self._sight_known = True
+        return self.sees
 
     def _exchange(self, call: _Call) -> AIMessage:
         retries = adjustments = 0

@@ -1,5 +1,7 @@
 """What is sent and what comes back: JSON schemas, images, and tool calls written as text."""
 
+import base64
+import io
 import json
 import re
 import uuid
@@ -13,6 +15,8 @@ from langchain_core.utils.json_schema import dereference_refs
 from pydantic import BaseModel, ValidationError
 
 M = TypeVar("M", bound=BaseModel)
+
+SIGHT_TEST = "Reply with a full stop."
 
 # What OpenAI's strict mode, Gemini and grammar-based servers all accept. Pydantic checks the rest.
 _PORTABLE = ("type", "description", "enum", "minimum", "maximum", "minItems", "maxItems")
@@ -87,6 +91,17 @@ def parse_json(text: str, schema: type[M]) -> M:
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+
+
+def sight_test() -> tuple[HumanMessage, HumanMessage]:
+    """One short message twice: with a blank image, and without."""
+    from PIL import Image
+
+    png = io.BytesIO()
+    Image.new("L", (224, 224), 255).save(png, "PNG")
+    data = base64.b64encode(png.getvalue()).decode()
+    image = {"type": "image", "base64": data, "mime_type": "image/png"}
+    return HumanMessage([{"type": "text", "text": SIGHT_TEST}, image]), HumanMessage(SIGHT_TEST)
 
 
 def has_images(messages: Sequence[BaseMessage]) -> bool:

@@ -37,6 +37,7 @@ class Provider:
 
     key_remedy = "Check the key that the model was given."
     server_remedy = "Check its address and the network."
+    may_ignore_images = False
 
     def __init__(self, model: BaseChatModel, name: str, key: str = "") -> None:
         self.model = model
@@ -99,6 +100,7 @@ class OpenAI(Provider):
         super().__init__(model, f"openai:{model_name}", key)
         # Compatible servers tend to ignore the parameter's newer name, and then never stop.
         self._old_limit_name = self._compatible
+        self.may_ignore_images = self._compatible
 
     def send(self, request: Request) -> AIMessage:
         import openai

@@ -16,7 +16,7 @@ from guidegraph.graph.claims.statements import (
     premises,
     split_sentences,
 )
-from guidegraph.graph.claims.terms import check_names, check_rivals
+from guidegraph.graph.claims.terms import check_names, check_rivals, check_slots
 from guidegraph.graph.claims.unmodelled import is_excerpt
 from guidegraph.kg.encoders.models import PairClassifier
 from guidegraph.kg.errors import EncoderError, InputError
@@ -31,6 +31,7 @@ _RULES = (
     check_numbers,
     check_names,
     check_rivals,
+    check_slots,
     check_negation,
     check_strength,
     check_conditions,

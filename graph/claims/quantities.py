@@ -182,8 +182,7 @@ def _read(form: str, match: re.Match[str]) -> Quantity:
         share = (values[0] if values else 1) / _PARTS[parts.get("part", "half")]
         return replace(quantity([100 * share], "%"), tolerance=0.08)
     if form == "multiple":
-        factor = next((int(name[2]) for name in parts), None)
-        return quantity([factor], "times") if factor else quantity([50], "%")
+        return quantity([int(name[2]) for name in parts], "times") if parts else quantity([50], "%")
     unit, factor = unit_of(parts["unit"]) if "unit" in parts else ("", 1)
     first = unit_of(parts["first"])[1] if "first" in parts and unit else factor
     values = [value * scale for value, scale in zip(values, (first, factor), strict=False)]

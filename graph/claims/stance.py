@@ -24,7 +24,8 @@ _AGAINST = re.compile(
 )
 _IMPERATIVE = r"(?:^|[,:] )(?:give|use|start|prescribe|refer|treat|add|take|stop|perform)\b"
 _FIRM = r"must|mandat\w+|compulsory|obligatory|essential|contraindicat\w+|prohibit\w+|forbidden"
-_FIRM += r"|(?:is|are) required|(?:is|are|still) necessary|(?:has|have) to|strongly|strong recommendation"
+_FIRM += r"|(?:is|are) required|(?:is|are|still) necessary"
+_FIRM += r"|(?:has|have) to|strongly|strong recommendation"
 _LEVELS = [
     (1, r"consider(?:ing|ation)?|be considered|may|might|can(?! not)|could|option\w*|suggest\w*"),
     (1, r"conditional\w*|caution\w*|reasonable|think about|possibl\w+"),
@@ -38,8 +39,8 @@ _OVERSTATED = [
     (re.compile(rf"\b(?:{claimed})\b"), re.compile(rf"\b(?:{stated})"))
     for claimed, stated in [
         (
-            r"always|invariably|(?:all|every) (?:\w+ )?(?:patient|person|people|adult|child|case)\w*"
-            r"|everyone|regardless|irrespective|whatever|whether or not",
+            r"(?:all|every) (?:\w+ )?(?:patient|person|people|adult|child|case)\w*"
+            r"|always|invariably|everyone|regardless|irrespective|whatever|whether or not",
             r"always|all\b|every|each|any|regardless|irrespective|whatever|whether|independent",
         ),
         (
@@ -208,7 +209,9 @@ def check_conditions(case: Case) -> Iterator[str]:
                 words = keys(part) - plain - _EMPTY_CONDITION
                 # "When discussing treatment" sets the scene and limits nothing.
                 scene = re.match(r"when \w+ing\b", wording(stated)) and part[0].text != "if"
-                if words and not scene and not words & claim.keys and (strict or not reworded):
+                figures = set(re.findall(r"\d+", wording(part)))
+                kept = words & claim.keys or figures & set(re.findall(r"\d+", claim.text))
+                if words and not scene and not kept and (strict or not reworded):
                     yield f'The claim leaves out the condition "{wording(part)}".'
         groups = [token for token in stated if token.key in _NARROWING]
         unnamed = not any(token.facet in ("age", "motherhood") for token in claim.tokens)

@@ -27,6 +27,7 @@ _IMPLIED_BY = {
     "systemic": {"oral", "intravenous"},
     "oral": {"tablet", "capsul"},
 }
+_VERB = re.compile(r"\w+(?:ed|ing|ly)")  # or adverb: these are reworded far more often than swapped
 _COMPARING = {"than", "compared", "versus", "vs"}
 _OPPOSED = ("amount", "outcome")
 
@@ -42,6 +43,28 @@ def check_names(case: Case) -> Iterator[str]:
     for short in sorted(abbreviations(case.claim.text)):
         if short.lower() in novel:
             yield f'The evidence does not mention "{short}".'
+
+
+def check_slots(case: Case) -> Iterator[str]:
+    """A sentence that is copied but for one name, or whose two drugs have changed places."""
+    claimed = [token for token in case.claim.tokens if token.text not in ("the", "a", "an")]
+    stated = [token for token in case.said if token.text not in ("the", "a", "an")]
+    for index, token in enumerate(claimed):
+        lone_name = case.novel == [token] and token.kind == "word"
+        if not (token.kind == "drug" or (lone_name and not _VERB.fullmatch(token.text))):
+            continue
+        slot = _slot(claimed, index)
+        fillers = [other for n, other in enumerate(stated) if _slot(stated, n) == slot]
+        alike = [other for other in fillers if other.kind == token.kind]
+        if not alike or token.key in keys(fillers):
+            continue
+        if (alike[0].key in case.claim.keys) != lone_name and not {"and", "or", ","} & set(slot):
+            yield f'The claim says "{token.text}" where the evidence says "{alike[0].text}".'
+
+
+def _slot(tokens: list[Token], index: int) -> tuple[str, ...]:
+    near = (index - 1, index + 1, index + 2)
+    return tuple(tokens[n].key if 0 <= n < len(tokens) else "" for n in near)
 
 
 def _follows_from_age(token: Token, case: Case) -> bool:

@@ -16,7 +16,7 @@ from guidegraph.kg.settings import LibrarySettings
 
 _ORDINARY = "ordinary"
 _RIDGE = 0.7
-_URGENT_SCORE = 0.15  # on a scale from -1, an ordinary complaint, to 1, an emergency
+_URGENT_SCORE = 0.1  # on a scale from -1, an ordinary complaint, to 1, an emergency
 _RELATED = 0.35
 _SAME_KIND = 0.55  # first aid for the wrong emergency could harm, so below this it is "other"
 _DENIAL = re.compile(

@@ -253,6 +253,12 @@ def test_compatible_server_needs_no_key_and_gets_the_limit_that_it_knows(start):
     assert "What to look up" in seen.text
 
 
+def test_a_server_that_drops_images_in_silence_is_found_out(start):
+    chat, server = start(OpenAIServer, Say("A flowchart."), ignores_images=True)
+    assert not any(chat.text(LOOK, max_tokens=50).saw_images for _ in range(2))
+    assert [seen.images for seen in server.requests] == [1, 0]
+
+
 def test_unknown_reasoning_model_is_learnt_once(start):
     def think(seen):
         if seen.max_tokens < 1000:

@@ -76,6 +76,12 @@ def test_rewording_is_supported(claim, evidence):
         ("口服甲氨蝶呤可用于重度湿疹。", CHINESE, "excerpt"),
         ("轻度湿疹首选外用润肤剂，每日3次。", CHINESE, "excerpt"),
         ("Emollients are used 2 times a day.", CHINESE, "translation"),
+        ("Cobalt is the commonest allergen.", "Nickel is the commonest allergen.", "nickel"),
+        (
+            "Pyridoxine can cause neuropathy, which is prevented by isoniazid.",
+            "Isoniazid can cause neuropathy, which is prevented by pyridoxine.",
+            "isoniazid",
+        ),
         ("", COUGH, "empty"),
         (COUGH, " ", "empty"),
     ],
