@@ -1,7 +1,7 @@
 """An answer's Markdown as a tree of a few harmless kinds of node, so no HTML reaches the page."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -34,15 +34,15 @@ class Node(BaseModel):
 
 
 def answer_tree(answer: Answer) -> list[Node]:
-    numbers = {citation.number for citation in answer.citations}
-    tokens = _markdown.parse(answer.text, {"numbers": numbers})
+    quotes = {citation.number: " ".join(citation.quote.split()) for citation in answer.citations}
+    tokens = _markdown.parse(answer.text, {"numbers": quotes.keys()})
     blocks = list(_nodes(SyntaxTreeNode(tokens)))
-    _link_blocks(blocks, None)
+    _link_blocks(blocks, [], quotes)
     if answer.urgent:
         blocks[0].kind = "emergency"
     if background := " ".join(answer.background.split()):
         for block in blocks:
-            if _words(block).endswith(background) and not _last_mark(block):
+            if _words(block).endswith(background) and not _marks(block):
                 block.kind = "background"
     return blocks
 
@@ -90,19 +90,26 @@ def _numbered(source: SyntaxTreeNode) -> Node:
     return Node(kind="list", children=items)
 
 
-def _link_blocks(blocks: Sequence[Node], lead_in: int | None) -> None:
-    """A list's items have no marks of their own when the line that leads into them has."""
+def _link_blocks(blocks: Sequence[Node], lead_in: list[int], quotes: Mapping[int, str]) -> None:
+    """A list's items and a table's footnotes have no marks: the line before them has."""
     latest = lead_in
     for block in blocks:
-        if block.kind == "paragraph":
-            latest = _last_mark(block) or lead_in
-            block.children = _sentences(block.children, lead_in)
-        else:
+        if block.kind == "list":
             for item in block.children:
-                _link_blocks(item.children, latest)
+                _link_blocks(item.children, latest, quotes)
+        elif marks := _marks(block):
+            latest = marks
+            block.children = _sentences(block.children)
+        elif latest and (lead_in or _words(block).startswith("Footnote:")):
+            # A list that runs over a page break has a citation for each page.
+            words = _words(block).strip("… ")
+            number = next((n for n in latest if words in quotes[n]), latest[0])
+            block.children = [Node(kind="sentence", citation=number, children=block.children)]
+        else:
+            latest = []
 
 
-def _sentences(inline: Sequence[Node], lead_in: int | None) -> list[Node]:
+def _sentences(inline: Sequence[Node]) -> list[Node]:
     linked: list[Node] = []
     run: list[Node] = []
     for node in inline:
@@ -115,13 +122,11 @@ def _sentences(inline: Sequence[Node], lead_in: int | None) -> list[Node]:
             linked.append(Node(kind="sentence", citation=node.citation, children=run))
         linked.append(node)
         run = []
-    if lead_in and not linked:
-        return [Node(kind="sentence", citation=lead_in, children=run)]
     return linked + run
 
 
-def _last_mark(paragraph: Node) -> int | None:
-    return next((n.citation for n in reversed(paragraph.children) if n.kind == "mark"), None)
+def _marks(paragraph: Node) -> list[int]:
+    return [node.citation for node in paragraph.children if node.kind == "mark" and node.citation]
 
 
 def _words(node: Node) -> str:

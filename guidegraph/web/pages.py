@@ -58,6 +58,7 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
         version: _Version = None,
         width: Annotated[int, Query(ge=100, le=_MAX_WIDTH)] = 1200,
     ) -> Response:
+        described(document, version)
         png = agent().library.page_image(document, page, width=width, version=version)
         audit.record(caller, [_Place(document, page)])
         return Response(png, media_type="image/png")

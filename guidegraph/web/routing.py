@@ -79,11 +79,12 @@ class Route(APIRoute):
 
 
 def api_router(tag: str) -> APIRouter:
+    problem = {"application/json": {"schema": Problem.model_json_schema()}}
     return APIRouter(
         prefix="/api",
         tags=[tag],
         route_class=Route,
         # Only names the scheme in the OpenAPI schema. `Reader` and `Writer` do the checking.
         dependencies=[Depends(HTTPBearer(auto_error=False))],
-        responses={"default": {"model": Problem, "description": "What went wrong"}},
+        responses={"default": {"description": "What went wrong", "content": problem}},
     )

@@ -73,5 +73,9 @@ class EventStream(StreamingResponse):
 
 def streamed(events: Any) -> dict[str, Any]:
     """The options that describe, in the OpenAPI schema, a route that streams these events."""
-    described = {"model": events | ErrorEvent, "description": "An event on each line"}
+    described = {
+        "description": "An event on each line",
+        "model": events | ErrorEvent,
+        "content": {EventStream.media_type: {"schema": {"type": "object"}}},
+    }
     return {"response_class": EventStream, "responses": {200: described}}

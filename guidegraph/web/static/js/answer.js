@@ -11,6 +11,8 @@ const STATUSES = {
   partial: ["warning", "alert", "Only partly answered"],
   not_found: ["neutral", "none", "Not found in your library"],
 };
+// A line never breaks between a figure and its unit.
+const BEFORE_UNIT = /(\d) (?=(?:[mµμnk]?g|mcg|m[lL]|mmol|mmHg|IU|units?)\b)/g;
 const TAGS = { paragraph: "p", list: "ul", item: "li", strong: "strong", emphasis: "em" };
 
 export function answerCard({ answer, body, changes, plain }, asked) {
@@ -31,7 +33,7 @@ export function answerCard({ answer, body, changes, plain }, asked) {
     const onclick = () => open(citation);
     switch (kind) {
       case "text":
-        return text;
+        return text.replace(BEFORE_UNIT, "$1\u00a0");
       case "emergency":
         return notice("danger", "Emergency", h("p", content));
       case "background":
@@ -57,7 +59,12 @@ export function answerCard({ answer, body, changes, plain }, asked) {
     outdated.length > 0 && outdatedNotice(outdated),
     h("div.prose", body.filter((node) => !isEmergency(node)).map(build)),
     warnings.length > 0 && notice("info", "", lines(warnings)),
-    cited.size > 0 && h("ol.references", { "aria-label": "Sources" }, answer.citations.map((c) => reference(c, open))),
+    cited.size > 0 &&
+      h(
+        "ol.references",
+        { "aria-label": "Sources" },
+        answer.citations.map((c) => reference(c, open)),
+      ),
     actions(answer, plain),
   ];
   card.append(...parts.flat().filter(Boolean));
@@ -105,6 +112,7 @@ function actions(answer, plain) {
     if (!trace.firstChild) trace.append(traceView(answer));
     trace.hidden = !trace.hidden;
     currentTarget.setAttribute("aria-expanded", !trace.hidden);
+    if (!trace.hidden) currentTarget.scrollIntoView();
   }
   const how = { "aria-expanded": "false", onclick: toggle };
   const bar = h(

@@ -44,7 +44,8 @@ export async function call(path, options) {
   return response.status === 204 ? null : response.json().catch(cutOff);
 }
 
-export const fetchBlob = async (path, options) => (await request(path, options)).blob().catch(cutOff);
+export const fetchBlob = async (path, options) =>
+  (await request(path, options)).blob().catch(cutOff);
 
 /** Hands each event to `onEvent` until one of the type `last` comes, and returns that one. */
 export async function stream(path, options, last, onEvent) {

@@ -39,7 +39,10 @@ async function load(talk) {
     const turns = await call(`threads/${encodeURIComponent(talk.id)}`);
     const askedAgain = (turn, n) => !turn.reply && turns[n + 1]?.question === turn.question;
     const shown = turns.filter((turn, n) => !askedAgain(turn, n));
-    fill(talk.turns, shown.map((turn) => earlierTurn(talk, turn)));
+    fill(
+      talk.turns,
+      shown.map((turn) => earlierTurn(talk, turn)),
+    );
     talk.turns.lastElementChild.scrollIntoView();
   } catch (error) {
     const retry = error.status !== 404 && (() => load(talk));
@@ -51,7 +54,12 @@ function earlierTurn(talk, { question, reply }) {
   const turn = h("article.turn", h("h2.question", question));
   if (reply) return fill(turn, turn.firstChild, answerCard(reply, question));
   const again = h("button", { onclick: () => retry(talk, turn, question) }, "Ask again");
-  const unanswered = notice("neutral", "Not answered", h("p", "This question was interrupted."), again);
+  const unanswered = notice(
+    "neutral",
+    "Not answered",
+    h("p", "This question was interrupted."),
+    again,
+  );
   return fill(turn, turn.firstChild, unanswered);
 }
 
@@ -92,7 +100,10 @@ async function ask(talk, question) {
     announce(`${reply.answer.urgent ? "Emergency. " : ""}${card.ariaLabel}`);
   } catch (error) {
     const reason = talk.stopper.signal.aborted ? new Error("You stopped this question.") : error;
-    fill(outcome, problem("No answer", reason, () => retry(talk, turn, question)));
+    fill(
+      outcome,
+      problem("No answer", reason, () => retry(talk, turn, question)),
+    );
     if (talk === current && !$("question").value) setQuestion(question);
   }
   talk.stopper = null;
@@ -149,6 +160,7 @@ $("composer").addEventListener("submit", (event) => {
     history.replaceState(null, "", `#ask/${current.id}`);
   }
   setQuestion("");
+  if (!hasKeyboard.matches) $("question").blur(); // or a phone's keyboard would cover the answer
   ask(current, question);
 });
 

@@ -1,19 +1,18 @@
 // Draws an entity with its facts around it, on vis-network.
 
 import { $ } from "./dom.js";
+import { layOut } from "./layout.js";
 import { relationName } from "./words.js";
 
-const MOST_NODES = 30;
-const ROW_HEIGHT = 50;
-const TWO_COLUMNS_FROM = 640;
-const LABEL_CHARACTERS = 40;
-const CENTRE = "centre";
+const LEGEND =
+  "Select a line to open its page, or a tinted box to explore from it. " +
+  "A dashed line holds only under conditions, and a red one is a warning.";
+const CHARACTERS_A_PIXEL = 0.235; // of a box's width, for a label of two lines
 const container = $("canvas");
 let network = null;
 let drawn = null;
 let drawnWidth = 0;
 
-/** Each link is { edge, outward, wording, entity }. */
 export async function draw(centre, links, handlers) {
   await import("../vis-network.js"); // it is large, and sets the global `vis`
   drawn = { centre, links, handlers };
@@ -21,103 +20,134 @@ export async function draw(centre, links, handlers) {
 }
 
 function render() {
-  const { centre, links, handlers } = drawn;
-  const width = (drawnWidth = container.clientWidth);
-  if (!width) return;
+  drawnWidth = container.clientWidth;
+  if (!drawnWidth) return;
+  const layout = layOut(drawn.links, drawnWidth);
+  const { nodes, edges, actions } = elements(layout);
+  network?.destroy();
+  container.style.height = `${layout.height}px`;
+  network = new vis.Network(container, { nodes, edges }, OPTIONS);
+  network.moveTo({ position: { x: 0, y: 0 }, scale: 1 });
+  // The keyboard has the list of the same facts.
+  for (const element of container.querySelectorAll("[tabindex]"))
+    element.removeAttribute("tabindex");
+  network.on("click", (hit) => actions.get(hit.nodes[0] ?? hit.edges[0])?.());
+  $("drawing-note").textContent = layout.isWhole ? LEGEND : `The list has more. ${LEGEND}`;
+}
+
+function elements({ branches, centreX, centreWidth, leafWidth }) {
+  const { centre, handlers } = drawn;
   const style = getComputedStyle(container);
   const colour = (name) => style.getPropertyValue(`--${name}`).trim();
-  const distinct = distinctLinks(links);
-  const shown = distinct.slice(0, MOST_NODES).sort(byRelation);
-  const columns = width >= TWO_COLUMNS_FROM && shown.length > 1 ? 2 : 1;
-  const rows = Math.ceil(shown.length / columns);
-  const nodeWidth = Math.min(170, width * (columns === 2 ? 0.19 : 0.36));
-  const centreWidth = Math.min(110, width * 0.2);
-  const reach = width / 2 - nodeWidth / 2 - 20;
-  const font = { face: style.fontFamily, size: 13, color: colour("text") };
+  const isNarrow = centreWidth < 100;
+  const nodes = [];
+  const edges = [];
+  const actions = new Map();
 
-  const nodes = shown.map(({ wording, entity }, n) => ({
-    id: n,
-    label: shortened(wording),
-    x: n < rows ? reach : -reach,
-    y: ((n % rows) - (rows - 1) / 2) * ROW_HEIGHT,
-    widthConstraint: nodeWidth,
-    color: plain(colour(entity ? "accent-soft" : "surface"), colour(entity ? "accent-line" : "line")),
-  }));
-  nodes.push({
-    id: CENTRE,
-    label: shortened(centre),
-    x: columns === 2 ? 0 : centreWidth / 2 + 18 - width / 2,
-    y: 0,
-    widthConstraint: { maximum: centreWidth },
-    margin: 10,
-    font: { ...font, size: 14, color: colour("on-accent") },
-    color: plain(colour("accent"), colour("accent")),
-  });
-  const edges = shown.map(({ edge, outward }, n) => {
-    const ink = colour(edge.warning ? "danger" : "muted");
-    return {
-      id: `edge-${n}`,
-      from: outward ? CENTRE : n,
-      to: outward ? n : CENTRE,
-      label: relationName(edge.fact.relation),
-      dashes: edge.fact.conditions.length > 0,
-      color: { color: colour(edge.warning ? "danger-line" : "control-line"), hover: ink, highlight: ink },
-      font: { ...font, size: 11, color: ink, strokeWidth: 0, background: colour("surface") },
-    };
-  });
-
-  network?.destroy();
-  container.style.height = `${Math.max(rows, 4) * ROW_HEIGHT + 24}px`;
-  network = new vis.Network(container, { nodes, edges }, options(font));
-  network.moveTo({ position: { x: 0, y: 0 }, scale: 1 });
-  for (const element of container.querySelectorAll("[tabindex]")) element.removeAttribute("tabindex");
-  network.on("click", ({ nodes: [node], edges: [edge], pointer }) => {
-    const onLabel = network.selectionHandler.getClickedItems(pointer.DOM).find((item) => "edgeId" in item);
-    const line = onLabel?.edgeId ?? edge;
-    if (node === CENTRE) return;
-    if (shown[node]?.entity) handlers.onEntity(shown[node].entity);
-    else if (node !== undefined) handlers.onEdge(shown[node].edge);
-    else if (line) handlers.onEdge(shown[edges.findIndex(({ id }) => id === line)].edge);
-  });
-
-  const part = shown.length < distinct.length ? `The first ${shown.length} are drawn. ` : "";
-  $("drawing-note").textContent = `${part}Select a line to open its page, or a tinted box to explore from it. A dashed line holds only under conditions; a red one is a warning.`;
-}
-
-function options(font) {
-  return {
-    autoResize: false,
-    physics: false,
-    interaction: { hover: true, zoomView: false, dragView: false, hoverConnectedEdges: false, selectConnectedEdges: false },
-    nodes: { shape: "box", font, margin: 6, borderWidthSelected: 1, labelHighlightBold: false },
-    edges: {
-      arrows: { to: { enabled: true, scaleFactor: 0.45 } },
-      smooth: { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.6 },
-      labelHighlightBold: false,
-    },
-  };
-}
-
-/** Several pages may state one fact. The list has them all, and the drawing the first. */
-function distinctLinks(links) {
-  const first = new Map();
-  for (const link of links) {
-    const key = [link.edge.fact.relation, link.outward, link.wording.toLowerCase()].join();
-    if (!first.has(key)) first.set(key, link);
+  function add(list, element, action) {
+    const id = `element-${actions.size}`;
+    list.push({ id, ...element });
+    actions.set(id, action);
+    return id;
   }
-  return [...first.values()];
+  function box(label, size, ink, background, border) {
+    const colours = { background: colour(background), border: colour(border) };
+    const font = { face: style.fontFamily, size: isNarrow ? size - 2 : size, color: colour(ink) };
+    return { label, font, color: { ...colours, hover: colours, highlight: colours } };
+  }
+  function line({ outward, warning }, inner, outer) {
+    const strong = colour(warning ? "danger" : "text");
+    const color = {
+      color: colour(warning ? "danger-line" : "control-line"),
+      hover: strong,
+      highlight: strong,
+    };
+    return { from: outward ? inner : outer, to: outward ? outer : inner, color };
+  }
+
+  const root = add(nodes, {
+    ...box(centre, 14, "on-accent", "accent", "accent"),
+    x: centreX,
+    y: 0,
+    margin: isNarrow ? 6 : 10,
+    widthConstraint: { maximum: centreWidth },
+  });
+  for (const branch of branches) {
+    const { relation, warning, outward, place, leaves } = branch;
+    const look = box(
+      relationName(relation),
+      12,
+      warning ? "danger" : "muted",
+      "surface",
+      "surface",
+    );
+    const narrowTo = () => handlers.onRelation(relation);
+    const fork = add(
+      nodes,
+      { ...look, ...place, margin: 3, widthConstraint: { maximum: isNarrow ? 78 : 96 } },
+      narrowTo,
+    );
+    const opener =
+      ({ edge }) =>
+      () =>
+        handlers.onEdge(edge);
+    add(
+      edges,
+      { ...line(branch, root, fork), arrows: { to: { enabled: !outward } } },
+      leaves.length > 1 ? narrowTo : opener(leaves[0]),
+    );
+    for (const leaf of leaves) {
+      const label = shortened(
+        leaf.wording,
+        Math.floor(leafWidth * CHARACTERS_A_PIXEL * (isNarrow ? 1.2 : 1)),
+      );
+      const tints = leaf.entity ? ["accent-soft", "accent-line"] : ["surface", "line"];
+      const onward = leaf.entity ? () => handlers.onEntity(leaf.entity) : opener(leaf);
+      add(
+        nodes,
+        { ...box(label, 13, "text", ...tints), ...leaf.place, widthConstraint: leafWidth },
+        onward,
+      );
+      // A line aims at a node's middle, and would run behind the boxes in between.
+      const x = leaf.place.x - Math.sign(leaf.place.x) * (leafWidth / 2 + 6);
+      const end = add(
+        nodes,
+        { ...leaf.place, x, shape: "dot", size: 0.1, borderWidth: 0 },
+        opener(leaf),
+      );
+      add(
+        edges,
+        { ...line(branch, fork, end), dashes: leaf.edge.fact.conditions.length > 0 },
+        opener(leaf),
+      );
+    }
+  }
+  return { nodes, edges, actions };
 }
 
-const byRelation = (a, b) => a.edge.fact.relation.localeCompare(b.edge.fact.relation);
+const OPTIONS = {
+  autoResize: false,
+  physics: false,
+  interaction: {
+    hover: true,
+    zoomView: false,
+    dragView: false,
+    dragNodes: false,
+    hoverConnectedEdges: false,
+    selectConnectedEdges: false,
+  },
+  nodes: { shape: "box", margin: 5, borderWidthSelected: 1, labelHighlightBold: false },
+  edges: {
+    arrows: { to: { enabled: true, scaleFactor: 0.45 } },
+    smooth: { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.6 },
+  },
+};
 
-function plain(background, border) {
-  return { background, border, hover: { background, border }, highlight: { background, border } };
-}
-
-/** Cut between words, and never after a figure, which could be part of a dose. */
-function shortened(text) {
-  if (text.length <= LABEL_CHARACTERS) return text;
-  return `${text.slice(0, LABEL_CHARACTERS).replace(/\s+\S*$/, "").replace(/\s*\S*\d.*$/, "")} …`;
+/** Cut between words, and before any figure: half of a dose would mislead. */
+function shortened(text, most) {
+  if (text.length <= most) return text;
+  const words = text.slice(0, most).replace(/\s+\S*$/, "");
+  return `${words.replace(/\s*(?<!\p{L}-?|[Tt]ype )\d.*$/u, "")}…`;
 }
 
 new ResizeObserver(() => {

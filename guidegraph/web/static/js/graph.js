@@ -34,10 +34,16 @@ async function suggest() {
   try {
     const entities = await call("entities", { json: { name } });
     if (!isLatest()) return [];
-    const none = name ? `No facts were found on “${name}”. Try another name, or ask a question.` : "No facts were found in these documents.";
+    const none = name
+      ? `No facts were found on “${name}”. Try another name, or ask a question.`
+      : "No facts were found in these documents.";
     const label = name ? "Closest names" : "Start from";
     const choices = h("ul.chips", { "aria-label": label }, entities.map(chip));
-    fill($("entity-choices"), h("p.muted", { role: "status" }, entities.length ? label : none), choices);
+    fill(
+      $("entity-choices"),
+      h("p.muted", { role: "status" }, entities.length ? label : none),
+      choices,
+    );
     return entities;
   } catch (error) {
     fill($("entity-choices"), problem("The graph cannot be searched", error, suggest));
@@ -73,17 +79,22 @@ async function load() {
     await render(wanted, found);
   } catch (error) {
     $("exploration").hidden = true;
-    fill($("entity-choices"), problem("The facts cannot be shown", error, () => (fill($("entity-choices")), load())));
+    fill(
+      $("entity-choices"),
+      problem("The facts cannot be shown", error, () => (fill($("entity-choices")), load())),
+    );
   }
 }
 
 async function render({ entity, relation }, { entities, relations, edges }) {
   const everything = Object.values(relations).reduce((sum, count) => sum + count, 0);
   const total = relation ? relations[relation] : everything;
-  const option = (value, name, count) => h("option", { value, selected: value === relation }, `${name} (${count})`);
+  const option = (value, name, count) =>
+    h("option", { value, selected: value === relation }, `${name} (${count})`);
   $("exploration").hidden = false;
   $("entity-name").textContent = entity;
-  fill($("entity-back"), icon("left"), h("span.unseen", "Back to "), trail.at(-2)?.entity).hidden = trail.length < 2;
+  fill($("entity-back"), icon("left"), h("span.unseen", "Back to "), trail.at(-2)?.entity).hidden =
+    trail.length < 2;
   fill(
     $("relation"),
     option("", "All facts", everything),
@@ -91,17 +102,37 @@ async function render({ entity, relation }, { entities, relations, edges }) {
   );
 
   const links = edges.map((edge) => ({ edge, ...farEnd(edge, entities) }));
-  const groups = Object.keys(relations).map((name) => [name, links.filter(({ edge }) => edge.fact.relation === name)]);
-  const count = edges.length < total ? `${edges.length} of ${plural(total, "fact")}` : plural(total, "fact");
+  const groups = Object.keys(relations).map((name) => [
+    name,
+    links.filter(({ edge }) => edge.fact.relation === name),
+  ]);
+  const count =
+    edges.length < total ? `${edges.length} of ${plural(total, "fact")}` : plural(total, "fact");
   const hadFocus = $("facts").contains(document.activeElement);
   fill(
     $("facts"),
-    h("div.row.count", h("p.muted.grow", `Showing ${count}`), edges.length < total && h("button", { onclick: showMore }, "Show more")),
-    groups.map(([name, found]) => found.length > 0 && [h("h3", dotted(relationName(name), found.length < relations[name] && `${found.length} of ${relations[name]}`)), h("ul", found.map(factRow))]),
+    h(
+      "div.row.count",
+      h("p.muted.grow", `Showing ${count}`),
+      edges.length < total && h("button", { onclick: showMore }, "Show more"),
+    ),
+    groups.map(
+      ([name, found]) =>
+        found.length > 0 && [
+          h(
+            "h3",
+            dotted(
+              relationName(name),
+              found.length < relations[name] && `${found.length} of ${relations[name]}`,
+            ),
+          ),
+          h("ul", found.map(factRow)),
+        ],
+    ),
   );
   if (hadFocus) $("facts").querySelector("button")?.focus({ preventScroll: true });
   announce(`${entity}: ${count}`);
-  await draw(entity, links, { onEdge: openFact, onEntity: explore });
+  await draw(entity, links, { onEdge: openFact, onEntity: explore, onRelation: narrowTo });
 }
 
 /** The end of a fact that is not the entity being explored. */
@@ -115,10 +146,20 @@ function farEnd(edge, centres) {
 function factRow({ edge, entity }) {
   const place = dotted(edge.publisher || edge.title, edge.year, pageName(edge));
   const open = { "data-fact": edge.fact.id, onclick: () => openFact(edge) };
-  const onward = { "aria-label": `Explore ${entity}`, title: `Explore ${entity}`, onclick: () => explore(entity) };
+  const onward = {
+    "aria-label": `Explore ${entity}`,
+    title: `Explore ${entity}`,
+    onclick: () => explore(entity),
+  };
   return h(
     edge.warning ? "li.caution-fact" : "li",
-    h("button.statement", open, edge.fact.sentence, " ", h("small.muted", place, " ", editionBadge(edge))),
+    h(
+      "button.statement",
+      open,
+      edge.fact.sentence,
+      " ",
+      h("small.muted", place, " ", editionBadge(edge)),
+    ),
     entity && h("button.quiet.square", onward, icon("right")),
   );
 }
@@ -127,6 +168,11 @@ function openFact(edge) {
   const row = $("facts").querySelector(`[data-fact="${CSS.escape(edge.fact.id)}"]`);
   openViewer({ ...edge, quote: edge.fact.quote }, () => row.classList.remove("open"));
   row.classList.add("open");
+}
+
+function narrowTo(relation) {
+  trail.at(-1).relation = relation;
+  load();
 }
 
 function showMore() {
@@ -145,10 +191,7 @@ $("entity-form").addEventListener("submit", async (event) => {
   const meant = (await suggest()).filter(({ exact }) => exact);
   if (meant.length === 1) explore(meant[0].name);
 });
-$("relation").addEventListener("change", ({ target }) => {
-  trail.at(-1).relation = target.value || null;
-  load();
-});
+$("relation").addEventListener("change", ({ target }) => narrowTo(target.value || null));
 $("entity-back").addEventListener("click", async () => {
   trail.pop();
   closeViewer();

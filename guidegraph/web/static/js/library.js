@@ -27,7 +27,8 @@ function render() {
   $("document-filter").hidden = !documents.length;
 
   const matching = documentsMatching($("document-filter").value);
-  const focused = $("documents").contains(document.activeElement) && document.activeElement.dataset.key;
+  const focused =
+    $("documents").contains(document.activeElement) && document.activeElement.dataset.key;
   fill($("documents"), matching.slice(0, MOST_LISTED).map(row));
   if (focused) {
     const buttons = [...$("documents").querySelectorAll("button")];
@@ -43,7 +44,11 @@ function row(entry) {
   const { title, publisher, year, pages, newer_edition: newer } = entry;
   const button = (style, name, text, onclick) => {
     const label = name === text ? `${name} ${title}` : null;
-    return h(`button.${style}`, { "data-key": `${name} ${entry.document}`, "aria-label": label, onclick }, text);
+    return h(
+      `button.${style}`,
+      { "data-key": `${name} ${entry.document}`, "aria-label": label, onclick },
+      text,
+    );
   };
   const open = () => openViewer({ ...entry, page: pages ? 1 : null });
   return h(
@@ -66,7 +71,11 @@ function row(entry) {
 
 async function edit(entry) {
   const before = { ...entry, superseded: entry.edition === "superseded" };
-  const superseded = h("input", { name: "superseded", type: "checkbox", checked: before.superseded });
+  const superseded = h("input", {
+    name: "superseded",
+    type: "checkbox",
+    checked: before.superseded,
+  });
   const explanation = h("small.muted", "It is searched only when you choose it as a source.");
   const saved = await modal({
     title: "Correct this document",
@@ -74,7 +83,14 @@ async function edit(entry) {
       h("p.muted", entry.document),
       field("Title", { name: "title", value: entry.title, required: true }),
       field("Publisher", { name: "publisher", value: entry.publisher }),
-      field("Year", { name: "year", type: "number", min: 1800, max: 2200, value: entry.year, required: Boolean(entry.year) }),
+      field("Year", {
+        name: "year",
+        type: "number",
+        min: 1800,
+        max: 2200,
+        value: entry.year,
+        required: Boolean(entry.year),
+      }),
       h("label.check", superseded, h("span", "Superseded", explanation)),
     ],
     action: "Save",
@@ -86,7 +102,9 @@ async function edit(entry) {
         superseded: superseded.checked,
       };
       // Only what changed, so that the rest is detected afresh from a later version.
-      const json = Object.fromEntries(Object.entries(after).filter(([name, value]) => value !== before[name]));
+      const json = Object.fromEntries(
+        Object.entries(after).filter(([name, value]) => value !== before[name]),
+      );
       return call("documents", { method: "PATCH", query: { document: entry.document }, json });
     },
   });
@@ -98,7 +116,10 @@ async function remove(entry) {
     title: "Remove this document?",
     content: [
       h("p.excerpt", entry.title),
-      h("p.muted", `${entry.document} leaves the library with its facts. Earlier answers can no longer open its pages.`),
+      h(
+        "p.muted",
+        `${entry.document} leaves the library with its facts. Earlier answers can no longer open its pages.`,
+      ),
     ],
     action: "Remove",
     danger: true,

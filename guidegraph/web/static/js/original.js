@@ -8,7 +8,9 @@ const KEPT_MILLISECONDS = 10 * 60_000;
 export async function openOriginal(name, version, page) {
   const file = await fetchBlob("original", { query: { document: name, version } });
   const isPdf = file.type === "application/pdf";
-  const address = URL.createObjectURL(isPdf ? file : new Blob([file], { type: "application/octet-stream" }));
+  const address = URL.createObjectURL(
+    isPdf ? file : new Blob([file], { type: "application/octet-stream" }),
+  );
   setTimeout(() => URL.revokeObjectURL(address), KEPT_MILLISECONDS);
   const tab = isPdf && navigator.pdfViewerEnabled && window.open(`${address}#page=${page}`);
   if (tab) tab.opener = null;

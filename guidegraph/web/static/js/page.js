@@ -8,7 +8,10 @@ const percent = (fraction) => `${fraction * 100}%`;
 
 export async function pagePicture(blob, { page, source }, boxes = []) {
   const address = URL.createObjectURL(blob);
-  const picture = h("img", { src: address, alt: `Page ${page} of ${source.title}. Choose Text to read it.` });
+  const picture = h("img", {
+    src: address,
+    alt: `Page ${page} of ${source.title}. Choose Text to read it.`,
+  });
   await picture.decode().finally(() => URL.revokeObjectURL(address));
   const marks = boxes.filter((box) => box.page === page).map(highlight);
   return h("div.paper", picture, marks);
@@ -34,7 +37,9 @@ export function pageText({ text }, { quote, opening, heading }) {
     done = end;
   }
   return [
-    quote && !ranges.length && notice("info", "", h("p", "The quote could not be marked in this text.")),
+    quote &&
+      !ranges.length &&
+      notice("info", "", h("p", "The quote could not be marked in this text.")),
     fill(h("div.page-text"), parts, text.slice(done), !text && "No text was read from this page."),
   ];
 }

@@ -20,7 +20,10 @@ export function rejectButton(fact, onRejected) {
       title: "Reject this fact?",
       content: [
         h("p.excerpt", fact.sentence),
-        h("p.muted", "It leaves the graph for everyone who uses this library. Its passage can still be found and quoted. You can restore it under Graph."),
+        h(
+          "p.muted",
+          "It leaves the graph for everyone who uses this library. Its passage can still be found and quoted. You can restore it under Graph.",
+        ),
       ],
       action: "Reject",
       danger: true,
@@ -37,7 +40,11 @@ export async function showRejections() {
   const rejections = await call("rejections");
   const summary = h("summary", plural(rejections.length, "rejected fact"));
   const open = Boolean($("rejections").firstChild?.open);
-  fill($("rejections"), rejections.length > 0 && h("details.rejections", { open }, summary, h("ul", rejections.map(row))));
+  fill(
+    $("rejections"),
+    rejections.length > 0 &&
+      h("details.rejections", { open }, summary, h("ul", rejections.map(row))),
+  );
 }
 
 function row({ id, document, sentence }) {
@@ -50,6 +57,8 @@ function row({ id, document, sentence }) {
       toast(error.message);
     }
   }
-  const restore = state.session.can_write && h("button", { "aria-label": `Restore: ${sentence}`, onclick }, "Restore");
+  const restore =
+    state.session.can_write &&
+    h("button", { "aria-label": `Restore: ${sentence}`, onclick }, "Restore");
   return h("li.row", h("div.grow", h("p", sentence), h("p.muted", titleOf(document))), restore);
 }

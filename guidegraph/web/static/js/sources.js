@@ -11,7 +11,9 @@ const chosen = new Set();
 export const chosenSources = () => [...chosen];
 
 function showChoice() {
-  $("sources-label").textContent = chosen.size ? `Only ${plural(chosen.size, "source")}` : "All sources";
+  $("sources-label").textContent = chosen.size
+    ? `Only ${plural(chosen.size, "source")}`
+    : "All sources";
   $("choose-sources").classList.toggle("active", chosen.size > 0);
 }
 

@@ -37,9 +37,15 @@ function list(threads, currentId, limit) {
 }
 
 function item(thread, isCurrent) {
-  const about = dotted(when.format(new Date(thread.updated)), thread.turns > 1 && plural(thread.turns, "question"));
+  const about = dotted(
+    when.format(new Date(thread.updated)),
+    thread.turns > 1 && plural(thread.turns, "question"),
+  );
   const link = { href: `#ask/${encodeURIComponent(thread.id)}`, "aria-current": String(isCurrent) };
-  const button = { "aria-label": `Delete: ${thread.title.slice(0, 80)}`, onclick: () => remove(thread) };
+  const button = {
+    "aria-label": `Delete: ${thread.title.slice(0, 80)}`,
+    onclick: () => remove(thread),
+  };
   return h(
     "li",
     h("a", link, h("span", thread.title), h("small", about)),
@@ -50,7 +56,10 @@ function item(thread, isCurrent) {
 async function remove({ id, title }) {
   const deleted = await modal({
     title: "Delete this conversation?",
-    content: [h("p.excerpt", title), h("p.muted", "Its questions and answers are erased for good.")],
+    content: [
+      h("p.excerpt", title),
+      h("p.muted", "Its questions and answers are erased for good."),
+    ],
     action: "Delete",
     danger: true,
     submit: () => call(`threads/${encodeURIComponent(id)}`, { method: "DELETE" }),
@@ -66,4 +75,6 @@ function expand(open) {
   $("threads-toggle").setAttribute("aria-expanded", open);
 }
 
-$("threads-toggle").addEventListener("click", () => expand(!$("threads").classList.contains("open")));
+$("threads-toggle").addEventListener("click", () =>
+  expand(!$("threads").classList.contains("open")),
+);

@@ -36,7 +36,9 @@ export function traceView({ trace, route }) {
     calls && plural(calls, "model call"),
     calls && plural(total("input_tokens") + total("output_tokens"), "token"),
   );
-  const items = groups.map((steps) => (isHop(steps) ? hop(steps, hops.indexOf(steps) + 1) : single(steps[0])));
+  const items = groups.map((steps) =>
+    isHop(steps) ? hop(steps, hops.indexOf(steps) + 1) : single(steps[0]),
+  );
   return h("div.trace", h("p.muted", summary), h("ol", items));
 }
 
@@ -57,7 +59,8 @@ function grouped(trace) {
   return groups;
 }
 
-const single = (step) => h("li", h("strong", nodeName(step)), " ", step.summary, troubles(step));
+const single = (step) =>
+  h("li", h("strong", nodeName(step)), " ", h("span.muted", step.summary), troubles(step));
 
 function hop(steps, number) {
   const [first, ...rest] = steps;
@@ -75,7 +78,7 @@ function hop(steps, number) {
     probes.length ? probes : h("p.muted", first.summary),
     candidates("Kept", all("kept"), true),
     candidates("Rejected", all("rejected"), false),
-    h("p.muted", rest.at(-1)?.summary),
+    rest.at(-1)?.node === "assess" && h("p.muted", `Assessed: ${rest.at(-1).summary}`),
     steps.map(troubles),
   );
 }
@@ -89,12 +92,18 @@ function troubles({ fallback, limit, warnings }) {
   return texts.filter(Boolean).map((text) => h("p.trouble", text));
 }
 
+/** A trace keeps a passage's first characters, which may stop in the middle of a number. */
+const opening = (text) =>
+  /[.?!。]$/.test(text) && !/\d\.$/.test(text) ? text : `${text.replace(/\s+\S*$/, "")} …`;
+
 function candidates(verdict, passages, open) {
   const items = passages.map(({ document, page, text }) => {
     const onclick = () => openViewer({ document, page, title: titleOf(document), opening: text });
     const place = dotted(titleOf(document), pageName({ page }));
-    return h("li", h("button.link", { onclick }, place), h("p", `${text}…`));
+    return h("li", h("button.link", { onclick }, place), h("p", opening(text)));
   });
   const summary = h("summary", `${verdict}: ${plural(items.length, "passage")}`);
-  return items.length > 0 && h(`details.${verdict.toLowerCase()}`, { open }, summary, h("ul", items));
+  return (
+    items.length > 0 && h(`details.${verdict.toLowerCase()}`, { open }, summary, h("ul", items))
+  );
 }

@@ -37,10 +37,16 @@ function enqueue(file, item, replace) {
 }
 
 async function send(file, item, replace, bar, stage) {
-  const again = (label, replacing) => h("button", { onclick: () => enqueue(file, item, replacing) }, label);
+  const again = (label, replacing) =>
+    h("button", { onclick: () => enqueue(file, item, replacing) }, label);
   const limit = state.session.max_upload_mb;
   if (file.size > limit * 1024 ** 2) {
-    return finish(file, item, "danger", h("p", `It is larger than the limit of ${limit} MB. Split it.`));
+    return finish(
+      file,
+      item,
+      "danger",
+      h("p", `It is larger than the limit of ${limit} MB. Split it.`),
+    );
   }
   stage.textContent = "Sending";
   bar.removeAttribute("value");
@@ -52,9 +58,16 @@ async function send(file, item, replace, bar, stage) {
     });
     finish(file, item, report.failed.length ? "danger" : "good", outcome(report));
   } catch (error) {
-    if (error.status === 409) return finish(file, item, "warning", h("p", error.message), again("Replace", true));
+    if (error.status === 409)
+      return finish(file, item, "warning", h("p", error.message), again("Replace", true));
     const mayPass = !error.status || error.status === 429 || error.status >= 500;
-    return finish(file, item, "danger", h("p", error.message), mayPass && again("Try again", replace));
+    return finish(
+      file,
+      item,
+      "danger",
+      h("p", error.message),
+      mayPass && again("Try again", replace),
+    );
   }
   await loadDocuments().catch((error) => toast(error.message));
 }
@@ -62,7 +75,13 @@ async function send(file, item, replace, bar, stage) {
 function outcome({ added, updated, unchanged, duplicates, failed, documents, warnings }) {
   const single = documents.length === 1 && documents[0];
   const told = (verb, names) =>
-    names.length > 0 && h("p", single && names.length === 1 ? `${verb}: ${single.title}` : `${verb} ${plural(names.length, "document")}.`);
+    names.length > 0 &&
+    h(
+      "p",
+      single && names.length === 1
+        ? `${verb}: ${single.title}`
+        : `${verb} ${plural(names.length, "document")}.`,
+    );
   const unlisted = failed.length - FAILURES_LISTED;
   return [
     told("Added", added),
@@ -82,7 +101,11 @@ function finish(file, item, tone, content, action) {
     $("choose-files").focus();
   }
   const text = h("div.grow", h("strong", file.name), content);
-  const close = h("button.quiet.square", { "aria-label": `Dismiss ${file.name}`, onclick: dismiss }, icon("close"));
+  const close = h(
+    "button.quiet.square",
+    { "aria-label": `Dismiss ${file.name}`, onclick: dismiss },
+    icon("close"),
+  );
   item.className = tone;
   fill(item, icon(tone === "good" ? "check" : "alert"), text, action, close);
   announce(text.innerText);
@@ -95,7 +118,8 @@ async function filesUnder(entry) {
   for (;;) {
     const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
     if (!batch.length) return files;
-    for (const child of batch) if (!child.name.startsWith(".")) files.push(...(await filesUnder(child)));
+    for (const child of batch)
+      if (!child.name.startsWith(".")) files.push(...(await filesUnder(child)));
   }
 }
 

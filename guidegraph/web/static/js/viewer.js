@@ -44,8 +44,11 @@ export function closeViewer() {
 const present = () => (narrow.matches ? dialog.showModal() : dialog.show());
 
 function about({ quote, fact, heading, ocr }, { edition, newer_edition: newer }) {
-  const replaced = newer ? `Replaced by ${titleOf(newer)} (${newer}).` : "Check the current edition.";
-  const statement = fact && h("div.row.fact", h("p.grow", fact.sentence), rejectButton(fact, closeViewer));
+  const replaced = newer
+    ? `Replaced by ${titleOf(newer)} (${newer}).`
+    : "Check the current edition.";
+  const statement =
+    fact && h("div.row.fact", h("p.grow", fact.sentence), rejectButton(fact, closeViewer));
   const quoted = { tabindex: 0, role: "group", "aria-label": "The quote" };
   return [
     EDITIONS[edition] && notice("warning", EDITIONS[edition], h("p", replaced)),
@@ -70,7 +73,9 @@ async function turnTo(page) {
       wantsPicture && fetchBlob("page/image", { query: { ...query, width: PICTURE_WIDTH } }),
     ]);
     const onQuotedPage = page === place.page;
-    const content = picture ? await pagePicture(picture, found, place.boxes) : pageText(found, onQuotedPage ? place : {});
+    const content = picture
+      ? await pagePicture(picture, found, place.boxes)
+      : pageText(found, onQuotedPage ? place : {});
     if (!isLatest()) return;
     if (!shown.loaded) describe(found.source);
     showTools(found.label);
@@ -117,7 +122,10 @@ function revealQuote() {
     const from = size < room ? first : marks[0][start];
     return from - frame[start] - Math.max((room - size) / 2, 16);
   };
-  pane.scrollTo(offset("left", "right", pane.clientWidth), offset("top", "bottom", pane.clientHeight));
+  pane.scrollTo(
+    offset("left", "right", pane.clientWidth),
+    offset("top", "bottom", pane.clientHeight),
+  );
 }
 
 function turnBy(step) {
@@ -148,7 +156,9 @@ $("to-quote").addEventListener("click", () => {
   $("viewer-page").focus();
 });
 $("original").addEventListener("click", () => {
-  openOriginal(shown.place.document, shown.version, shown.page).catch((error) => toast(error.message));
+  openOriginal(shown.place.document, shown.version, shown.page).catch((error) =>
+    toast(error.message),
+  );
 });
 $("viewer-close").addEventListener("click", closeViewer);
 dialog.addEventListener("close", () => dialog.open || closeViewer());

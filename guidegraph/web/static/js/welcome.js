@@ -13,9 +13,17 @@ export function welcome() {
     h("p", "Answers come from the ", h("a", { href: "#library" }, count), " in your library."),
     h(
       "ul",
-      h("li", h("strong", "Every sentence opens its page"), "Select one to see the quote highlighted."),
-      h("li", h("strong", "Say who it is for"), "Age, pregnancy and other drugs can change the answer."),
-      h("li", h("strong", "Silence is not safety"), "When the library does not say, the answer tells you."),
+      h("li", h("strong", "See it on the page"), "Select any sentence to open its source."),
+      h(
+        "li",
+        h("strong", "Say who it is for"),
+        "Age, pregnancy and other drugs can change the answer.",
+      ),
+      h(
+        "li",
+        h("strong", "Silence is not safety"),
+        "When the library does not say, the answer tells you.",
+      ),
     ),
   );
 }
@@ -23,7 +31,10 @@ export function welcome() {
 export function emptyLibrary() {
   const help = state.session.can_write
     ? [
-        h("p", "Add the guidelines that you work from, such as PDFs or Word files. Then ask a question, and every sentence of the answer will open the page that it came from."),
+        h(
+          "p",
+          "Add the guidelines that you work from, such as PDFs or Word files. Then ask a question, and every sentence of the answer will open the page that it came from.",
+        ),
         h("a.button.primary", { href: "#library" }, "Add guidelines"),
         h("p.muted", "Or, in a terminal: ", h("code", "guidegraph ingest FOLDER")),
       ]

@@ -22,4 +22,4 @@ export function pageRuns(pages) {
   return `${pages.length === 1 ? "page" : "pages"} ${listed.join(", ")}`;
 }
 
-export const relationName = (relation) => relation.replaceAll("_", " ");
+export const relationName = (relation) => relation.replace(/^non_/, "non-").replaceAll("_", " ");
