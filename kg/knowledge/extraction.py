@@ -51,9 +51,18 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
             continue
         announcements = (announced(ontology, heading) for heading in path[:-3:-1] or [title])
         section = next(filter(None, announcements), ())
+        context = " › ".join(path or [title]).lower()
         limits = list(map(label_condition, path))
         setting = Setting(
-            ontology, recognizer, ordinal, text, about, limits, section, topics.about_a_drug
+            ontology,
+            recognizer,
+            ordinal,
+            text,
+            about,
+            limits,
+            section,
+            context,
+            topics.about_a_drug,
         )
         if not ordinal or passage.heading != passages[ordinal - 1].heading:
             read_subheading(setting, passage)

@@ -10,12 +10,19 @@ from guidegraph.kg.knowledge.ontology import Ontology, Relation
 from guidegraph.kg.knowledge.recognition import uncapitalized
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.setting import Setting, is_kin
-from guidegraph.kg.knowledge.wording import DOUBT, NEGATION
+from guidegraph.kg.knowledge.wording import DOUBT, NEGATION, REMEDIES
 
 _AGAINST = re.compile(
     r"\b(?:avoid\w*|stop\w*|discontinu\w+|withdraw\w*|resistance|induced|fail(?:ed|ure of)"
     r"|interfer\w+|(?:can|may|that) cause|elevat\w+|raise|worsen\w*|outcomes?|goals?|aims?"
     r"|principles|adherence|costs?|trials?|stud(?:y|ies)|line of|response|duration)\b"
+)
+_HARM = re.compile(
+    r"\b(?:(?:can|may|that) (?:cause|raise|worsen|increase)|causes|induced|avoid\w*|interact\w*"
+    r"|associated with|risk factors|not recommended|allerg(?:ens?|y to)|history)\b"
+)
+_TREATING = re.compile(
+    r"treat|therap|manag|regimen|first-line|lifestyle|(?:medic\w+|drugs) for|\banti"
 )
 _OWNER = re.compile(r"\b(?:of|for|with|from|(?<=ions )to|to (?:treat|prevent|diagnose|manage)) ")
 _OWNED = re.compile(r"(?:s|risk|classification|severity) (?:of|for) ")
@@ -62,6 +69,16 @@ def label_condition(label: str) -> str:
     match = _GROUP.search(label.rstrip(": "))
     words = tidy(match[1] or match[2]) if match else ""
     return uncapitalized(words)
+
+
+def is_treatment(relation: Relation) -> bool:
+    return relation.object[0] in REMEDIES and bool(relation.inverse) and not relation.warning
+
+
+def lists_treatments(setting: Setting, label: str) -> bool:
+    """A list of "medicines" may as well be of those that cause the disease."""
+    words = f"{setting.context} › {label.lower()}"
+    return bool(_TREATING.search(words)) and not _HARM.search(words)
 
 
 def has_owner(label: str) -> bool:

@@ -30,7 +30,7 @@ _EMPTY_CLAUSE = re.compile(
     r"(?: (?:in|among|worldwide)\b|$)|(?:required|necessary|needed|appropriate|indicated|possible)\b"
 )
 _COMBINATION = re.compile(r"\bcombination of [^,;:]+")
-_REGIMEN = re.compile(r"\b(?:monotherapy|(?:\S+ )?course)\b")
+_REGIMEN = re.compile(r"\b(?:monotherapy|(?:high|low|large) doses|(?:\S+ )?course)\b")
 _PROVISO = re.compile(r"\b(?:unless|except|only if)\b")
 _LONGEST_CLAUSE = 40
 _SHORTEST_CLAUSE = 5
@@ -124,9 +124,9 @@ def _phrases(
 
 def _fits(item: Item, types: Sequence[str]) -> bool:
     """A drug is no symptom, but "elevated" and the name of a test can be a sign."""
-    if item.head is None or item.head.type in types or item.start < item.head.start:
+    if item.head is None or item.head.type in (*types, *AILMENTS) or "risk_factor" in types:
         return True
-    return item.head.type in AILMENTS or "risk_factor" in types
+    return item.start < item.head.start and item.head.type != "drug"
 
 
 def _qualified(

@@ -25,13 +25,13 @@ _BRACKETED_EXAMPLES = re.compile(rf"[(\[](?:(?:{_EXAMPLES})[,:]? )?([^()\[\]]+)"
 _EXAMPLES_FOLLOW = re.compile(rf" ?(?:[(\[](?:{_EXAMPLES})[,:]? |: )")
 _SOME_DRUGS = re.compile(r"(?:drugs|agents|medicines|medications) (?:that|which)\b")
 _FILLER = re.compile(
-    r"(?:[\W_]+|(?:[a-z]|[ivx]+|\d{1,2})[.)] |\d+(?:\.\d+)+ "
+    r"(?:\(?(?:[a-z]|[ivx]+|\d{1,2})[.)] |[^\w(\[<>≤≥]+|\d+(?:\.\d+)+ "
     r"|(?:an?|the|any|either|both|other|some|certain|also|and|or|then|rarely|possibly|sometimes"
     r"|occasionally|often|usually|typically|mainly|even|only|having|being|potential|possible|all"
     r"|however|therefore|thus|currently|additionally|furthermore|moreover|overall|similarly|these"
     r"|clinically|generally|as|using|starting|adding|offering|developing|adopt)\b(?!-)"
     r"|(?:use|presence|development|addition|administration|choice|option|trial|application"
-    r"|evidence|cases|reports|diagnosis|onset|(?:increased |higher )?risk) of "
+    r"|evidence|cases|reports|diagnosis|onset|(?:increased |higher )?risk|(?:high|low|large) doses) of "
     r"|(?:[\w-]+ )?(?:treatment|management|stages?) of |(?:treatment|therapy|monotherapy) with "
     r"|(?:\w+ )?(?:patients?|people|persons|individuals|those|adults|anyone)"
     r" (?:with|who have|who are|on|taking) "
@@ -63,7 +63,7 @@ _VAGUE = re.compile(
     r"|complication|combination|way|mechanism|caution)s?|people|unknown|yes|n/a|total|following"
     r"|abnormalit(?:y|ies))$"
     r"|(?:diseases?|disorders?|infections?)$|(?:table|figure|box|section|appendix|none|use)\b"
-    r"|(?:number|variety|range|forms?|types?|case|one|part) of\b|.*\bcategory \w$"
+    r"|(?:number|variety|range|forms?|types?|case|one|part) of\b|(?:results?|leads?) (?:in|to)\b|.*\bcategory \w$"
 )
 _LINKS = frozenset({"of", "to", "the", "a", "an", "on", "from", "or", "and", "than", "over"})
 _WORDS = re.compile(r"[^\s,]+")
@@ -88,7 +88,7 @@ class Part(NamedTuple):
 
 def parts(text: Text, start: int, end: int) -> Iterator[Part]:
     """The stretches between commas and conjunctions, outside brackets and names, less filler."""
-    depth, joined_by = 0, ""
+    depth, joined_by, start = 0, "", _skip_filler(text, start, end)
     names = text.within(start, end)
     for match in _SEPARATOR.finditer(text.lowered, start, end):
         if match[0] in "([":

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 from guidegraph.kg.knowledge.abbreviations import defined_abbreviations
@@ -35,7 +36,9 @@ _NO_MODIFIER = FUNCTION_WORDS | VERBS | QUALIFIERS | ROUTES.keys() | {
     "triple", "laboratory", "inclusion", "exclusion", "eligibility", "referral", "conventional",
 }  # fmt: skip
 _NOT_A_MODIFIER = re.compile(r"\d|.*(?:ing|ly|(?<!-\w{5})(?<!-\w{4})ed|[^su']s)$")
-_CAPITALIZED = re.compile(r"\b[A-Z][a-z]+\b(?!['’]s)")
+_CAPITALIZED = re.compile(r"\b[A-Z][a-z]+\b(?!['’]s|(?:-\w+)* [Ss]yndrome)")
+_MID_SENTENCE = re.compile(r"\b[a-z]+,? $")
+_SUBTYPE = re.compile(r",? [Tt]ype (?:\d+|[IVX]+)[A-Da-d]?\b")
 _PROPER_NAME = re.compile(r"[A-ZÀ-Þ][\w'’-]+(?: (?:(?:of|the|de|von|van) )*[A-ZÀ-Þ][\w'’-]+)*")
 
 
@@ -62,7 +65,9 @@ class Text:
     def wording(self, start: int, end: int) -> str:
         """These words as they would stand inside a sentence."""
         words = " ".join(self.text[start:end].split())
-        inside = re.search(r"\b[a-z]+,? $", self.text[max(0, start - 25) : start])
+        if words.islower():
+            return words
+        inside = _MID_SENTENCE.search(self.text, max(0, start - 25), start)
         return words if inside and not words.istitle() else uncapitalized(words)
 
     def within(self, start: int, end: int, types: Collection[str] | None = None) -> list[Found]:
@@ -92,7 +97,9 @@ class Recognizer:
                 self.own[keys[0]] = Concept(names[0], kind)
                 self.names |= dict.fromkeys(keys, keys[0])
         self._any_ending = tuple(self._endings)
-        self._openings = openings(self.names)
+        self._openings: set[str] = set()
+        self._first_words: set[str] = set()
+        self._expect(*self.names)
         self._labels: dict[str, Text] = {}
         self.long_forms = defined_abbreviations(texts)
         # Short ones first: a long form may itself hold an abbreviation.
@@ -119,11 +126,13 @@ class Recognizer:
     def read(self, text: str) -> Text:
         tokens = tokenize(text)
         keys, spans = tokens
+        starts, own = self._vocabulary.starts, self._first_words
         found: list[Found] = []
         position = 0
         while position < len(keys):
             start, word = spans[position][0], keys[position]
-            for end, run in runs(keys, position, self._opens):
+            named = starts(word) or word in own
+            for end, run in runs(keys, position, self._opens) if named else ():
                 if key := self._lookup(run, text[start : spans[end - 1][1]]):
                     if (kind := self.concept(key).type) in self._types:
                         found.append(Found(start, spans[end - 1][1], key, kind))
@@ -133,7 +142,20 @@ class Recognizer:
                 if word in self._heads or word.endswith(self._any_ending):
                     self._coin(text, tokens, position, found)
                 position += 1
+        if "ype " in text:
+            found = [
+                self._with_subtype(text, mention, following)
+                for mention, following in zip_longest(found, found[1:])
+            ]
         return Text(text, found)
+
+    def _with_subtype(self, text: str, mention: Found, following: Found | None) -> Found:
+        """A numbered type of a disease is a disease of its own."""
+        subtype = _SUBTYPE.match(text, mention.end) if mention.type == "disease" else None
+        if subtype is None or (following and following.start < subtype.end()):
+            return mention
+        key = self.entity(text[mention.start : subtype.end()], mention.type)
+        return Found(mention.start, subtype.end(), key, mention.type)
 
     def proper_names(self, text: Text) -> list[Found]:
         """Capitalised runs: the entities of a document on no medical subject."""
@@ -160,6 +182,10 @@ class Recognizer:
         known = self._vocabulary.find(key)
         return known.key if known and (not known.abbreviated or in_capitals(written)) else None
 
+    def _expect(self, *keys: str) -> None:
+        self._openings |= openings(keys)
+        self._first_words |= {key.partition(" ")[0] for key in keys}
+
     def _opens(self, key: str) -> bool:
         return key in self._openings or self._vocabulary.opens(key)
 
@@ -167,7 +193,7 @@ class Recognizer:
         mentions = self.read(long).mentions
         if mentions and mentions[-1].end == len(long) and _is_same(long[: mentions[-1].start]):
             self.abbreviations[name_key(short)] = mentions[-1].key
-            self._openings |= openings([name_key(short)])
+            self._expect(name_key(short))
             return
         last = name_key(long).rpartition(" ")[2]
         kind = mentions[-1].type if mentions and mentions[-1].end == len(long) else None
@@ -175,7 +201,7 @@ class Recognizer:
             kind = None
         key = self.entity(long, kind or self._type_of(last, True) or UNTYPED)
         self.names[name_key(long)] = self.abbreviations[name_key(short)] = key
-        self._openings |= openings([name_key(long), name_key(short)])
+        self._expect(name_key(long), name_key(short))
 
     def _type_of(self, word: str, modified: bool) -> str | None:
         if word in self._heads:

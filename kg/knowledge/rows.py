@@ -6,7 +6,14 @@ from dataclasses import replace
 from itertools import product
 
 from guidegraph.kg.knowledge.clauses import Span, shortened, tidy
-from guidegraph.kg.knowledge.labels import announced, has_owner, label_condition, subjects_of
+from guidegraph.kg.knowledge.labels import (
+    announced,
+    has_owner,
+    is_treatment,
+    label_condition,
+    lists_treatments,
+    subjects_of,
+)
 from guidegraph.kg.knowledge.objects import entities, objects
 from guidegraph.kg.knowledge.ontology import Relation
 from guidegraph.kg.knowledge.records import Term
@@ -47,7 +54,9 @@ def read_row(setting: Setting, passage: Passage) -> None:
             names += tuple(n for n in announced(ontology, caption) if _is_listed(setting, n, cell))
         for name in dict.fromkeys(names):
             relation = ontology.relations[name]
-            if relation.object[0] in REMEDIES and not relation.warning and _warns(setting, cells):
+            if is_treatment(relation) and (
+                _warns(setting, cells) or not lists_treatments(setting, cell.header)
+            ):
                 continue
             subjects, limits = _subjects(setting, relation, cells, cell, caption)
             if relation.form == "figure":

@@ -13,11 +13,12 @@ from guidegraph.kg.knowledge.clauses import (
     tidy,
 )
 from guidegraph.kg.knowledge.cues import Cue
+from guidegraph.kg.knowledge.labels import is_treatment
 from guidegraph.kg.knowledge.objects import Target, entities, objects
 from guidegraph.kg.knowledge.ontology import ALIAS
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.setting import Setting, is_kin, mention_term
-from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, NEGATION, REMEDIES, VERBS
+from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, NEGATION, VERBS
 
 _ANAPHOR = re.compile(
     r"\W*(?:the|this) (?:disease|condition|disorder|infection|syndrome|drug|medication)\W*$"
@@ -107,7 +108,7 @@ class _Reading:
     def record(self) -> bool:
         text, relation, slots = self.text, self.relation, self._slots()
         sentence = text.lowered[self.start : self.end]
-        if relation.object[0] in REMEDIES and relation.inverse and _PREVENTIVE.search(sentence):
+        if is_treatment(relation) and _PREVENTIVE.search(sentence):
             return False
         conditions = [condition(self.adverbial), *_STANCE.findall(sentence)]
         if all(end <= self.last for _, end in slots.values()):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from guidegraph.kg.knowledge.clauses import tidy, unsentenced
+from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.ontology import ALIAS, IS_A, Ontology, Relation
 from guidegraph.kg.knowledge.phrases import Item
 from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text, uncapitalized
@@ -26,6 +27,7 @@ class Setting:
     topics: Sequence[Term]  # the nearest heading's first
     conditions: Sequence[str]  # from its headings
     section: Sequence[str]  # the relations that its headings announce
+    context: str  # its headings and caption, or else its title, in lower case
     about_a_drug: bool  # its document is, as a label or leaflet
     facts: list[StatedFact] = field(default_factory=list)
 
@@ -40,7 +42,7 @@ class Setting:
         wording = spelled_out(self.recognizer, f"{text.wording(item.start, item.end)} {item.noun}")
         if item.head:
             name = self.recognizer.concept(item.head.key).name
-            if name.lower() == wording.lower() or (
+            if (name.lower() == wording.lower() and not name.islower()) or (
                 wording.isalpha() and item.head.type == "population"
             ):
                 wording = name
@@ -87,7 +89,14 @@ def mention_term(recognizer: Recognizer, text: Text, mention: Found) -> Term:
 def spelled_out(recognizer: Recognizer, wording: str) -> str:
     """With the document's abbreviations in full, so that it reads away from the document."""
     wording = tidy(wording)
-    full = _ABBREVIATION.sub(
-        lambda match: uncapitalized(recognizer.long_forms.get(match[1], match[0])), wording
-    )
+
+    def in_full(match: re.Match[str]) -> str:
+        key = recognizer.abbreviations.get(name_key(match[1]))
+        if match[1] not in recognizer.long_forms or (
+            key and match[1] in recognizer.concept(key).name
+        ):
+            return match[0]  # "HIV" is better known than its long form
+        return uncapitalized(recognizer.long_forms[match[1]])
+
+    full = _ABBREVIATION.sub(in_full, wording)
     return full if full.count(" ") < _LONGEST_EXPANDED else wording

@@ -14,7 +14,14 @@ from guidegraph.kg.knowledge.clauses import (
     shortened,
     tidy,
 )
-from guidegraph.kg.knowledge.labels import announced, has_owner, label_condition, subjects_of
+from guidegraph.kg.knowledge.labels import (
+    announced,
+    has_owner,
+    is_treatment,
+    label_condition,
+    lists_treatments,
+    subjects_of,
+)
 from guidegraph.kg.knowledge.objects import entities, objects
 from guidegraph.kg.knowledge.sentences import read_sentence
 from guidegraph.kg.knowledge.setting import Setting
@@ -132,6 +139,8 @@ def _read_items(
     text = setting.text
     for name in announced(setting.ontology, label):
         relation = setting.ontology.relations[name]
+        if is_treatment(relation) and not lists_treatments(setting, label):
+            continue
         if relation.form == "clause":
             subjects = setting.topic(relation.subject, relation)
             limit = "" if start is None else shortened(tidy(label.lstrip("0123456789. ")))

@@ -46,6 +46,7 @@ class Vocabulary:
         self._names, self._concepts = names.split("\n"), concepts.split("\n")
         self.find = lru_cache(_REMEMBERED)(self._find)
         self.opens = lru_cache(_REMEMBERED)(self._opens)
+        self.starts = lru_cache(_REMEMBERED)(self._starts)
         self.concept = lru_cache(_REMEMBERED)(self._concept)
 
     def broader(self, key: str) -> list[str]:
@@ -65,6 +66,9 @@ class Vocabulary:
 
     def _opens(self, key: str) -> bool:
         return _line(self._names, f"{key} ") is not None
+
+    def _starts(self, word: str) -> bool:
+        return self._opens(word) or self._find(word) is not None
 
     def _concept(self, key: str) -> Concept:
         if line := _line(self._concepts, f"{key}\t"):

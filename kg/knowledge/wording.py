@@ -96,9 +96,11 @@ NARRATION = re.compile(
 
 # Sections that tell how a document was made, or what is not yet known.
 BACK_MATTER = re.compile(
-    r"\b(?:research|references|bibliography|methods?|methodology|acknowledg\w+|disclosures?"
-    r"|conflicts? of interest|committee|rationale|clinical studies|literature search\w*"
-    r"|nonclinical|pharmacokinetics?|pharmacodynamics?|animal|abbreviations|update information|might affect practice|contents)\b"
+    r"\b(?:research|references|bibliography|methodology|acknowledg\w+|disclosures?|rationale"
+    r"|conflicts? of interest|why the committee|committee (?:members|discussion)|clinical studies"
+    r"|literature search\w*|nonclinical|pharmacokinetics?|pharmacodynamics?|animal (?:data|studies)"
+    r"|update information|might affect practice)\b"
+    r"|^[\W\d]*(?:(?:materials and )?methods?|abbreviations|(?:table of )?contents)\W*$"
 )
 
 # What may follow the name of a drug or a test without changing which one is meant.

@@ -36,11 +36,11 @@ def settings_with(tmp_path, text):
 def test_a_replaced_ontology_has_its_own_types_and_relations(tmp_path):
     settings = settings_with(tmp_path, ONTOLOGY)
     text = (
-        "# Dengue\nDengue is mostly transmitted by the Aedes mosquito or sand flies. Offer aspirin."
+        "# Dengue\nDengue is mostly transmitted by the tiger mosquito or sand flies. Offer aspirin."
     )
     graph = Shelf({"dengue.md": text}, settings).graph()
     assert [fact.sentence for fact in graph.facts()] == [
-        "Dengue is spread by Aedes mosquito.",
+        "Dengue is spread by tiger mosquito.",
         "Dengue is spread by sand flies.",
     ]
     assert graph.link("sand fly") == ["sandfly"]

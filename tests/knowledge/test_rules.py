@@ -34,6 +34,9 @@ def triples(*arguments):
         ("Clinically, gout is characterized by red swelling.", "gout sign red swelling"),
         ("Gout is divided into tophaceous gout and acute gout.", "gout classification tophaceous gout"),
         ("## Severity\n- Mild: one joint\n- Severe: many joints", "gout severity_grading severe"),
+        ("Signs of gout include:\n- i) swollen toes\n- ii) tophi", "gout sign swollen toes"),
+        ("Colchicine (Colcrys) is old.", "colchicine alias colcrys"),
+        ("Metformin is contraindicated in patients with an eGFR below 30.", "metformin contraindicated_in eGFR below 30"),
         ("Ultrasound should be performed early.", "gout examination ultrasound"),
         ("## Tests\n### Arthroscopy\nArthroscopy shows the joint.", "gout examination arthroscopy"),
         ("Gout is confirmed by polarized microscopy.", "gout diagnosis polarized microscopy"),
@@ -83,6 +86,7 @@ def test_each_kind_of_statement_is_read(text, expected):
         "Stopping aspirin is recommended.",
         "Aspirin is no longer recommended.",
         "## Recommendations for research\nAspirin is recommended.",
+        "## Drugs that may cause gout\nOther medicines:\n- Aspirin",
         "## Drugs to avoid\n- Aspirin",
         "## Drugs that can cause gout\n- Aspirin",
         "## Treatments that are not recommended\n- Aspirin",
@@ -177,6 +181,21 @@ def test_a_title_with_two_diseases_means_the_one_last_named():
         "malaria drug_treatment artemether",
         "scabies drug_treatment permethrin",
     }
+
+
+def test_a_numbered_table_does_not_take_the_conditions_of_the_section_that_it_floats_in():
+    title, passages = passages_from(
+        "# Gout\n## Care in children\n| Drug | Side effects |\n| Naproxen | Rash |"
+    )
+    passages[0].caption = "Table 2. Common harms"
+    assert [fact.conditions for fact in extract(title, passages, SETTINGS).facts] == [()]
+
+
+def test_a_dose_in_a_table_keeps_the_rest_of_its_row():
+    table = "| Infection | Dose | Frequency |\n| Skin | 500 mg | every 12 hours |"
+    [dose] = facts(table, "Cefalexin")
+    assert (dose.subject.wording, dose.object.wording) == ("cefalexin", "dose: 500 mg")
+    assert dose.conditions == ("infection: Skin", "frequency: every 12 hours")
 
 
 def test_a_quote_runs_from_the_lead_in_to_its_item():

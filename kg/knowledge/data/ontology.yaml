@@ -132,7 +132,6 @@ relations:
       - "{object} contribute/contributes/implicated to/in the? pathogenesis/pathophysiology of {subject}"
       - "{object} contribute/contributes to the development of {subject}"
       - "{subject} is/are ... mediated/driven by {object}"
-      - "{subject} ... results/result/arises from {object}"
       - "{object} is/are ... in the pathogenesis/pathophysiology of {subject}"
       - "{object} is/are ... central/key/fundamental/implicated/involved to/in {subject} pathogenesis/pathophysiology"
     section_cues:
@@ -151,8 +150,8 @@ relations:
     headings: [symptom/symptoms, ^presentation]
     cues:
       - "symptoms of {subject} ... include/are/such_as/including {object}"
-      - "symptoms ... include/includes {object}"
-      - "accompanied_by/with ... symptoms such_as/including {object}"
+      - "symptoms ... include/includes/included {object}"
+      - "by/with ... symptoms such_as/including {object}"
       - "{subject} ... symptoms include/are {object}"
       - "{object} is/are a/an/the ... symptom/symptoms of {subject}"
       - "patients/people/children with {subject} ... complain_of/experience/report/notice {object}"
@@ -236,6 +235,7 @@ relations:
       - "diagnosis is ... based_on/made_by/confirmed_by {object}"
       - "{object} is/are/be/remains ... to diagnose/confirm/detect {subject}"
       - "{object} is/are/be/remains ... for/in the? diagnosis_of/diagnosing/detecting {subject}"
+      - "to diagnose/confirm {subject} offer/use/perform/measure/obtain {object}"
       - "offer/use/perform {object} to confirm/make ... diagnosis"
       - "{object} is/are/remains the gold standard for/in {subject}"
       - "diagnostic criteria/test/tests is/are/include {object}"
