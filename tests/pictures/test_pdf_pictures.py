@@ -108,3 +108,14 @@ def test_a_graph_gives_its_legend_but_not_the_numbers_on_its_axes():
     assert " ".join(block.text for block in blocks) == (
         "Never smoked; Former smokers; Current smokers; Not recorded. Age in years."
     )
+
+
+def test_the_rows_of_a_pictured_table_carry_the_pictures_title():
+    sketch = Sketch(640, 340)
+    sketch.text(20, 20, "Dose checklist", size=44, bold=True)
+    sketch.table([["Medicine", "Dose"], ["Ramipril", "5 mg"], ["Losartan", "50 mg"]], top=100)
+    sketch.text(20, 290, "Check each dose before it is given to anyone.")
+    blocks = blocks_of(lambda c: c.drawImage(ImageReader(sketch.image), 60, 300, 320, 170))
+    rows = [(block.caption, block.text) for block in blocks if block.kind == "table_row"]
+    assert rows[0] == ("Dose checklist", "Medicine: Ramipril | Dose: 5 mg")
+    assert "heading" not in {block.kind for block in blocks}

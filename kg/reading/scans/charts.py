@@ -33,12 +33,16 @@ class Chart:
     def box(self) -> Box:
         return Box.around(step.box for step in self.steps)
 
-    def sentences(self) -> Iterator[list[Word]]:
-        """Depth first, a sentence per branch: "Is it stable? → No → Refer urgently."."""
+    def sentences(self) -> Iterator[tuple[bool, list[Word]]]:
+        """Depth first, a sentence per branch: "Is it stable? → No → Refer urgently."
+
+        Each comes with whether it goes on from the one before, or from the same fork.
+        """
         waiting = sorted(self.links, key=lambda link: link.target.box.x)
         targets = {link.target for link in self.links}
         from_top = [step for row in rows_of(self.steps) for step in row]
         forks = sorted(from_top, key=lambda step: step in targets)[::-1]
+        just_read: list[Enclosure] = []
         while forks:
             link = next((link for link in waiting if link.source is forks[-1]), None)
             if link is None:
@@ -56,8 +60,9 @@ class Chart:
                 if len(onward) != 1 or onward[0] not in waiting:
                     break
                 link = onward[0]
+            yield forks[-1] in just_read, punctuated(words, ".")
+            just_read = [forks[-1], end]
             forks.append(end)
-            yield punctuated(words, ".")
 
 
 def find_chart(

@@ -47,7 +47,7 @@ def figure_blocks(paragraphs: Sequence[Paragraph]) -> Iterator[Block]:
 
 
 def chart_blocks(chart: Chart) -> Iterator[Block]:
-    return _packed((True, sentence) for sentence in chart.sentences())
+    return _packed(chart.sentences())
 
 
 def _as_legend(stack: Stack) -> Stack:

@@ -119,7 +119,7 @@ def _blocks(image: Pixels, quads: Sequence[Quad], is_figure: bool) -> Iterator[B
             yield from (replace(block_of(p.kind, p.words), level=p.level) for p in paragraphs)
         for index, part in run:
             if isinstance(part, Table):
-                caption = _caption(parts, part)
+                caption = _caption(parts, part) or (_title(parts[:index]) if is_figure else "")
                 yield from part.blocks(caption, _notes(parts[index + 1 :]))
             elif isinstance(part, Chart):
                 caption = _caption(parts, part)
@@ -193,6 +193,12 @@ def _caption(parts: Sequence[Part], owner: Table | Chart) -> str:
         and (part.box.right > owner.box.left or not is_table)
     ]
     return min(near)[1] if near else ""
+
+
+def _title(parts: Sequence[Part]) -> str:
+    """The largest heading. A figure's headings are not in the heading path of its rows."""
+    headings = [part for part in parts if isinstance(part, Paragraph) and part.kind == "heading"]
+    return max(headings, key=lambda heading: heading.lines[0].size).text if headings else ""
 
 
 def _notes(following: Sequence[Part]) -> list[str]:
