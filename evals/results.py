@@ -22,10 +22,12 @@ class Figure(BaseModel):
     low: float | None = None  # with high, a 95% interval
     high: float | None = None
 
-    def __str__(self) -> str:
+    def text(self, interval: bool = True) -> str:
         form = _FORMATS.get(self.unit, ".0f")
         text = f"{self.value:{form}}" + (f" {self.unit}" if self.unit in ("s", "MB") else "")
-        return text if self.low is None else f"{text} [{self.low:{form}}, {self.high:{form}}]"
+        if interval and self.low is not None:
+            text += f" [{self.low:{form}}, {self.high:{form}}]"
+        return text
 
 
 class Row(BaseModel):
@@ -64,7 +66,7 @@ class Result(BaseModel):
     def failures(self) -> list[Case]:
         return [case for case in self.cases if case.faults]
 
-    def table(self) -> list[list[str]]:
+    def table(self, intervals: bool = True) -> list[list[str]]:
         """The header, then the rows, without any column that is empty."""
         measures = self.measures
         several = len({row.system for row in self.rows}) > 1
@@ -73,7 +75,7 @@ class Result(BaseModel):
                 row.label if index == 0 or row.label != self.rows[index - 1].label else "",
                 row.system if several else "",
                 "" if row.n is None else str(row.n),
-                *(str(row.figures.get(name, "")) for name in measures),
+                *(row.figures[m].text(intervals) if m in row.figures else "" for m in measures),
                 row.remark,
             ]
             for index, row in enumerate(self.rows)

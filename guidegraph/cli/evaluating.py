@@ -222,24 +222,33 @@ def _show(results: Iterable["Result"], report: Path | None, as_json: bool) -> No
 
 
 def _print(result: "Result") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
     out.print(one_line(result.name), style="bold")
     for case in result.failures:
         name = f"{case.id} ({case.kind})" if case.kind else case.id
         line = "  " + ": ".join(filter(None, [name, "; ".join(case.faults), case.question]))
         out.print(one_line(line), style="dim", soft_wrap=True)
     if result.rows:
-        header, *body = result.table()
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-        for name in header:
-            table.add_column(name, overflow="fold")
-        for cells in body:
-            table.add_row(*map(one_line, cells))
-        # A file or a pipe has no width to wrap to.
-        (out if out.is_terminal else Console(markup=False, emoji=False, width=250)).print(table)
+        _print_table(result)
     for note in result.notes:
         out.print(one_line(note), soft_wrap=True)
     out.print()
+
+
+def _print_table(result: "Result") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    # A file or a pipe has no width to wrap to.
+    console = out if out.is_terminal else Console(markup=False, emoji=False, width=250)
+    whole = result.table()
+    fits = sum(max(map(len, column)) + 2 for column in zip(*whole, strict=True)) < console.width
+    header, *body = whole if fits else result.table(intervals=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for name in header:
+        table.add_column(name if fits else name.replace(" ", "\n"), overflow="fold")
+    for cells in body:
+        table.add_row(*map(one_line, cells))
+    console.print(table)
+    if body != whole[1:]:
+        console.print("A wider terminal, --json or --report shows the intervals.", style="dim")

@@ -51,7 +51,7 @@ def test_the_interval_of_a_share_is_near_the_binomial_one():
     figure = mean([0, 1] * 50)
     assert (figure.value, figure.low, figure.high) == pytest.approx((0.5, 0.4, 0.6), abs=0.015)
     assert figure == mean([0, 1] * 50)
-    assert str(mean([1, 1])) == "1.00"
+    assert mean([1, 1]).text() == "1.00"
     assert mean([]) is None
 
 

@@ -9,6 +9,7 @@ from guidegraph.evals.exam import ask
 from guidegraph.evals.results import BASELINE
 from guidegraph.kg.errors import UsageError
 from support.evals import DOSE, QUESTIONS, evaluate, printed, value, write_rows
+from support.system import ROOT
 
 
 def test_a_file_alone_is_marked_by_kind_with_its_failures(data, library):
@@ -87,3 +88,10 @@ def test_the_report_stands_alone_and_keeps_text_as_text(library, tmp_path):
     assert "router" in page.text_content()
     (saved,) = json.loads((tmp_path / "out" / "results.json").read_bytes())
     assert saved["cases"][0]["id"] == markup
+
+
+def test_the_manuals_example_set_passes_on_the_sample_library(samples_folder, tmp_path):
+    manual = (ROOT / "docs" / "evaluation.md").read_text("utf-8")
+    (file := tmp_path / "set.jsonl").write_text(manual.split("```json")[1].split("```")[0])
+    (result,) = evaluate(file, "--library", samples_folder, "--no-baseline")
+    assert [case.faults for case in result.cases] == [[], []]
