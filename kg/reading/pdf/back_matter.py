@@ -12,7 +12,8 @@ _LEADER = re.compile(r"(?:[.·…_] ?){5,}\s*(?:[A-Z]?\d{1,4}|[ivxl]{1,6})?$")
 _PAGE_REFERENCE = re.compile(r"(?:^|[\s.])(?:[A-Z]?\d{1,4}|[ivxl]{1,6})$")
 _NUMBER_ALONE = re.compile(r"[A-Z]?\d+(?:\.\d+)?")
 _CONTENTS = re.compile(
-    r"(?:table of )?contents?|(?:subject |alphabetical )?index|(?:list of )?(?:tables|figures)|目\s*录",
+    r"(?:table of )?contents?|(?:subject |alphabetical )?index|"
+    r"(?:list of )?(?:tables|figures)|目\s*录",
     re.IGNORECASE,
 )
 _REFERENCES = re.compile(

@@ -13,13 +13,14 @@ import pypdfium2.raw as raw
 from guidegraph.kg.reading.pdf.model import Frame, Sheet, Style, Word
 
 Matrix = tuple[float, float, float, float, float, float]
+Fonts = dict[bytes, tuple[str, bool, bool]]  # by address: the name, and whether bold or italic
 
 ASCENT, DESCENT = 0.78, 0.22  # fonts state theirs too loosely to compare lines by
 _BOLD = re.compile(r"bold|black|heavy|demi|semib|[-.+]BI?\b|-(?:Bd|Medi$)|SimHei|黑体", re.I)
 _ITALIC = re.compile(r"ital|obli|[-.+]B?I\b|-\w*It\b", re.I)
 _ITALIC_FLAG, _BOLD_FLAG = 1 << 6, 1 << 18
 _LINE_END_HYPHEN = (0x2, 0xFFFE)
-_WORD_GAP = 0.085  # of the font size, beyond the run's letter spacing
+_TIGHTEST_SPACE, _PLAIN_SPACE = 0.045, 0.19  # in ems, beyond the letter spacing
 _HAN_RUN = 4
 
 
@@ -54,6 +55,8 @@ class _Run:
     style: Style
     baseline: float
     letters: list[_Letter]
+    is_hidden: bool  # as the text that OCR has laid over a scan is
+    slant: float  # of an upright font that is sheared to look italic
 
 
 def page_sheets(page: pdfium.PdfPage, number: int) -> dict[int, Sheet]:
@@ -70,7 +73,9 @@ def page_sheets(page: pdfium.PdfPage, number: int) -> dict[int, Sheet]:
                 if 0 <= word.x <= frame.width and 0 <= word.y <= frame.height
             ]
             if words:
-                sheets.setdefault(run.turns, Sheet(frame)).words.extend(words)
+                sheet = sheets.setdefault(run.turns, Sheet(frame))
+                sheet.words += words
+                sheet.hidden_words += len(words) * run.is_hidden
     finally:
         text_page.close()
     return sheets
@@ -79,6 +84,7 @@ def page_sheets(page: pdfium.PdfPage, number: int) -> dict[int, Sheet]:
 def _runs(text_page: pdfium.PdfTextPage, matrices: list[Matrix]) -> list[_Run]:
     handle, rect = text_page.raw, raw.FS_RECTF()
     runs: list[_Run] = []
+    fonts: Fonts = {}
     run, owner, space = None, None, 0
     a = c = e = f_width = 0.0
     for index in range(text_page.count_chars()):
@@ -89,7 +95,7 @@ def _runs(text_page: pdfium.PdfTextPage, matrices: list[Matrix]) -> list[_Run]:
         text_object = raw.FPDFText_GetTextObject(handle, index)
         if (address := bytes(text_object)) != owner:
             owner = address
-            run = _start_run(handle, index, text_object, matrices)
+            run = _start_run(handle, index, text_object, matrices, fonts)
             if run:
                 a, _, c, _, e, _ = matrices[run.turns]
                 f_width = 0.0
@@ -108,7 +114,10 @@ def _runs(text_page: pdfium.PdfTextPage, matrices: list[Matrix]) -> list[_Run]:
         left, right = a * rect.left + c * rect.top + e, a * rect.right + c * rect.bottom + e
         if left > right:
             left, right = right, left
-        if code == 0x66 and right - left < 0.5 * run.style.size:
+        if run.slant:
+            lean = min(run.slant * run.style.size, 0.7 * (right - left))
+            left, right = left + DESCENT * lean, right - ASCENT * lean
+        elif code == 0x66 and right - left < 0.5 * run.style.size:
             # The hook of an f overhangs, and would hide a narrow space after it.
             f_width = f_width or _advance(text_object, code) * run.style.size
             if 0.6 * (right - left) < f_width < right - left:
@@ -126,7 +135,11 @@ def _advance(text_object: raw.FPDF_PAGEOBJECT, code: int) -> float:
 
 
 def _start_run(
-    handle: raw.FPDF_TEXTPAGE, index: int, text_object: raw.FPDF_PAGEOBJECT, matrices: list[Matrix]
+    handle: raw.FPDF_TEXTPAGE,
+    index: int,
+    text_object: raw.FPDF_PAGEOBJECT,
+    matrices: list[Matrix],
+    fonts: Fonts,
 ) -> _Run | None:
     """None for a watermark across the page, and for text too small to see."""
     matrix = raw.FS_MATRIX()
@@ -137,24 +150,39 @@ def _start_run(
     quarters = -math.atan2(matrix.b, matrix.a) / (math.pi / 2) + (2 if nominal < 0 else 0)
     if not 1 <= size < 1000 or (abs(quarters - round(quarters)) > 0.15 and size > 24):
         return None
-    name, flags = ctypes.create_string_buffer(128), ctypes.c_int()
-    raw.FPDFText_GetFontInfo(handle, index, name, len(name), flags)
-    font = name.value.decode("utf-8", "replace")
-    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
+    slant = (matrix.a * matrix.c + matrix.b * matrix.d) * abs(nominal) / scale / size
+    font, bold, italic = _font(handle, index, text_object, fonts)
+    red, green, blue, alpha = ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint()
     raw.FPDFText_GetFillColor(handle, index, red, green, blue, alpha)
-    outlined = raw.FPDFTextObj_GetTextRenderMode(text_object) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
-    style = Style(
-        font,
-        round(size, 1),
-        bool(outlined or flags.value & _BOLD_FLAG or _BOLD.search(font)),
-        bool(flags.value & _ITALIC_FLAG or _ITALIC.search(font)),
-        red.value // 64 * 16 + green.value // 64 * 4 + blue.value // 64,
-    )
+    colour = red.value // 64 * 16 + green.value // 64 * 4 + blue.value // 64
+    mode = raw.FPDFTextObj_GetTextRenderMode(text_object)
+    outlined = mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+    style = Style(font, round(size, 1), bold or outlined, italic or slant > 0.1, colour)
     x, y = ctypes.c_double(), ctypes.c_double()
     raw.FPDFText_GetCharOrigin(handle, index, x, y)
     turns = round(quarters) % 4
     _, b, _, d, _, f = matrices[turns]
-    return _Run(turns, style, b * x.value + d * y.value + f, [])
+    return _Run(
+        turns,
+        style,
+        b * x.value + d * y.value + f,
+        [],
+        mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+        slant if slant > 0.1 else 0,
+    )
+
+
+def _font(
+    handle: raw.FPDF_TEXTPAGE, index: int, text_object: raw.FPDF_PAGEOBJECT, fonts: Fonts
+) -> tuple[str, bool, bool]:
+    address = bytes(raw.FPDFTextObj_GetFont(text_object))
+    if address not in fonts:
+        buffer, flags = ctypes.create_string_buffer(128), ctypes.c_int()
+        raw.FPDFText_GetFontInfo(handle, index, buffer, len(buffer), flags)
+        name = buffer.value.decode("utf-8", "replace")
+        bold = bool(flags.value & _BOLD_FLAG or _BOLD.search(name))
+        fonts[address] = name, bold, bool(flags.value & _ITALIC_FLAG or _ITALIC.search(name))
+    return fonts[address]
 
 
 def _words(run: _Run, frame: Frame) -> list[Word]:
@@ -166,9 +194,7 @@ def _words(run: _Run, frame: Frame) -> list[Word]:
     spacing = median(inner) if len(inner) > 3 else 0.0
     if not 0 < spacing < 0.45 * size or not any(letter.text.isalpha() for letter in letters):
         spacing = 0.0
-    # Where the file has spaces of its own, a small gap is only kerning.
-    has_spaces = sum(letter.space == 2 for letter in letters) > len(letters) / 12
-    least = spacing + size * (0.19 if has_spaces else _WORD_GAP)
+    least = spacing + size * _word_gap([(gap - spacing) / size for gap in gaps])
     top, bottom = run.baseline - ASCENT * size, run.baseline + DESCENT * size
     words: list[Word] = []
     for letter, gap in zip(letters, gaps, strict=True):
@@ -176,7 +202,7 @@ def _words(run: _Run, frame: Frame) -> list[Word]:
             gap > least
             or gap < -1.2 * size
             or (letter.space == 2 and (not words or gap > -0.25 * size))
-            or (letter.space == 1 and bool(words) and gap > spacing + 0.04 * size)
+            or (letter.space == 1 and bool(words) and gap > (spacing + least) / 2)
         )
         word = words[-1] if words else None
         if word and not spaced and (letter.text < "\u2e80" or len(word.text) < _HAN_RUN):
@@ -186,3 +212,14 @@ def _words(run: _Run, frame: Frame) -> list[Word]:
             box = letter.left, top, letter.right, bottom
             words.append(Word(*box, letter.text, run.baseline, run.style, frame, spaced))
     return words
+
+
+def _word_gap(gaps: list[float]) -> float:
+    """A tightly justified line has narrow spaces, but then all of them are narrow."""
+    widest = sorted(gaps, reverse=True)[: len(gaps) // 9]
+    if not widest or median(map(abs, gaps)) > 0.015:  # letters snapped to pixels stand unevenly
+        return _PLAIN_SPACE
+    usual = median(widest)
+    if usual < (_TIGHTEST_SPACE if len(gaps) > 30 else 2 * _TIGHTEST_SPACE):
+        return _PLAIN_SPACE
+    return min(0.6 * usual, _PLAIN_SPACE)

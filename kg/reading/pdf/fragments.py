@@ -1,5 +1,8 @@
 """Short lines that say nothing alone stay with their neighbours."""
 
+from itertools import pairwise
+
+from guidegraph.kg.reading.content import Block
 from guidegraph.kg.reading.pdf.paragraphs import (
     CAPTION,
     GRADE,
@@ -18,7 +21,7 @@ def join_fragments(parts: list[Part]) -> list[Part]:
     """A list without bullets, an address, or a label and its text become one paragraph."""
     joined: list[Part] = []
     is_open = False
-    for part in parts:
+    for part, following in pairwise([*parts, Block("furniture", "")]):
         if part.kind == "furniture" and joined and is_open:
             joined.insert(-1, part)
             continue
@@ -27,7 +30,7 @@ def join_fragments(parts: list[Part]) -> list[Part]:
             joined.append(part)
             is_open = False
             continue
-        if isinstance(last, Paragraph) and _grades(last, part):
+        if isinstance(last, Paragraph) and _grades(last, part, following):
             last.lines += part.lines
             is_open = False
             continue
@@ -49,16 +52,16 @@ def _is_plain(paragraph: Paragraph) -> bool:
     return paragraph.kind == "paragraph" and not is_marked and not paragraph.is_note
 
 
-def _grades(above: Paragraph, below: Paragraph) -> bool:
-    """A recommendation's strength, on a line of its own close under it."""
-    last, first = above.lines[-1], below.lines[0]
-    is_close = (
-        last.words[0].frame == first.words[0].frame and 0 < first.y - last.y < 2.4 * first.size
-    )
-    is_text = above.kind in ("paragraph", "list_item")
-    return (
-        is_text and is_close and "evidence" in below.text.lower() and bool(GRADE.match(below.text))
-    )
+def _grades(above: Paragraph, grade: Paragraph, following: Part) -> bool:
+    """A recommendation's strength on a line of its own, if it is nearer to the text above."""
+    last, line = above.lines[-1], grade.lines[0]
+    if above.kind not in ("paragraph", "list_item") or not GRADE.match(grade.text):
+        return False
+    reach = 2.5 * line.size
+    if isinstance(following, Paragraph) and following.kind == "paragraph":
+        below = following.lines[0].top - grade.lines[-1].bottom
+        reach = min(reach, below + 0.5) if below > -2 else reach
+    return last.words[0].frame == line.words[0].frame and -2 < line.top - last.bottom < reach
 
 
 def _follows(above: Paragraph, below: Paragraph) -> bool:

@@ -1,13 +1,19 @@
-"""Finds the headings and how they nest."""
+"""Finds the headings."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from guidegraph.kg.reading.pdf.lines import is_han
 from guidegraph.kg.reading.pdf.model import Line, Style, Word, plain_text
+from guidegraph.kg.reading.pdf.outline import (
+    CHINESE_NUMBERS,
+    DECIMAL,
+    DIVISION,
+    Heading,
+    describe,
+    place,
+)
 from guidegraph.kg.reading.pdf.paragraphs import (
     CAPTION,
     GRADE,
@@ -17,15 +23,6 @@ from guidegraph.kg.reading.pdf.paragraphs import (
     is_enumerated,
 )
 
-_DECIMAL = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})\.?\s+(?=[^\W\d])")
-_CHINESE_NUMBERS = [
-    re.compile(pattern.replace("N", "[一二三四五六七八九十]+"))
-    for pattern in (r"第N[章部篇]|附录\s*\d", "第N节", "N、", "[（(]N[)）]")
-]
-_DIVISION = re.compile(
-    r"(?:chapter|part|section|appendix|annex) (?:[\dIVX]+[a-z]?|[A-Z]|one|two|three|four|five|six)\b[.:]?|附录 ?\d+",
-    re.IGNORECASE,
-)
 # A label that qualifies its own sentence must stay in that sentence.
 _NOT_A_SUBJECT = re.compile(
     r"(?:notes?|n\.?b|sources?|warning|caution|abbreviations?|summary statement|recommendation"
@@ -41,15 +38,6 @@ class Bookmark(NamedTuple):
     title: str
 
 
-@dataclass
-class _Heading:
-    paragraph: Paragraph
-    prominence: tuple[float, ...]
-    bookmark_level: int | None
-    number: tuple[str, ...]
-    chinese_level: int | None
-
-
 def _key(text: str) -> str:
     return re.sub(r"^\d+|[\W_]", "", re.sub(r"[\W_]", "", text.lower()))
 
@@ -60,7 +48,7 @@ def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark])
     prose = _prose_styles(parts) | {body}
     covers = _cover_pages(parts)
     marked: list[Part] = []
-    path: list[_Heading] = []
+    path: list[Heading] = []
     for index, part in enumerate(parts):
         if (
             not isinstance(part, Paragraph)
@@ -73,22 +61,22 @@ def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark])
         level = levels.get((part.page, _key(part.text))) if len(part.lines) < 5 else None
         following = parts[index + 1] if index + 1 < len(parts) else None
         before = marked[-1] if marked else None
-        if level is None and (_is_in_a_box(parts, index, body) or _goes_on(before, part, body)):
-            marked.append(part)
-            continue
-        if _is_heading(part, following, body, prose, bookmarked=level is not None):
-            heading = _describe(part, level, body, run_in=False)
+        if _is_heading(part, following, body, prose, bookmarked=level is not None) and (
+            level is not None
+            or not (_is_in_a_box(parts, index, body) or _goes_on(before, part, body))
+        ):
+            heading = describe(part, level, body, run_in=False)
             if path and path[-1].paragraph is before and _is_second_line(before, part):
                 first = path.pop()
                 first.paragraph.lines += part.lines
                 first.prominence = max(first.prominence, heading.prominence)
-                _place(first, path)
+                place(first, path)
                 continue
             if path and path[-1].paragraph.page < part.page and path[-1].paragraph.page in covers:
                 path.clear()
-            _place(heading, path)
+            place(heading, path)
         elif label := _take_run_in(part, prose):
-            _place(_describe(label, None, body, run_in=True), path)
+            place(describe(label, None, body, run_in=True), path)
             marked.append(label)
         marked.append(part)
     return marked
@@ -118,13 +106,13 @@ def _cover_pages(parts: list[Part]) -> set[int]:
 def _is_second_line(above: Paragraph, below: Paragraph) -> bool:
     """As the title under "Appendix 2" is, or the rest of a heading that broke early."""
     last, first = above.lines[-1], below.lines[0]
-    if above.page != below.page or _DECIMAL.match(first.text) or first.top < last.top:
+    if above.page != below.page or DECIMAL.match(first.text) or first.top < last.top:
         return False
-    if _DIVISION.fullmatch(above.text):
+    if DIVISION.fullmatch(above.text):
         return True
     is_close = last.style == first.style and first.top - last.bottom < 0.6 * first.size
     return (
-        is_close and last.text.isupper() == first.text.isupper() and not _DECIMAL.match(above.text)
+        is_close and last.text.isupper() == first.text.isupper() and not DECIMAL.match(above.text)
     )
 
 
@@ -155,17 +143,18 @@ def _prose_styles(parts: list[Part]) -> set[Style]:
 def _is_heading(
     paragraph: Paragraph, following: Part | None, body: Style, prose: set[Style], bookmarked: bool
 ) -> bool:
-    text, style, first = paragraph.text, paragraph.style, paragraph.lines[0]
-    letters = sum(character.isalpha() for character in text)
-    if len(text) > _LONGEST or letters < 2 or CAPTION.match(text) or is_bulleted(first):
+    if len(text := paragraph.text) > _LONGEST:
         return False
-    if len(text) < 25 and any(number.match(text) for number in _CHINESE_NUMBERS):
+    style, first, letters = paragraph.style, paragraph.lines[0], sum(map(str.isalpha, text))
+    if letters < 2 or CAPTION.match(text) or is_bulleted(first):
+        return False
+    if len(text) < 25 and any(number.match(text) for number in CHINESE_NUMBERS):
         return not text.endswith(("，", "；"))
     if text.endswith((",", ";", "，", "；", "。")) or "://" in text or GRADE.match(text):
         return False
     if text.endswith(".") and len(text.split()) > 7:
         return False
-    number = _DECIMAL.match(text)
+    number = DECIMAL.match(text)
     if bookmarked or (number and _is_numbered_title(paragraph, number)):
         return True
     if re.match(r"[a-z]+\b(?![.)-])", text) or letters < 0.4 * len(text) or text[0] in "([*†":
@@ -209,7 +198,7 @@ def _is_numbered_title(paragraph: Paragraph, number: re.Match[str]) -> bool:
 def _is_statement(text: str) -> bool:
     """Guidelines set their key sentences in bold too."""
     words = len(text.split())
-    if text.endswith("?") or _DECIMAL.match(text) or text.isupper():
+    if text.endswith("?") or DECIMAL.match(text) or text.isupper():
         return False
     if text.endswith(":"):
         return words > 5 or bool(_NOT_A_SUBJECT.fullmatch(text[:-1]))
@@ -237,71 +226,3 @@ def _take_run_in(paragraph: Paragraph, prose: set[Style]) -> Paragraph | None:
     paragraph.lines[0] = Line.of(rest)
     paragraph.opens_column = False
     return Paragraph([Line.of(label)])
-
-
-def _describe(paragraph: Paragraph, level: int | None, body: Style, run_in: bool) -> _Heading:
-    text, style = paragraph.text, paragraph.style
-    number = _DECIMAL.match(text)
-    prominence = (
-        not run_in,
-        round(style.size),
-        bool(_DIVISION.match(text)),
-        text.isupper() and len(text) > 5 and not is_han(text[0]),
-        style.bold or (style.font != body.font and not style.italic),
-        not style.italic,
-        not text.endswith(":"),
-    )
-    chinese = next((i for i, pattern in enumerate(_CHINESE_NUMBERS) if pattern.match(text)), None)
-    digits = tuple(re.sub(r"\.0$", "", number[1]).split(".")) if number else ()
-    return _Heading(paragraph, prominence, level, digits, chinese)
-
-
-def _place(heading: _Heading, path: list[_Heading]) -> None:
-    for depth in range(len(path), 0, -1):
-        if _numbered_next(heading, path[depth - 1]):
-            del path[depth - 1 :]
-            break
-        if _numbered_under(heading, path[depth - 1]):
-            # Unnumbered headings between a section and its subsection stay only if they outrank it.
-            while len(path) > depth and not _outranks(path[-1], heading):
-                path.pop()
-            break
-    else:
-        while path and not _outranks(path[-1], heading):
-            path.pop()
-    path.append(heading)
-    heading.paragraph.kind, heading.paragraph.level = "heading", len(path)
-
-
-def _numbered_next(heading: _Heading, sibling: _Heading) -> bool:
-    if not heading.number or len(heading.number) != len(sibling.number):
-        return False
-    follows = int(heading.number[-1]) == int(sibling.number[-1]) + 1
-    alike = heading.prominence[1] == sibling.prominence[1]
-    return follows and alike and heading.number[:-1] == sibling.number[:-1]
-
-
-def _is_indented(heading: _Heading, above: _Heading) -> bool:
-    line, other = heading.paragraph.lines[0], above.paragraph.lines[0]
-    same_side = (heading.paragraph.page - above.paragraph.page) % 2 == 0
-    return abs(line.x - other.x) > 4 and (14 if same_side else 38) < line.left - other.left < 75
-
-
-def _numbered_under(heading: _Heading, parent: _Heading) -> bool:
-    depth = len(parent.number)
-    return 0 < depth < len(heading.number) and heading.number[:depth] == parent.number
-
-
-def _outranks(above: _Heading, heading: _Heading) -> bool:
-    if len(above.number) > 1 and len(heading.number) > 1:
-        return _numbered_under(heading, above)
-    if above.chinese_level is not None and heading.chinese_level is not None:
-        return above.chinese_level < heading.chinese_level
-    levels = above.bookmark_level, heading.bookmark_level
-    if levels[0] is not None and levels[1] is not None and levels[0] != levels[1]:
-        return levels[0] < levels[1]
-    if above.prominence == heading.prominence:
-        if levels[1] is not None or heading.number:
-            return False
-        return bool(above.number) or _is_indented(heading, above)
-    return above.prominence > heading.prominence

@@ -29,7 +29,8 @@ from guidegraph.kg.reading.pdf.tables.regions import (
     ruled_regions,
     unruled_regions,
 )
-from guidegraph.kg.reading.pdf.tables.table import Table, table_parts, take_table
+from guidegraph.kg.reading.pdf.tables.table import Table, take_table
+from guidegraph.kg.reading.pdf.tables.writing import table_parts
 
 _LONGEST_CAPTION = 250
 
@@ -72,6 +73,9 @@ def lay_out(
     mark_outlines(parts)
     mark_lists(parts)
     blocks = [_block(part, speller) for part in join_fragments(parts)]
+    scanned = {sheet.frame.page for sheet in sheets if sheet.hidden_words > len(sheet.words) / 2}
+    for block in blocks:
+        block.ocr |= block.page in scanned
     return Content(blocks, printed_labels(running, pages))
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from guidegraph.kg.reading.pdf.model import Box, Drawings, Line, Word
-from guidegraph.kg.reading.pdf.scripts import settle_scripts
+from guidegraph.kg.reading.pdf.scripts import settle_scripts, without_wrapped_marks
 
 BULLETS = "•●○◦▪■□▫◆◇♦❖‣⁃∙·►▶▸➢➤✓✔☐❑❏⚫◼◾⬥⧫\ufffd"
 NUMBER = r"\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{1,4}|[IVX]{1,4})[.)]|\d{1,2}(?:\.\d{1,3}){1,4}\.?"
@@ -25,7 +25,7 @@ def set_lines(words: list[Word], drawings: Drawings) -> list[Line]:
     strays = [line for line in lines if line.text in BULLETS and line.size < 6]
     lines = [line for line in lines if line not in strays]
     lines = _with_drop_capitals(_with_drawn_bullets(lines, [*drawings.dots, *strays]))
-    return sorted(lines, key=lambda line: (line.baseline, line.left))
+    return sorted(without_wrapped_marks(lines), key=lambda line: (line.baseline, line.left))
 
 
 def is_marker(text: str) -> bool:

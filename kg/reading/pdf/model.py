@@ -1,8 +1,9 @@
 """What is printed on a page. Lengths are in points, from the top left of the upright text."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 Edges = tuple[float, float, float, float]
@@ -91,9 +92,9 @@ class Word(Box):
 
 
 def main_style(words: Iterable[Word]) -> Style:
-    letters: Counter[Style] = Counter()
-    for word in words:
-        letters[word.style] += len(word.text)
+    letters: dict[Style, int] = {}
+    for style, run in groupby(words, key=attrgetter("style")):
+        letters[style] = letters.get(style, 0) + sum([len(word.text) for word in run])
     return max(letters, key=lambda style: (letters[style], style.size))
 
 
@@ -147,3 +148,4 @@ class Sheet:
     words: list[Word] = field(default_factory=list)  # in the file's order
     drawings: Drawings = field(default_factory=Drawings)
     lines: list[Line] = field(default_factory=list)
+    hidden_words: int = 0

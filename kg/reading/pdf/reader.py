@@ -16,7 +16,7 @@ from guidegraph.kg.reading.pdf.headings import Bookmark
 from guidegraph.kg.reading.pdf.layout import lay_out
 from guidegraph.kg.reading.pdf.model import Sheet
 from guidegraph.kg.reading.pdf.pictures import picture_blocks
-from guidegraph.kg.reading.pdf.symbols import repair_symbols
+from guidegraph.kg.reading.pdf.symbols import repair_symbols, without_gibberish
 
 
 def read_pdf(data: bytes, on_page: OnPage) -> Content:
@@ -40,7 +40,7 @@ def read_pdf(data: bytes, on_page: OnPage) -> Content:
         repair_symbols(document, sheets)
         sheets = [sheet for sheet in sheets if sheet.words]
         content = lay_out(sheets, pictures, _bookmarks(document), total)
-        content.title = html.unescape(_stated(document, "Title"))
+        content.title = _stated(document, "Title")
         content.publisher = _stated(document, "Author")
         created = re.search(r"(?:19|20)\d\d", _stated(document, "CreationDate"))
         content.year = int(created[0]) if created else None
@@ -70,15 +70,15 @@ def _read_text(page: pdfium.PdfPage, number: int) -> list[Sheet]:
     """A sheet for each direction of writing, the main one first."""
     sheets = page_sheets(page, number)
     for turns, sheet in sheets.items():
-        if len(sheet.words) > 1:
-            sheet.drawings = page_drawings(page, *upright(page, number, turns))
+        sheet.words = without_gibberish(sheet.words)
+        sheet.drawings = page_drawings(page, *upright(page, number, turns))
     return sorted(sheets.values(), key=lambda sheet: -len(sheet.words))
 
 
 def _stated(document: pdfium.PdfDocument, key: str) -> str:
     """What the file says of itself, right or wrong: kg.metadata weighs it against the text."""
     try:
-        return " ".join(document.get_metadata_value(key).split())
+        return " ".join(html.unescape(document.get_metadata_value(key)).split())
     except UnicodeDecodeError:
         return ""
 

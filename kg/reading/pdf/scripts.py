@@ -2,7 +2,8 @@
 
 import re
 
-from guidegraph.kg.reading.pdf.model import Box, Word, main_style, plain_text
+from guidegraph.kg.reading.pdf.model import Box, Line, Word, main_style, plain_text
+from guidegraph.kg.reading.scripts import lowered
 
 SYMBOL_MARKS = "*†‡§¶#‖"
 _RAISED = str.maketrans("0123456789+-−–()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾ⁿ")
@@ -39,7 +40,7 @@ def settle_scripts(words: list[Word], rules: list[Box]) -> list[Word]:
             _settle_raised(raised, settled, word)
             raised = []
         if shift < -0.07 and settled and word.left - settled[-1].right < 0.25 * size:
-            word.spaced = False
+            word.spaced, word.text = False, lowered(settled[-1].text, word.text)
         settled.append(word)
     if raised:
         _settle_raised(raised, settled, None)
@@ -76,6 +77,24 @@ def _settle_raised(raised: list[Word], settled: list[Word], following: Word | No
         if following:
             following.spaced |= first.spaced and following.text[0] not in ".,;:)]"
             following.spaced |= following.text[0].isalnum()
+
+
+def without_wrapped_marks(lines: list[Line]) -> list[Line]:
+    """A long citation may wrap onto a line of its own, where it would read as a value."""
+    marked = [line for line in lines if line.words[-1].marks]
+    return [
+        line
+        for line in lines
+        if not (
+            _MARKS.fullmatch(line.text)
+            and any(
+                line.size < 0.8 * above.size
+                and 0 < line.baseline - above.baseline < 1.3 * above.size
+                and line.shared_width(above) > 0
+                for above in marked
+            )
+        )
+    ]
 
 
 def _is_power(before: str, text: str) -> bool:

@@ -28,6 +28,7 @@ class Speller:
             self._seen.update(whole)
             for compound in (word.split("-") for word in whole if "-" in word):
                 self._seen.update([*compound, *map("-".join, pairwise(compound))])
+                self._seen.update([f"{compound[0]}-", f"-{compound[-1]}"])
             if ends_broken and found:
                 heads.append(found[-1].rpartition("-")[2])
         # Word processors break lines only at hyphens that belong there.
@@ -72,5 +73,7 @@ class Speller:
             return " "
         if hyphenated or not self._hyphenates or head[1].isupper() != tail[0].isupper():
             return ""
-        both_words = all(len(part) > 3 and self._seen[part] for part in (first, second))
+        opens = self._seen[f"{first}-"] or (len(first) > 3 and self._seen[first])
+        closes = self._seen[f"-{second}"] and len(first) > 4
+        both_words = len(second) > 3 and self._seen[second] and (opens or closes)
         return "" if both_words or tail[0].istitle() or len(first) < 2 else None

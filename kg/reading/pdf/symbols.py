@@ -31,6 +31,21 @@ _MOST_GLYPHS = 150  # each costs a rendering
 _ALIKE = 0.17  # see Shape.distance
 
 
+def without_gibberish(words: list[Word]) -> list[Word]:
+    """A text font with no mapping yields only its codes. Its words are left for OCR to read."""
+    texts: defaultdict[str, list[str]] = defaultdict(list)
+    for word in words:
+        texts[word.style.font].append(word.text)
+    broken = {
+        font
+        for font, parts in texts.items()
+        if len(set(text := "".join(parts))) > _FEW_CHARACTERS
+        and len(UNMAPPED.findall(text)) > max(5, 0.08 * len(text))
+        and not _SYMBOL_FONT.search(font)
+    }
+    return [word for word in words if word.style.font not in broken] if broken else words
+
+
 def repair_symbols(document: pdfium.PdfDocument, sheets: Sequence[Sheet]) -> None:
     fonts: defaultdict[str, list[Word]] = defaultdict(list)
     for sheet in sheets:

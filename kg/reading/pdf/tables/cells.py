@@ -1,6 +1,6 @@
 """Divides a table's region into rows of cells."""
 
-from bisect import bisect
+from bisect import bisect, insort
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -49,7 +49,26 @@ def grids(region: Region) -> Iterator[Grid]:
         lines = [line for band in section for line in band]
         body = [line for band in section[1:] for line in band]
         xs = max(gutters(lines), gutters(body), key=len)
-        yield open_grid(section, [region.left, *xs, region.right])
+        grid = open_grid(section, [region.left, *xs, region.right])
+        _merge_unruled_stubs(grid, region.horizontals)
+        yield grid
+
+
+def _merge_unruled_stubs(grid: Grid, rules: list[Box]) -> None:
+    """Where a rule leaves out the first columns, their cells go on, wherever their text stands."""
+    reach = []  # the first column that the rule above each band covers
+    for above, row in pairwise(grid.bands):
+        top, bottom = (Box(*around(o for c in r for o in c.lines)).y for r in (above, row))
+        left = min((r.left for r in rules if top < r.top < bottom and r.width > 90), default=0)
+        reach.append(sum((a + b) / 2 < left for a, b in pairwise(grid.edges)))
+    for column in range(max(reach, default=0)):
+        cuts = [0, *(i for i, first in enumerate(reach, 1) if first <= column), len(grid.bands)]
+        for rows in (grid.bands[start:end] for start, end in pairwise(cuts)):
+            cells = [cell for row in rows for cell in row if cell.first == cell.last == column]
+            if len(cells) == 1:
+                for row in rows:
+                    if not any(cell.first <= column <= cell.last for cell in row):
+                        insort(row, cells[0], key=lambda cell: cell.first)
 
 
 def open_grid(bands: list[list[Line]], edges: list[float]) -> Grid:

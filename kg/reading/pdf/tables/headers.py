@@ -57,6 +57,7 @@ def header_depth(rows: list[Row], ruled_off: bool, opens_table: bool) -> int:
     numeric = sum(_values(row) > 0 for row in body) >= 0.6 * len(body)
     brief = all(len(c.text) < 50 and not c.text.endswith(".") for c in first)
     named = not _values(first) and brief and not first[0].text.endswith(":")
+    named &= len({cell.lines[0].style.bold for cell in first}) == 1  # else a label and its value
     blank_corner = first[0].first > 0 and opens_table
     if not (
         stands_out(first, body[_DEEPEST:] or body[-1:])
@@ -97,6 +98,20 @@ def is_second_header(row: Row, below: list[Row]) -> bool:
     words = [word for cell in row for word in cell.words]
     one_type = len({(word.style.bold, word.style.colour) for word in words}) == 1
     return is_full and one_type and _could_name(row) and not _values(row) and stands_out(row, below)
+
+
+def fit_under(row: Row, names: list[list[list[Line]]]) -> bool:
+    """A cell that starts under one header and ends under another belongs to some other table."""
+    lowest = [name[-1] if name else None for name in names]
+    return len(row) < 2 or not any(
+        lowest[cell.first] is not lowest[cell.last]
+        and any(
+            0 <= outside < len(lowest) and lowest[inside] and lowest[outside] is lowest[inside]
+            for inside, outside in ((cell.first, cell.first - 1), (cell.last, cell.last + 1))
+        )
+        for cell in row
+        if names
+    )
 
 
 def renamed(names: list[list[list[Line]]], row: Row) -> list[list[list[Line]]]:

@@ -163,9 +163,12 @@ def _is_label(
     text = Box(*around(lines))
     if band.height > text.height + 2.5 * lines[0].size:
         return False
-    xs = gutters(pieces(_lines_of(run)))
-    in_columns = bool(xs) and not any(o.left < x < o.right for o in pieces(lines) for x in xs)
-    return len(levels(lines)) <= 2 or in_columns
+    if len(levels(lines)) <= 2:
+        return True
+    above = pieces(_lines_of(run))
+    xs = gutters(above + pieces(lines))
+    crosses = any(line.left < x < line.right for line in pieces(lines) for x in xs)
+    return len(xs) >= len(gutters(above)) > 0 and not crosses
 
 
 def _region_of(

@@ -45,7 +45,11 @@ def _start(
         return Start.YES
     if bracketed or _ENDS_OPEN.search(above.text) or _OPENS_ON.match(line.text):
         return Start.NO
-    if step > 1.22 * leading:
+    if step > 1.22 * leading or (
+        above.bold != line.bold
+        and not line.text[0].islower()
+        and above.style != line.words[0].style
+    ):
         return Start.YES
     fitted = above.width + first_word_width(line) + 0.6 * line.size < room
     centred = abs(line.x - above.x) < 1.5
@@ -122,9 +126,9 @@ def _stub_cuts(band: Row, leading: float) -> list[float]:
         goes_on = any(
             s <= Start.UNLIKELY for o, s in others if y < o.y < y + size / 2 + 1.2 * o.size
         )
-        if between and not goes_on and (start == Start.YES or size > (leading - 0.8) * line.size):
-            if size > (leading - 0.8) * line.size or not beside:
-                cuts.append(y)
+        is_wide = size > (leading - 0.8) * line.size
+        if between and not goes_on and (is_wide or (start == Start.YES and not beside)):
+            cuts.append(y)
     return cuts
 
 
