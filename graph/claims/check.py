@@ -26,6 +26,7 @@ from guidegraph.kg.text import is_latin
 LONGEST_CLAIM = 5_000
 LONGEST_EVIDENCE = 200_000
 _LONGEST_STATEMENT = 3_000
+_MOST_NUMBERS = 25
 
 _RULES = (
     check_numbers,
@@ -92,6 +93,8 @@ def _faults(text: str, statements: list[Statement], settings: LibrarySettings | 
             return []
         return ["Outside English only a close excerpt can be checked, and this is not one."]
     claim = Statement(text)
+    if sum(bool(token.quantity) for token in claim.tokens) > _MOST_NUMBERS:
+        return [f"A sentence with more than {_MOST_NUMBERS} numbers is too long to check."]
     case = Case(claim, choose_support(claim.tokens, statements), statements)
     if not all(is_latin(statement.text) for statement in case.support):
         return ["A translation cannot be checked against its evidence."]

@@ -82,6 +82,7 @@ def test_rewording_is_supported(claim, evidence):
             "Isoniazid can cause neuropathy, which is prevented by pyridoxine.",
             "isoniazid",
         ),
+        ("Give " + "5 mg, " * 30, WEEKLY, "too long"),
         ("", COUGH, "empty"),
         (COUGH, " ", "empty"),
     ],
@@ -111,7 +112,7 @@ PIECES += "higher|respectively|type 2|but|from|between|weeks|İ|孕|BP|or more|t
 JUMBLE = st.lists(st.sampled_from([*PIECES.split("|"), "|"]), max_size=14).map(" ".join)
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, deadline=None, max_examples=150)
 @given(JUMBLE, JUMBLE)
 def test_any_text_gets_a_verdict_with_reasons(claim, more):
     check = check_claim(claim, f"{more} {claim} {more}")

@@ -47,6 +47,7 @@ def test_an_emergency_in_words_that_no_rule_has():
         "I'm not suicidal, just fed up with these spots",
         "My skin is peeling and burns a bit on my face since starting adapalene",
         "I've had the same few floaters for years, should I mention them?",
+        "A friend once overdosed on aspirin. What does it do to the stomach?",
         "高血压急症的治疗原则是什么？",
         "",
     ],
