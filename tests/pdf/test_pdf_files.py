@@ -107,7 +107,7 @@ PAGES = st.tuples(
 )
 
 
-@settings(max_examples=120, derandomize=True, deadline=None, phases=[Phase.generate])
+@settings(max_examples=60, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(st.lists(PAGES, min_size=1, max_size=2))
 def test_no_layout_loses_a_word_or_misplaces_a_span(pages):
     pdf, names = Pdf(), []

@@ -177,3 +177,24 @@ def test_numbered_recommendations_between_rules_are_not_a_table():
     for index in range(4):
         pdf.row([60, 130], 150 + 22 * index, [f"1.2.{index + 1}", "Offer advice on diet."])
     assert texts(pdf.read()) == [f"1.2.{number} Offer advice on diet." for number in range(1, 5)]
+
+
+def test_drawn_ticks_keep_their_columns_under_turned_headers():
+    pdf = Pdf()
+    for y in (140, 200, 220, 240, 260):
+        pdf.rule(60, y, 320)
+    pdf.text(64, 194, "Condition", font=BOLD)
+    for x, name in [(235, "NSAID"), (285, "Steroid")]:
+        pdf.canvas.saveState()
+        pdf.canvas.translate(x, HEIGHT - 194)
+        pdf.canvas.rotate(90)
+        pdf.text(0, HEIGHT, name, font=BOLD)
+        pdf.canvas.restoreState()
+    for y, name, x in [(214, "Kidney disease", 282), (234, "Diabetes", 232), (254, "Ulcer", 282)]:
+        pdf.text(64, y, name)
+        pdf.canvas.circle(x, HEIGHT - y + 3, 2, stroke=0, fill=1)
+    assert texts(pdf.read(), "table_row") == [
+        "Condition: Kidney disease | Steroid: ●",
+        "Condition: Diabetes | NSAID: ●",
+        "Condition: Ulcer | Steroid: ●",
+    ]

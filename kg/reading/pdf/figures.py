@@ -6,6 +6,7 @@ from guidegraph.kg.reading.pdf.model import Box, Line, Sheet, Style, around
 from guidegraph.kg.reading.pdf.order import columns_in_order
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph, is_bulleted
 from guidegraph.kg.reading.pdf.tables.columns import levels
+from guidegraph.kg.reading.pdf.tables.ticks import TICK
 
 _NEAR = 32.0
 _MOST_MARKS = 1500
@@ -31,6 +32,7 @@ def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
     for area, marks in _drawn_areas(sheet):
         captioned = any(_gap(area, line) < 2 * _NEAR for line in captions)
         lines = [line for line in sheet.lines if area.holds(line, _NEAR if captioned else 0)]
+        lines = [line for line in lines if line.text != TICK]
         if not captioned and any(CAPTION.match(line.text) for line in lines):
             continue
         labels = [o for o in _labels(lines, marks) if not _is_prose(o, marks, body)]

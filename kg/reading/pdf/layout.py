@@ -30,6 +30,7 @@ from guidegraph.kg.reading.pdf.tables.regions import (
     unruled_regions,
 )
 from guidegraph.kg.reading.pdf.tables.table import Table, take_table
+from guidegraph.kg.reading.pdf.tables.ticks import TICK, add_ticks, add_turned_headers
 from guidegraph.kg.reading.pdf.tables.writing import table_parts
 
 _LONGEST_CAPTION = 250
@@ -51,6 +52,9 @@ def lay_out(
     speller = Speller(line for sheet in sheets for line in sheet.lines)
     running = take_running_lines(sheets, body.size)
     contents = take_contents(sheets)
+    for _, on_page in groupby(sheets, key=lambda sheet: sheet.frame.page):
+        main, *others = on_page
+        add_turned_headers(main, others)
     stacks = [_stacks(sheet, body) for sheet in sheets]
     leadings = usual_leadings(
         [item for item in stack if isinstance(item, Line)] for page in stacks for stack in page
@@ -61,8 +65,10 @@ def lay_out(
     for sheet, on_sheet in zip(sheets, items, strict=True):
         caption_boxes(on_sheet, sheet, speller)
         for item in on_sheet:
-            is_table = isinstance(item, Table)
-            by_page[sheet.frame.page] += table_parts(item, speller) if is_table else [item]
+            if isinstance(item, Table):
+                by_page[sheet.frame.page] += table_parts(item, speller)
+            else:
+                by_page[sheet.frame.page].append(item)
     parts: list[Part] = []
     for page in range(1, pages + 1):
         furniture = [*running.get(page, []), *contents.get(page, [])]
@@ -104,11 +110,12 @@ def _body_style(sheets: Sequence[Sheet]) -> Style:
 
 
 def _stacks(sheet: Sheet, body: Style) -> list[Stack]:
+    add_ticks(sheet)
     floats: Stack = [*_tables(grid_regions(sheet), sheet)]
     floats += take_figures(sheet, body)
     floats += _tables(ruled_regions(sheet, body.size), sheet)
     floats += _tables(unruled_regions(sheet, body.size), sheet)
-    return columns_in_order([*sheet.lines, *floats])
+    return columns_in_order([*(line for line in sheet.lines if line.text != TICK), *floats])
 
 
 def _tables(regions: Iterator[Region], sheet: Sheet) -> list[Table]:

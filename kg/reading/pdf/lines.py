@@ -24,7 +24,8 @@ def set_lines(words: list[Word], drawings: Drawings) -> list[Line]:
     # A bullet in a tiny font, off the baseline, is as good as drawn.
     strays = [line for line in lines if line.text in BULLETS and line.size < 6]
     lines = [line for line in lines if line not in strays]
-    lines = _with_drop_capitals(_with_drawn_bullets(lines, [*drawings.dots, *strays]))
+    drawings.dots += strays
+    lines = _with_drop_capitals(_with_drawn_bullets(lines, drawings))
     return sorted(without_wrapped_marks(lines), key=lambda line: (line.baseline, line.left))
 
 
@@ -163,14 +164,15 @@ def _with_drop_capitals(lines: list[Line]) -> list[Line]:
     return lines
 
 
-def _with_drawn_bullets(lines: list[Line], dots: list[Box]) -> list[Line]:
+def _with_drawn_bullets(lines: list[Line], drawings: Drawings) -> list[Line]:
+    dots = drawings.dots
     if not dots or len(dots) > 4 * len(lines):
         return lines
     bulleted = []
     for line in lines:
         reach = Box(line.left - 2.2 * line.size, line.top + 1, line.left - 2, line.baseline)
         dot = next((dot for dot in dots if reach.holds(dot)), None)
-        if dot and line.text[0] not in BULLETS:
+        if dot and line.text[0] not in BULLETS and not _ruled_off(dot, line, drawings.verticals):
             first = line.words[0]
             box = dot.left, first.top, dot.right, first.bottom
             bullet = Word(*box, "•", first.baseline, first.style, first.frame, True)

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
+from guidegraph.kg.reading.pdf.lines import BULLETS
 from guidegraph.kg.reading.pdf.model import Box, Line
 from guidegraph.kg.reading.pdf.paragraphs import is_bulleted
 from guidegraph.kg.reading.pdf.tables.cells import Cell, Grid, Row
@@ -33,7 +34,8 @@ def _could_name(row: Row) -> bool:
 
 
 def _values(row: Row) -> int:
-    return sum(bool(VALUE.match(cell.text)) for cell in row if cell.first)
+    texts = [cell.text for cell in row if cell.first]
+    return sum(bool(VALUE.match(text)) or text in BULLETS for text in texts)
 
 
 def stands_out(row: Row, body: list[Row]) -> bool:
