@@ -88,7 +88,7 @@ def _abstracts(path: Path) -> Iterator[tuple[str, list[tuple[int, int, str]]]]:
 
 
 def score_vignettes(graph: KnowledgeGraph) -> list[VignetteResult]:
-    """Ten model-written cases. One is right if its disease, or a kind of it, is in the first three."""
+    """Ten model-written cases: right if the disease, or a kind of it, is in the first three."""
     lines = (files("guidegraph.evals") / "data" / "vignettes.jsonl").read_text("utf-8").splitlines()
     results = []
     for case in map(json.loads, lines):

@@ -49,7 +49,7 @@ def rank_diseases(
 def _fits(
     graph: "KnowledgeGraph", finding: str, stated: list[tuple[GraphFact, set[str]]], exact: bool
 ) -> dict[str, tuple[float, GraphFact]]:
-    """For each disease, its fact that is most like the finding: the same entity, or shared words."""
+    """Each disease's fact that is most like the finding: the same entity, or shared words."""
     entities = {mention.entity for mention in graph.mentions_in(finding)}
     own = set(terms(finding))
     spellings = [set(terms(alias)) for entity in entities for alias in graph.aliases(entity)[:6]]

@@ -3,21 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from guidegraph.kg.knowledge.kinds import read_aliases, read_classes
-from guidegraph.kg.knowledge.labels import announced, label_condition
 from guidegraph.kg.knowledge.ontology import load_ontology, ontology_version
 from guidegraph.kg.knowledge.recognition import Recognizer, uncapitalized
 from guidegraph.kg.knowledge.records import Extraction, Named, StatedFact
-from guidegraph.kg.knowledge.rows import read_row
-from guidegraph.kg.knowledge.setting import Setting
+from guidegraph.kg.knowledge.rules.kinds import read_aliases, read_classes
+from guidegraph.kg.knowledge.rules.labels import announced, label_condition
+from guidegraph.kg.knowledge.rules.rows import read_row
+from guidegraph.kg.knowledge.rules.setting import Setting
+from guidegraph.kg.knowledge.rules.structure import read_prose, read_subheading
+from guidegraph.kg.knowledge.rules.topics import Topics
 from guidegraph.kg.knowledge.sources import load_vocabulary, vocabulary_version
-from guidegraph.kg.knowledge.structure import read_prose, read_subheading
-from guidegraph.kg.knowledge.topics import Topics
 from guidegraph.kg.knowledge.wording import BACK_MATTER
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.settings import LibrarySettings
 
 _RULES_VERSION = 1
+_HEADING_PROPER = 90  # characters; a caption may run on into its legend
 
 
 def extractor_version(settings: LibrarySettings) -> str:
@@ -47,7 +48,7 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
         mentions.append(sorted(keys))
 
         about, path = topics.of(passage, text), topics.headings(passage)[-3:]
-        if any(BACK_MATTER.search(heading.lower()) for heading in path):
+        if any(BACK_MATTER.search(heading[:_HEADING_PROPER].lower()) for heading in path):
             continue
         announcements = (announced(ontology, heading) for heading in path[:-3:-1] or [title])
         section = next(filter(None, announcements), ())

@@ -1,5 +1,6 @@
 """Links a question's words to entities, and to the words that the documents use."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache
@@ -42,6 +43,13 @@ def _everyday() -> dict[str, tuple[str, ...]]:
         for phrases, wordings in lines
         for phrase in phrases.split(" | ")
     }
+
+
+def _may_be_word(short: str) -> bool:
+    """Whether a document's abbreviation, typed without capitals, could be an ordinary word."""
+    return len(short) < 3 or bool(
+        re.fullmatch(r"[^aeiouy]{0,2}(?:[aeiouy]{1,2}[^aeiouy]?)+[eshtdk]?", short)
+    )
 
 
 class Linker:
@@ -138,36 +146,21 @@ class Linker:
     def _named(self, run: str, written: str, document_id: int | None) -> tuple[str | None, Via]:
         entities = self._entities
         known = entities.vocabulary.find(run)
-        meanings = entities.abbreviations.get(run, {})
         common = known is not None and known.abbreviated
-        lower_case = document_id is None and written.lower() not in _ALSO_WORDS
-        if in_capitals(written) or (
-            lower_case
-            and (
-                common
-                or len(run) > 2
-                and run not in _everyday()
-                and not (known or self._is_ordinary(run))
-            )
-        ):
+        typed = document_id is None and written.lower() not in _ALSO_WORDS
+        if in_capitals(written) or (typed and (common or not (known or _may_be_word(run)))):
+            meanings = entities.abbreviations.get(run, {})
             if document_id in meanings:
                 return entities.resolve(meanings[document_id]), "abbreviation"
-            if meanings and (document_id is None or not common):
-                counts = Counter(map(entities.resolve, meanings.values()))
-                return counts.most_common(1)[0][0], "abbreviation"
             if common:
                 return entities.resolve(run), "abbreviation"
-        if common and run not in entities.aliases:
-            return None, "name"
-        if known or run in entities.aliases or run in entities.number:
+            if meanings:
+                counts = Counter(map(entities.resolve, meanings.values()))
+                return counts.most_common(1)[0][0], "abbreviation"
+        if run in entities.aliases or (not common and (known or run in entities.number)):
             key = entities.resolve(run)
             return key, "name" if key == run else "alias"
         return None, "name"
-
-    @staticmethod
-    def _is_ordinary(run: str) -> bool:
-        """Acronyms of five letters or more tend to spell a word on purpose."""
-        return len(run) > 4 or (len(run) == 4 and sum(c in "aeiou" for c in run) > 0)
 
     def _correct(self, key: str, written: str) -> str:
         from guidegraph.kg.knowledge.spelling import SHORTEST_WORD, corrections

@@ -16,13 +16,13 @@ _TOKEN = re.compile(
 _SPELLED = {"α": "alpha", "β": "beta", "γ": "gamma", "ii": "2", "iii": "3"}
 _DECORATION = re.compile(r"[-‐‑]|['’]s$|['’]")
 
-# Each ends in another disease's name, or starts with it, and is no kind of that disease.
+# Each ends in another disease's name, and is no kind of that disease.
 FALSE_KINDS = (
-    "ocular hypertension, pulmonary hypertension, pulmonary arterial hypertension, "
-    "portal hypertension, intracranial hypertension, venous hypertension, diabetes insipidus, "
-    "heat stroke, acne rosacea, acne inversa, yellow fever, hay fever, respiratory depression, "
-    "bone marrow depression, ST depression, cardiac asthma, German measles, Ludwig angina"
-).split(", ")
+    "ocular hypertension", "pulmonary hypertension", "pulmonary arterial hypertension",
+    "portal hypertension", "intracranial hypertension", "venous hypertension", "heat stroke",
+    "yellow fever", "hay fever", "respiratory depression", "bone marrow depression",
+    "ST depression", "cardiac asthma", "German measles", "Ludwig angina",
+)  # fmt: skip
 
 
 class Tokens(NamedTuple):

@@ -20,21 +20,20 @@ from guidegraph.kg.knowledge.names import (
 )
 from guidegraph.kg.knowledge.ontology import Ontology
 from guidegraph.kg.knowledge.vocabulary import Concept, Vocabulary
-from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, QUALIFIERS, ROUTES, VERBS, is_adjective
+from guidegraph.kg.knowledge.wording import (
+    FALSE_ENDINGS,
+    FUNCTION_WORDS,
+    GENERIC_MODIFIERS,
+    QUALIFIERS,
+    ROUTES,
+    VERBS,
+    is_adjective,
+)
 
 UNTYPED = "term"
 
-_NOT_A_NAME = frozenset(
-    map(fold, "diagnosis prognosis misdiagnosis apoptosis mitosis meiosis symbiosis osmosis empathy "
-    "sympathy diploma aroma stoma oklahoma academia bohemia therapy monotherapy pharmacotherapy "
-    "geography biography bibliography photography demography geometry program anatomy dichotomy "
-    "naturopathy osteopathy choreography cinematography discography filmography".split())
-)  # fmt: skip
-_NO_MODIFIER = FUNCTION_WORDS | VERBS | QUALIFIERS | ROUTES.keys() | {
-    "combination", "preventive", "medical", "drug", "maintenance", "pharmacologic", "adjunctive",
-    "pharmacological", "first-line", "second-line", "long-term", "diagnostic", "screening", "dual",
-    "triple", "laboratory", "inclusion", "exclusion", "eligibility", "referral", "conventional",
-}  # fmt: skip
+_NOT_A_NAME = frozenset(map(fold, FALSE_ENDINGS))
+_NO_MODIFIER = FUNCTION_WORDS | VERBS | QUALIFIERS | ROUTES.keys() | GENERIC_MODIFIERS
 _NOT_A_MODIFIER = re.compile(r"\d|.*(?:ing|ly|(?<!-\w{5})(?<!-\w{4})ed|[^su']s)$")
 _CAPITALIZED = re.compile(r"\b[A-Z][a-z]+\b(?!['’]s|(?:-\w+)* [Ss]yndrome)")
 _MID_SENTENCE = re.compile(r"\b[a-z]+,? $")

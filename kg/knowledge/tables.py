@@ -95,10 +95,10 @@ def add_facts(
     """A term's key may be `name_key` of any name of its entity; the graph resolves it."""
     mine = (facts.c.document_id == document_id) & (facts.c.origin == origin)
     first = connection.scalar(sql.select(sql.func.max(facts.c.number) + 1).where(mine)) or 0
+    joined = CONDITION_SEPARATOR.join
     rows = [
-        (document_id, origin, number, *fact.subject, fact.relation, *fact.object)
-        + (CONDITION_SEPARATOR.join(fact.conditions), fact.ordinal, fact.start, fact.end)
-        for number, fact in enumerate(stated, first)
+        (document_id, origin, number, *subject, relation, *target, joined(conditions), *quote)
+        for number, (subject, relation, target, conditions, *quote) in enumerate(stated, first)
     ]
     if rows:
         names = facts.columns.keys()

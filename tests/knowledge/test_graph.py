@@ -153,8 +153,8 @@ def test_an_empty_library_has_an_empty_graph():
 
 RIVALS = {
     "a.md": "# Notes\nZeller syndrome, also called blue gout, is treated with colchicine.",
-    "b.md": "# More\nZELLER SYNDROME (ZS) is rare. Risk factors for ZS include Cold Weather and smoking.",
-    "c.md": "# Other\nZinc sulfate (ZS) and pelvic floor (PF) work. Risk factors for gout include cold weather and obesity.",
+    "b.md": "# More\nZELLER SYNDROME (ZS) is rare. ZS is caused by Cold Weather and smoking.",
+    "c.md": "# Other\nZinc salt (ZS), pelvic floor (PF). Gout is due to cold weather or obesity.",
 }
 POOL = DOCUMENTS | RIVALS
 

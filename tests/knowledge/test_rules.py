@@ -24,41 +24,79 @@ def triples(*arguments):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Gout is defined as arthritis from urate crystals.", "gout definition arthritis from urate crystals"),
+        (
+            "Gout is defined as arthritis from urate crystals.",
+            "gout definition arthritis from urate crystals",
+        ),
         ("Gout, also known as podagra, hurts.", "gout alias podagra"),
-        ("Cholera is an acute infection caused by Vibrio cholerae.", "cholera etiology Vibrio cholerae"),
+        (
+            "Cholera is an acute infection caused by Vibrio cholerae.",
+            "cholera etiology Vibrio cholerae",
+        ),
         ("Obesity is a major risk factor for gout.", "gout risk_factor obesity"),
-        ("The prevalence of gout is 2.5% in adults.", "gout epidemiology prevalence: 2.5% in adults"),
-        ("Inflammation plays a role in the pathogenesis of gout.", "gout pathogenesis inflammation"),
+        (
+            "The prevalence of gout is 2.5% in adults.",
+            "gout epidemiology prevalence: 2.5% in adults",
+        ),
+        (
+            "Inflammation plays a role in the pathogenesis of gout.",
+            "gout pathogenesis inflammation",
+        ),
         ("Gout usually presents with joint pain.", "gout symptom joint pain"),
         ("Clinically, gout is characterized by red swelling.", "gout sign red swelling"),
-        ("Gout is divided into tophaceous gout and acute gout.", "gout classification tophaceous gout"),
+        (
+            "Gout is divided into tophaceous gout and acute gout.",
+            "gout classification tophaceous gout",
+        ),
         ("## Severity\n- Mild: one joint\n- Severe: many joints", "gout severity_grading severe"),
         ("Signs of gout include:\n- i) swollen toes\n- ii) tophi", "gout sign swollen toes"),
         ("Colchicine (Colcrys) is old.", "colchicine alias colcrys"),
-        ("Metformin is contraindicated in patients with an eGFR below 30.", "metformin contraindicated_in eGFR below 30"),
+        (
+            "Metformin is contraindicated in patients with an eGFR below 30.",
+            "metformin contraindicated_in eGFR below 30",
+        ),
+        (
+            "## Table 4 Gout treatment\n| Agents | Cost |\n| Naproxen | Low |",
+            "gout drug_treatment naproxen",
+        ),
+        ("Allergy to nickel presents with itching.", "allergy to nickel symptom itching"),
         ("Ultrasound should be performed early.", "gout examination ultrasound"),
         ("## Tests\n### Arthroscopy\nArthroscopy shows the joint.", "gout examination arthroscopy"),
         ("Gout is confirmed by polarized microscopy.", "gout diagnosis polarized microscopy"),
-        ("Gout can be mistaken for septic arthritis.", "gout differential_diagnosis septic arthritis"),
+        (
+            "Gout can be mistaken for septic arthritis.",
+            "gout differential_diagnosis septic arthritis",
+        ),
         ("1.2.3 Offer oral colchicine.", "gout drug_treatment oral colchicine"),
         ("Offer one of the following:\n- naproxen\n- colchicine", "gout drug_treatment colchicine"),
         ("Treatment options include physiotherapy.", "gout non_drug_treatment physiotherapy"),
         ("Weight reduction lowers the risk of gout.", "gout prevention weight reduction"),
         ("Untreated gout can lead to kidney stones.", "untreated gout prognosis kidney stones"),
-        ("Refer to a specialist if:\n- the cause is in doubt", "gout referral_indication the cause is in doubt"),
+        (
+            "Refer to a specialist if:\n- the cause is in doubt",
+            "gout referral_indication the cause is in doubt",
+        ),
         ("Probenecid is indicated for the treatment of gout.", "probenecid indicated_for gout"),
         ("Colchicine must not be used in pregnancy.", "colchicine contraindicated_in pregnancy"),
         ("Do not offer aspirin.", "aspirin not_recommended_for gout"),
         ("Do not offer iron or zinc supplements.", "iron supplements not_recommended_for gout"),
-        ("Do not combine allopurinol with azathioprine.", "allopurinol interacts_with azathioprine"),
+        (
+            "Do not combine allopurinol with azathioprine.",
+            "allopurinol interacts_with azathioprine",
+        ),
         ("## Colchicine\nSide effects include diarrhoea.", "colchicine adverse_effect diarrhoea"),
-        ("The starting dose of allopurinol is 100 mg daily.", "allopurinol dose starting dose: 100 mg daily"),
-        ("## Allopurinol\nRenal function should be monitored.", "allopurinol monitoring renal function"),
+        (
+            "The starting dose of allopurinol is 100 mg daily.",
+            "allopurinol dose starting dose: 100 mg daily",
+        ),
+        (
+            "## Allopurinol\nRenal function should be monitored.",
+            "allopurinol monitoring renal function",
+        ),
         ("NSAIDs such as naproxen are quick.", "naproxen is_a NSAIDs"),
         ("Febuxostat (FBX) is newer. FBX can cause rash.", "febuxostat adverse_effect rash"),
     ],
-)  # fmt: skip
+)
 def test_each_kind_of_statement_is_read(text, expected):
     assert expected in triples(text)
 
@@ -78,6 +116,7 @@ def test_each_kind_of_statement_is_read(text, expected):
         "Offer naproxen rather than aspirin.",
         "Offer naproxen instead of aspirin.",
         "Offer naproxen to people who take aspirin.",
+        "Offer naproxen in preference to a salicylate such as aspirin.",
         "Offer naproxen, but not aspirin.",
         "Consider stopping aspirin.",
         "Consider aspirin allergy.",
@@ -110,6 +149,7 @@ def test_denial_doubt_and_narration_make_no_treatment(text):
         "Risk factors for poor adherence include depression and poverty.",
         "## Signs of an overdose\n- Vomiting",
         "A diagnosis of gout based on ultrasound is not reliable.",
+        "| Drug | Dose | AUC ratio |\n| Naproxen | 500 mg | 1.1 |",
         "Gout is a very common condition in older adults.",
     ],
 )
@@ -176,7 +216,7 @@ def test_a_label_is_about_its_drug():
 
 
 def test_a_title_with_two_diseases_means_the_one_last_named():
-    text = "## Overview\nMalaria is common.\n## Care\nOffer artemether.\n## Next\nScabies itches.\n## Care\nOffer permethrin."
+    text = "Malaria is common.\nOffer artemether.\nScabies itches.\nOffer permethrin."
     assert triples(text, "Scabies and malaria") == {
         "malaria drug_treatment artemether",
         "scabies drug_treatment permethrin",

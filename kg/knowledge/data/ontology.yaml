@@ -67,7 +67,7 @@ relations:
     object: [organism, disease, drug, substance, risk_factor]
     form: phrase
     sentence: "{subject} can be caused by {object}"
-    headings: [causes, cause of, etiolog*/aetiolog*, causative]
+    headings: [causes, cause of, triggers, trigger/triggering/precipitating factors, etiolog*/aetiolog*, causative]
     cues:
       - "{subject} is/are/be ... triggered by {object}"
       - "{subject} ... caused by {object}"
@@ -90,6 +90,10 @@ relations:
     cues:
       - "risk factors for/of/associated_with {subject} ... include/are {object}"
       - "risk/predisposing factors ... include/including/such_as {object}"
+      - "risk factor for {subject} is {object}"
+      - "factors ... associated with {subject} include {object}"
+      - "{object} confer/confers ... risk of/for {subject}"
+      - "{object} increases/increase ... susceptibility to {subject}"
       - "factors that increase ... risk of/for {subject} include/are {object}"
       - "{object} is/are/remains/as ... risk factor/factors for/of/in {subject}"
       - "{object} increase/increases/raises/doubles ... risk of/for {subject}"
@@ -102,7 +106,10 @@ relations:
       - "{object} predispose/predisposes ... to {subject}"
       - "{subject} is/are more common/prevalent/frequent/likely in/among {object}"
       - "people/persons/patients/individuals/those with {object} are also? at ... increased/high/higher/greater risk of/for {subject}"
-    section_cues: ["factors ... include {object}"]
+    section_cues:
+      - "factors ... include {object}"
+      - "{object} is/are/been ... associated with ... increased/higher/greater ... susceptibility"
+      - "{object} is/are/been strongly/consistently/significantly associated with {subject}"
     questions: [risk factor*, at risk, more likely to, increase*/raise* ... risk, predispos*]
 
   epidemiology:
@@ -132,6 +139,8 @@ relations:
       - "{object} contribute/contributes/implicated to/in the? pathogenesis/pathophysiology of {subject}"
       - "{object} contribute/contributes to the development of {subject}"
       - "{subject} is/are ... mediated/driven by {object}"
+      - "{object} is/are ... driver/drivers/mediator/mediators of {subject}"
+      - "{object} underlie/underlies/drive/drives {subject}"
       - "{object} is/are ... in the pathogenesis/pathophysiology of {subject}"
       - "{object} is/are ... central/key/fundamental/implicated/involved to/in {subject} pathogenesis/pathophysiology"
     section_cues:
@@ -153,6 +162,7 @@ relations:
       - "symptoms ... include/includes/included {object}"
       - "by/with ... symptoms such_as/including {object}"
       - "{subject} ... symptoms include/are {object}"
+      - "symptom of {subject} is {object}"
       - "{object} is/are a/an/the ... symptom/symptoms of {subject}"
       - "patients/people/children with {subject} ... complain_of/experience/report/notice {object}"
       - "{subject} ... presents/present with ... symptoms of/such_as/including {object}"
@@ -168,11 +178,13 @@ relations:
     sentence: "{object} is a sign of {subject}"
     headings:
       - signs
+      - ^findings/manifestations
       - clinical/essential/important/associated/typical/characteristic features/findings/manifestations/presentation
     cues:
       - "signs/features/findings/manifestations of {subject} ... include/are/such_as/including {object}"
       - "signs/manifestations/clinical_findings/clinical_features ... include {object}"
       - "{subject} ... characterized/characterised by {object}"
+      - "hallmark/hallmarks/sign/feature of {subject} is/are {object}"
       - "{subject} ... presents/present/manifests/manifest with/as {object}"
       - "{object} is/are a/an/the ... sign/signs/hallmark/feature of {subject}"
       - "{object} suggests/suggest {subject}"
@@ -219,6 +231,8 @@ relations:
       - "{object} should/must/may/can be performed/done/obtained/measured/considered/offered/carried_out"
       - "{object} is/are/be ... useful/helpful/used/recommended/indicated/essential/important to/in/for"
       - "{object} is/are a/an/the ... tool/method/technique/test/modality/gold_standard for/to/in"
+      - "be/is/are screened/tested/assessed/evaluated/examined using/with/by {object}"
+      - "important/useful/preferred/standard test/tool/investigation is {object}"
       - "{object} can/may help/aid/reveal/detect/show"
       - "examination/evaluation/assessment/tests/investigations/workup ... include/includes {object}"
     questions: [what/which test*, examination*, investigat*, work-up/workup]
@@ -270,7 +284,7 @@ relations:
       - drug/drugs/medication/medications/medicine/medicines/agent/agents
       - active ingredient*
     cues: &treatment_cues
-      - "^offer/consider/give/prescribe/start/initiate/add/use/try/administer {object}"
+      - "^offer/consider/give/prescribe/start/initiate/add/use/try/administer/encourage {object}"
       - "recommend/recommends/suggest/suggests {object}"
       - "{subject} is/are/be ... treated/managed/controlled with/by {object}"
       - "treat {subject} with {object}"
@@ -327,6 +341,7 @@ relations:
     description: What the disease can lead to
     subject: [disease]
     object: [disease, symptom, sign]
+    form: phrase
     sentence: "{subject} can lead to {object}"
     headings: [complications, sequelae]
     cues:
@@ -434,6 +449,8 @@ relations:
       - "side_effects/side-effects/adverse_effects/adverse_reactions/adverse_events ... ... include/are/including/such_as {object}"
       - "{subject} is/are/been ... associated with ... side_effects/adverse_effects/adverse_reactions including/such_as {object}"
       - "cases of {object} ... reported/observed with/following/after {subject}"
+      - "{object} can/may occur with/after/following {subject}"
+      - "{subject} carries/carry ... risk/risks of/such_as/including {object}"
       - "{subject} can/may ... cause/induce/lead_to/result_in {object}"
       - "{subject} causes {object}"
       - "{subject} is/are/been associated with an? increased risk of {object}"
@@ -445,6 +462,9 @@ relations:
       - "{object} has/have ... been reported/observed/described/noted"
       - "{object} may/can ... occur/develop"
       - "concern/effect/reaction is {object}"
+      - "{object} is/are common/frequent/possible"
+      - "{object} is/are potential risks"
+      - "effects/reactions {object} have been documented/reported/observed"
     questions: [side effect*, side-effect*, adverse, toxicit*, harms, can ... cause]
 
   dose:

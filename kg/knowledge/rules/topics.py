@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text
 from guidegraph.kg.knowledge.records import Term
-from guidegraph.kg.knowledge.setting import mention_term
+from guidegraph.kg.knowledge.rules.setting import mention_term
 from guidegraph.kg.knowledge.wording import REMEDIES
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.text import terms

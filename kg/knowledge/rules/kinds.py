@@ -3,13 +3,13 @@
 import re
 from itertools import pairwise
 
-from guidegraph.kg.knowledge.clauses import Span
 from guidegraph.kg.knowledge.names import is_abbreviation
-from guidegraph.kg.knowledge.objects import entities
 from guidegraph.kg.knowledge.ontology import ALIAS, IS_A
 from guidegraph.kg.knowledge.recognition import Found
-from guidegraph.kg.knowledge.rows import names_remedy, pieces
-from guidegraph.kg.knowledge.setting import Setting, mention_term
+from guidegraph.kg.knowledge.rules.clauses import Span
+from guidegraph.kg.knowledge.rules.objects import entities
+from guidegraph.kg.knowledge.rules.rows import names_remedy, pieces
+from guidegraph.kg.knowledge.rules.setting import Setting, mention_term
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.text import sentence_ranges
 

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from guidegraph.kg.knowledge.clauses import has_verb
 from guidegraph.kg.knowledge.recognition import Found, Text
+from guidegraph.kg.knowledge.rules.clauses import has_verb
 from guidegraph.kg.knowledge.wording import (
+    AILMENTS,
     FORMS,
     FUNCTION_WORDS,
     NEGATION,
@@ -26,25 +27,29 @@ _EXAMPLES_FOLLOW = re.compile(rf" ?(?:[(\[](?:{_EXAMPLES})[,:]? |: )")
 _SOME_DRUGS = re.compile(r"(?:drugs|agents|medicines|medications) (?:that|which)\b")
 _FILLER = re.compile(
     r"(?:\(?(?:[a-z]|[ivx]+|\d{1,2})[.)] |[^\w(\[<>≤≥]+|\d+(?:\.\d+)+ "
+    r"|(?:table|box|figure) [\divx][\w.]*"
     r"|(?:an?|the|any|either|both|other|some|certain|also|and|or|then|rarely|possibly|sometimes"
     r"|occasionally|often|usually|typically|mainly|even|only|having|being|potential|possible|all"
     r"|however|therefore|thus|currently|additionally|furthermore|moreover|overall|similarly|these"
     r"|clinically|generally|as|using|starting|adding|offering|developing|adopt)\b(?!-)"
     r"|(?:use|presence|development|addition|administration|choice|option|trial|application"
-    r"|evidence|cases|reports|diagnosis|onset|(?:increased |higher )?risk|(?:high|low|large) doses) of "
+    r"|evidence|cases|reports|diagnosis|onset|(?:increased |higher )?risk|(?:high|low"
+    r"|large) doses) of "
     r"|(?:[\w-]+ )?(?:treatment|management|stages?) of |(?:treatment|therapy|monotherapy) with "
     r"|(?:\w+ )?(?:patients?|people|persons|individuals|those|adults|anyone)"
     r" (?:with|who have|who are|on|taking) "
     r"|(?:\S+ ){0,2}(?:course|combination) of )*"
 )
 _SAME_THING = re.compile(rf"(?:[ -](?:eye )?(?:{'|'.join(sorted(FORMS))})\b|[*†‡®™])*")
+_COMPLEMENT = re.compile(r"(?: of|(?:(?<=allergy)|(?<=sensitivity)) to)(?: [\w-]+){1,3}(?=\.?$)")
 # Where a phrase's own words end, and what qualifies it begins.
 _TAIL = re.compile(
     r" ?(?:[(\[:]|[–—]|- )| (?:in|for|if|when|unless|while|during|after|before|until|at|as|that"
     r"|which|who|where|because|but|since|due to|despite|within|alone|once|twice|daily|only"
     r"|rather than|instead of|compared|leading to|resulting in|caused by|associated with"
     r"|characteri[sz]ed by|requiring|occurring|affecting|involving|depending|according|followed by"
-    r"|with(?:out)?|covered|represented|irrespective|regardless|lasting|located|seen|found)\b"
+    r"|with(?:out)?|covered|represented|irrespective|regardless|lasting|located|seen|found"
+    r"|worldwide)\b"
 )
 _AFTER_NAME = re.compile(
     r"$|[ ,]*[.:;/]| ?[\d(\[]"
@@ -63,7 +68,8 @@ _VAGUE = re.compile(
     r"|complication|combination|way|mechanism|caution)s?|people|unknown|yes|n/a|total|following"
     r"|abnormalit(?:y|ies))$"
     r"|(?:diseases?|disorders?|infections?)$|(?:table|figure|box|section|appendix|none|use)\b"
-    r"|(?:number|variety|range|forms?|types?|case|one|part) of\b|(?:results?|leads?) (?:in|to)\b|.*\bcategory \w$"
+    r"|(?:number|variety|range|forms?|types?|case|one|part) of\b|(?:results?|leads?) (?:in|to)\b"
+    r"|.*\bcategory \w$"
 )
 _LINKS = frozenset({"of", "to", "the", "a", "an", "on", "from", "or", "and", "than", "over"})
 _WORDS = re.compile(r"[^\s,]+")
@@ -157,10 +163,12 @@ def _name(text: Text, start: int, end: int, types: Collection[str]) -> Item | No
         before = _WORDS.findall(lowered, start, mention.start)
         if len(before) > 3 or any(map(_ends_name, before)):
             return None
-        after = _SAME_THING.match(lowered, mention.end, end)
-        stop = after.end() if after else mention.end
+        own = _COMPLEMENT if mention.type in AILMENTS else _SAME_THING
+        after = own.match(lowered, mention.end, end)
+        stop = after.end() if after and not has_verb(after[0]) else mention.end
         if _AFTER_NAME.match(lowered, stop, end) or _TAIL.match(lowered, stop, end):
-            return Item(mention.start if "/" in "".join(before) else start, stop, end, mention)
+            apart = "called" in before or "/" in "".join(before)
+            return Item(mention.start if apart else start, stop, end, mention)
     return None
 
 
@@ -200,7 +208,8 @@ def phrases(text: Text, start: int, end: int, *, listed: bool = False) -> list[I
         alone = listed and len(series) == 1
         if item.head or not (_VAGUE.match(" ".join(words)) or (len(words) == 1 and not alone)):
             found.append(item)
-        if examples := _EXAMPLES_FOLLOW.match(text.lowered, item.end, item.stop):
+        examples = _EXAMPLES_FOLLOW.match(text.lowered, item.end, item.stop)
+        if examples and not (item.head and examples[0].strip() == ":"):
             found += [other for other in phrases(text, examples.end(), item.stop) if other.head]
         closed |= bool(tail and tail[0].strip() not in "([:")
     return found if listed or any(text.within(item.start, item.end) for item in found) else []

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product, takewhile
 
-from guidegraph.kg.knowledge.clauses import (
+from guidegraph.kg.knowledge.cues import Cue
+from guidegraph.kg.knowledge.ontology import ALIAS
+from guidegraph.kg.knowledge.records import Term
+from guidegraph.kg.knowledge.rules.clauses import (
     Span,
     condition,
     is_hedged,
@@ -12,12 +15,9 @@ from guidegraph.kg.knowledge.clauses import (
     subject_before,
     tidy,
 )
-from guidegraph.kg.knowledge.cues import Cue
-from guidegraph.kg.knowledge.labels import is_treatment
-from guidegraph.kg.knowledge.objects import Target, entities, objects
-from guidegraph.kg.knowledge.ontology import ALIAS
-from guidegraph.kg.knowledge.records import Term
-from guidegraph.kg.knowledge.setting import Setting, is_kin, mention_term
+from guidegraph.kg.knowledge.rules.labels import is_treatment
+from guidegraph.kg.knowledge.rules.objects import Target, entities, objects
+from guidegraph.kg.knowledge.rules.setting import Setting, is_kin, mention_term
 from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, NEGATION, VERBS
 
 _ANAPHOR = re.compile(
@@ -179,7 +179,7 @@ class _Reading:
                 yield from ((target, end) for target in self._side(side, (start, end), listed=True))
 
     def _implied(self, types: list[str]) -> list[Term]:
-        """What the sentence is about when its cue has no place for it: named in it, or the topic."""
+        """What the sentence is about when its cue has no slot for it: named, or the topic."""
         text, relation = self.text, self.relation
         topic = self.setting.topic(types, relation)
         purposes, patients, others = [], [], []
@@ -202,7 +202,7 @@ class _Reading:
         return (purposes or kin or topic)[:1]
 
     def _measure(self) -> str:
-        """What a figure measures: the cue's noun with its modifiers, as in "usual starting dose"."""
+        """What a figure measures: the cue's noun and its modifiers: "usual starting dose"."""
         if not (noun := _MEASURE.search(self.match[0])):
             return self.match[0]
         words = re.findall(

@@ -10,16 +10,20 @@ Span = tuple[int, int]
 _WORD = re.compile(r"[^\s,()]+")
 _BREAK = re.compile(
     r"(?:[;:]|\b(?:although|though|because|while|whereas|but|since|so)"
-    r"|\b(?:\w+(?:ed|wn|nd|te|st|sts|ws|tes)|aware|evidence|explain|advise|ensure) that)\s+(?![^(]*\))"
+    r"|\b(?:\w+(?:ed|wn|nd|te|st|sts|ws|tes)|aware|evidence|explain|advise"
+    r"|ensure) that)\s+(?![^(]*\))"
 )
 _ADVERBIAL = re.compile(
-    r"[\W\d]*(?:\w+ly, |however, )?((?:in|for|if|when|unless|where|during|after|before|among|at|as|with"
-    r"|on|despite|given|based on|according to|due to|to|like|unlike|once|of|although|while|because|since)\b"
+    r"[\W\d]*(?:\w+ly, |however, )?((?:in|for|if|when|unless|where|during|after|before|among|at"
+    r"|as|with"
+    r"|on|despite|given|based on|according to|due to|to|like|unlike|once|of|although|while"
+    r"|because|since)\b"
     r"(?:[^,(]|\([^)]*\))+), "
 )
 _ASIDE = re.compile(r"\([^)]*\)|, (?:which|where|including|such as|an?) [^,]*,| who [^,]*")
 _AUXILIARIES = re.compile(
-    r"(?:[ ,(]+(?:is|are|be|been|has|have|can|may|also|often|all|both|still|sometimes|\w{4,}(?<!ma)(?<!ega)ly))*[ ,(]*$"
+    r"(?:[ ,(]+(?:is|are|be|been|has|have|can|may|also|often|all|both|still|sometimes"
+    r"|\w{4,}(?<!ma)(?<!ega)ly))*[ ,(]*$"
 )
 _LINKING = re.compile(r" (?:is|are|can|may|has|have|remains?) |, (?:an?|which) ")
 _CITATION = re.compile(
@@ -36,7 +40,8 @@ _CONDITION = re.compile(
 )
 _NO_CONDITION = re.compile(
     r"(?:in (?:line with|addition$|general|contrast|summary|particular|fact|recent|practice|turn)"
-    r"|for (?:example|instance|this reason)|as (?:a result|well|such|noted|mentioned|follows)|to date|on the other|in this context)",
+    r"|for (?:example|instance|this reason)|as (?:a result|well|such|noted|mentioned|follows)"
+    r"|to date|on the other|in this context)",
     re.IGNORECASE,
 )
 _REASON = re.compile(r",? (?:because|since|as (?:this|these|it|they)|which)\b.*")
@@ -112,6 +117,13 @@ def unsentenced(words: str) -> str:
         if first.istitle() and "'" not in first and "’" not in first
         else words
     )
+
+
+def untitled(label: str) -> str:
+    """A heading or header in lower case, but for its abbreviations."""
+    if label.isupper() and len(label) > 5:
+        return label.lower()
+    return re.sub(r"\b[A-Z][a-z]+\b", lambda word: word[0].lower(), label)
 
 
 def shortened(words: str) -> str:

@@ -3,13 +3,13 @@
 import re
 from functools import lru_cache
 
-from guidegraph.kg.knowledge.clauses import tidy
 from guidegraph.kg.knowledge.cues import CueIndex
-from guidegraph.kg.knowledge.objects import entities
 from guidegraph.kg.knowledge.ontology import Ontology, Relation
 from guidegraph.kg.knowledge.recognition import uncapitalized
 from guidegraph.kg.knowledge.records import Term
-from guidegraph.kg.knowledge.setting import Setting, is_kin
+from guidegraph.kg.knowledge.rules.clauses import tidy
+from guidegraph.kg.knowledge.rules.objects import entities
+from guidegraph.kg.knowledge.rules.setting import Setting, is_kin
 from guidegraph.kg.knowledge.wording import DOUBT, NEGATION, REMEDIES
 
 _AGAINST = re.compile(
@@ -17,12 +17,14 @@ _AGAINST = re.compile(
     r"|interfer\w+|(?:can|may|that) cause|elevat\w+|raise|worsen\w*|outcomes?|goals?|aims?"
     r"|principles|adherence|costs?|trials?|stud(?:y|ies)|line of|response|duration)\b"
 )
+_LEGEND = re.compile(r"(?<=.{30}[a-z)\]])\. [A-Z].*")
 _HARM = re.compile(
     r"\b(?:(?:can|may|that) (?:cause|raise|worsen|increase)|causes|induced|avoid\w*|interact\w*"
-    r"|associated with|risk factors|not recommended|allerg(?:ens?|y to)|history)\b"
+    r"|prevention of|prophyla\w+|associated with|risk factors|not recommended|allerg(?:ens?|y to)"
+    r"|history)\b"
 )
 _TREATING = re.compile(
-    r"treat|therap|manag|regimen|first-line|lifestyle|(?:medic\w+|drugs) for|\banti"
+    r"treat|therap|manag|regimen|first-line|lifestyle|(?:medic\w+|drugs) for|\w medications|\banti"
 )
 _OWNER = re.compile(r"\b(?:of|for|with|from|(?<=ions )to|to (?:treat|prevent|diagnose|manage)) ")
 _OWNED = re.compile(r"(?:s|risk|classification|severity) (?:of|for) ")
@@ -35,7 +37,8 @@ _GROUP = re.compile(
     r"(?:\b(?:in|for|during) |^[\d. ]*)"
     r"((?:\w+ )?(?:people|patients|adults|children|women|men|persons|infants)"
     r"(?: (?:with|who|aged|under|over|without|of)\b[^:()]+)?$|pregnan\w+(?: women)?|lactation"
-    r"|breastfeeding|the elderly|(?:renal|hepatic) impairment|pa?ediatric\b|geriatric\b|progression)"
+    r"|breastfeeding|the elderly|(?:renal|hepatic) impairment|pa?ediatric\b|geriatric\b"
+    r"|progression)"
     r"|\b((?:first|second|third)[- ]line|step \d|baseline|follow-up(?= monitoring))",
     re.IGNORECASE,
 )
@@ -43,7 +46,7 @@ _GROUP = re.compile(
 
 def announced(ontology: Ontology, label: str) -> tuple[str, ...]:
     """The relations whose objects it announces."""
-    return _announced(ontology.headings, label.lower())
+    return _announced(ontology.headings, _LEGEND.sub("", label).lower())
 
 
 @lru_cache(4096)

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-from guidegraph.kg.knowledge.clauses import Span, shortened, tidy
-from guidegraph.kg.knowledge.labels import (
+from guidegraph.kg.knowledge.ontology import Relation
+from guidegraph.kg.knowledge.records import Term
+from guidegraph.kg.knowledge.rules.clauses import Span, shortened, tidy, untitled
+from guidegraph.kg.knowledge.rules.labels import (
     announced,
     has_owner,
     is_treatment,
@@ -14,12 +16,10 @@ from guidegraph.kg.knowledge.labels import (
     lists_treatments,
     subjects_of,
 )
-from guidegraph.kg.knowledge.objects import entities, objects
-from guidegraph.kg.knowledge.ontology import Relation
-from guidegraph.kg.knowledge.records import Term
-from guidegraph.kg.knowledge.sentences import read_sentence
-from guidegraph.kg.knowledge.setting import Setting
-from guidegraph.kg.knowledge.structure import is_statement
+from guidegraph.kg.knowledge.rules.objects import entities, objects
+from guidegraph.kg.knowledge.rules.sentences import read_sentence
+from guidegraph.kg.knowledge.rules.setting import Setting
+from guidegraph.kg.knowledge.rules.structure import is_statement
 from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, DOUBT, REMEDIES
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.reading.content import Cell
@@ -27,10 +27,12 @@ from guidegraph.kg.text import sentence_ranges
 
 # A cell's lines have been run together; a capital in mid-phrase shows where one began.
 _BETWEEN_PIECES = re.compile(
-    r"(?:[;•°] ?|\. )(?![^(]*\))|(?<=[a-z*)])(?<! of)(?<! to)(?<!or)(?<!and)(?<!with)(?<! in)(?<! -) (?=[A-Z][a-z]{2})"
+    r"(?:[;•°] ?|\. )(?![^(]*\))"
+    r"|(?<=[a-z*)])(?<! of)(?<! to)(?<!or)(?<!and)(?<!with)(?<! in)(?<! -) (?=[A-Z][a-z]{2})"
 )
 _SCHEDULE = re.compile(r"frequen|duration(?! of action)|interval|route|times|max", re.IGNORECASE)
 _STUDY = re.compile(r"stud(?:y|ies)|trial|author|reference", re.IGNORECASE)
+_EXPERIMENT = re.compile(r"\b(?:ratio|AUC|Cmax|placebo)\b|\bn ?=", re.IGNORECASE)
 _LONGEST_STUB = 80
 
 
@@ -42,6 +44,7 @@ def read_row(setting: Setting, passage: Passage) -> None:
     caption = passage.caption or "".join(passage.heading[-1:])
     stub = text.text[cells[0].start : cells[0].end]
     by_stub = announced(ontology, stub) if stub.count(" ") < 4 else ()
+    measured = any(_EXPERIMENT.search(cell.header) for cell in cells)
     for position, cell in enumerate(cells):
         _read_sentences(setting, cells, cell)
         names = announced(ontology, cell.header)
@@ -50,10 +53,12 @@ def read_row(setting: Setting, passage: Passage) -> None:
                 subjects = subjects_of(setting, cell.header or caption, ontology.relations[name])
                 _read_cell(setting, name, subjects, stub, cell, [])
             continue
-        if not position:
+        if not position or (not cell.header and entities(setting, text, cells[0][1:], ["disease"])):
             names += tuple(n for n in announced(ontology, caption) if _is_listed(setting, n, cell))
         for name in dict.fromkeys(names):
             relation = ontology.relations[name]
+            if measured and (is_treatment(relation) or relation.form == "figure"):
+                continue
             if is_treatment(relation) and (
                 _warns(setting, cells) or not lists_treatments(setting, cell.header)
             ):
@@ -86,7 +91,11 @@ def _is_listed(setting: Setting, name: str, cell: Cell) -> bool:
     """Under "Side effects of statins", the first cell may hold an effect, or name a statin."""
     relation = setting.ontology.relations[name]
     is_subject = relation.warning and setting.text.within(cell.start, cell.end, relation.subject)
-    return relation.form != "figure" and not is_subject
+    return (
+        relation.form != "figure"
+        and not is_subject
+        and (not cell.start or bool(cell.header) or relation.form == "name")
+    )
 
 
 def _subjects(
@@ -147,7 +156,7 @@ def _warns(setting: Setting, cells: Sequence[Cell]) -> bool:
 
 def _shown(setting: Setting, cell: Cell) -> str:
     value = setting.text.text[cell.start : cell.end]
-    return shortened(tidy(f"{cell.header}: {value}" if cell.header else value))
+    return shortened(tidy(f"{untitled(cell.header)}: {value}" if cell.header else value))
 
 
 def pieces(setting: Setting, cell: Cell) -> list[Span]:
@@ -155,6 +164,9 @@ def pieces(setting: Setting, cell: Cell) -> list[Span]:
     names = text.within(cell.start, cell.end)
     edges = [cell.start]
     for gap in _BETWEEN_PIECES.finditer(text.text, cell.start, cell.end):
+        titled = gap[0] == " " and text.text[: gap.start()].rpartition(" ")[2][:1].isupper()
+        if titled and not any(name.end == gap.start() for name in names):
+            continue
         if not any(name.start < gap.start() < name.end for name in names):
             edges += gap.span()
     spans = zip(edges[::2], [*edges[1::2], cell.end], strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-from guidegraph.kg.knowledge.clauses import (
+from guidegraph.kg.knowledge.rules.clauses import (
     Span,
     condition,
     has_verb,
@@ -14,7 +14,7 @@ from guidegraph.kg.knowledge.clauses import (
     shortened,
     tidy,
 )
-from guidegraph.kg.knowledge.labels import (
+from guidegraph.kg.knowledge.rules.labels import (
     announced,
     has_owner,
     is_treatment,
@@ -22,9 +22,9 @@ from guidegraph.kg.knowledge.labels import (
     lists_treatments,
     subjects_of,
 )
-from guidegraph.kg.knowledge.objects import entities, objects
-from guidegraph.kg.knowledge.sentences import read_sentence
-from guidegraph.kg.knowledge.setting import Setting
+from guidegraph.kg.knowledge.rules.objects import entities, objects
+from guidegraph.kg.knowledge.rules.sentences import read_sentence
+from guidegraph.kg.knowledge.rules.setting import Setting
 from guidegraph.kg.knowledge.wording import AILMENTS, DOUBT, NEGATION
 from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.text import sentence_ranges
@@ -122,14 +122,17 @@ def _read_lead_in(setting: Setting, heading: str, lead_in: Span, lines: Sequence
         owner = heading if names[0] in inherited and not has_owner(label) else label
         _read_items(setting, label, owner, items, lead_in[0])
     elif {relations[name].form for name in inherited} == {"phrase"}:
-        if "includ" not in lowered or is_hedged(lowered) or NEGATION.search(lowered):
-            items = [item for item in items if _is_named_and_described(setting, item)]
+        if is_hedged(lowered) or NEGATION.search(lowered):
+            items = [item for item in items if _is_named(setting, item, described=True)]
+        elif "includ" not in lowered:
+            items = [item for item in items if _is_named(setting, item, described=label[-1] != ":")]
         _read_items(setting, heading, heading, items, lead_in[0])
 
 
-def _is_named_and_described(setting: Setting, item: Span) -> bool:
-    colon = setting.text.text.find(":", *item)
-    return colon > 0 and bool(entities(setting, setting.text, (item[0], colon), AILMENTS))
+def _is_named(setting: Setting, item: Span, *, described: bool) -> bool:
+    """Whether it opens with an ailment; if `described`, then with a colon."""
+    end = setting.text.text.find(":", *item) if described else item[1]
+    return end > 0 and bool(entities(setting, setting.text, (item[0], end), AILMENTS))
 
 
 def _read_items(

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from guidegraph.kg.knowledge.clauses import tidy, unsentenced
 from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.ontology import ALIAS, IS_A, Ontology, Relation
-from guidegraph.kg.knowledge.phrases import Item
 from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text, uncapitalized
 from guidegraph.kg.knowledge.records import StatedFact, Term
+from guidegraph.kg.knowledge.rules.clauses import tidy, unsentenced
+from guidegraph.kg.knowledge.rules.phrases import Item
 from guidegraph.kg.knowledge.wording import REMEDIES
 
 _ABBREVIATION = re.compile(r"(?<![\w-])([A-Za-z]*[A-Z][A-Z0-9-]*?[A-Z0-9])s?(?![\w-])")

@@ -4,12 +4,20 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from guidegraph.kg.knowledge.clauses import Span, condition, has_verb, shortened, tidy, unsentenced
 from guidegraph.kg.knowledge.ontology import Relation
-from guidegraph.kg.knowledge.phrases import Item, names, phrases
 from guidegraph.kg.knowledge.recognition import Text
 from guidegraph.kg.knowledge.records import Term
-from guidegraph.kg.knowledge.setting import Setting
+from guidegraph.kg.knowledge.rules.clauses import (
+    Span,
+    condition,
+    has_verb,
+    shortened,
+    tidy,
+    unsentenced,
+    untitled,
+)
+from guidegraph.kg.knowledge.rules.phrases import Item, names, phrases
+from guidegraph.kg.knowledge.rules.setting import Setting
 from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, AILMENTS, FUNCTION_WORDS, REMEDIES
 
 _CLAUSE_END = re.compile(
@@ -27,7 +35,8 @@ _LIST_MARKS = re.compile(r"(?:,? (?:and|or))+$|^(?:[a-z]|[ivx]+|\d{1,2})[.)] ")
 _EMPTY_CLAUSE = re.compile(
     r"an? (?:(?:very|un|relatively|common|rare|major|serious|important|frequent|medical|chronic"
     r"|complex|known|potential),? ?)*(?:disease|disorder|condition|complication|illness|infection)"
-    r"(?: (?:in|among|worldwide)\b|$)|(?:required|necessary|needed|appropriate|indicated|possible)\b"
+    r"(?: (?:in|among|worldwide)\b|$)|(?:required|necessary|needed|appropriate|indicated"
+    r"|possible)\b"
 )
 _COMBINATION = re.compile(r"\bcombination of [^,;:]+")
 _REGIMEN = re.compile(r"\b(?:monotherapy|(?:high|low|large) doses|(?:\S+ )?course)\b")
@@ -67,7 +76,7 @@ def objects(
     elif relation.form == "figure":
         if not _has_figure(words, label, listed):
             return []
-        words = f"{tidy(label)}: {tidy(_FIGURE_END.split(words)[0])}"
+        words = f"{untitled(tidy(label))}: {tidy(_FIGURE_END.split(words)[0])}"
     else:
         grade = _GRADE_END.split(words)[0]
         if not _GRADE.search(grade.lower()) or grade.count(" ") > _SHORTEST_CLAUSE:
