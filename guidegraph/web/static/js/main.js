@@ -45,6 +45,8 @@ async function start() {
   $("start-problem").hidden = true;
   window.addEventListener("hashchange", route);
   document.addEventListener("signed-in", () => loadState().catch((error) => toast(error.message)));
+  // A newcomer may have filled the library from a terminal.
+  window.addEventListener("focus", () => state.documents.length || showLibrary());
   route();
 }
 
