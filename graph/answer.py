@@ -52,6 +52,7 @@ class Step(BaseModel):
     kept: list[Considered] = []
     rejected: list[Considered] = []
     fallback: str = ""  # why the extractive reasoner stood in for the model
+    limit: str = ""  # a budget that kept it from its work
     warnings: list[str] = []
     seconds: float = 0
     model_calls: int = 0

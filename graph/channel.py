@@ -15,6 +15,7 @@ from guidegraph.graph.answer import Considered, ProbeCall, Step
 from guidegraph.graph.context import Context
 from guidegraph.graph.reasoners.choice import reasoner_for
 from guidegraph.graph.state import (
+    REFERENCE,
     Candidate,
     ChannelInput,
     ChannelOutput,
@@ -27,7 +28,6 @@ from guidegraph.graph.work import Resources, Work, exhausted, remaining, scope_o
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.tools.registry import scoped_probes
 
-_REFERENCE = re.compile(r"(?:Entity)?#(\d+)")
 _HOPS_PER_SUB_QUERY = 3
 _CANDIDATES_KEPT = 20
 _EVIDENCE_CHARACTERS = 8000  # about 2,000 tokens for one sub-query
@@ -60,7 +60,6 @@ class ChannelNodes:
         with self._work(state, "compress") as work:
             finding, step = state.current.model_copy(), work.step
             results: list[list[Evidence]] = []
-            notes = []
             for message in state.tool_messages:
                 assert isinstance(message, ToolMessage)
                 call = ProbeCall(**message.response_metadata["call"])
@@ -70,12 +69,12 @@ class ChannelNodes:
                 call.error = message.text if message.status == "error" else ""
                 step.probes.append(call)
                 step.warnings += message.response_metadata["warnings"]
-                notes += [] if results[-1] else [message.text]
             candidates = _interleave(results)
             finding.tried = [*finding.tried, *(f"{c.name} {c.arguments}" for c in step.probes)]
-            quotes = reasoner_for(work).select(finding, candidates, "\n".join(notes))
+            quotes, order = reasoner_for(work).select(finding, candidates)
             finding.quotes = _within_budget(quotes)
-            finding.ranked = _ranked(finding, candidates)
+            finding.ranked = _ranked(finding, candidates, order)
+            step.bridges = [quote.bridge for quote in finding.quotes if quote.bridge]
             kept = {quote.key for quote in finding.quotes}
             step.query = finding.query.text
             step.kept = [_considered(item) for item in candidates if item.key in kept]
@@ -94,16 +93,14 @@ class ChannelNodes:
             hops = sum(s.node == "compress" and s.query == finding.query.text for s in state.trace)
             again = (
                 searched
-                and not finding.enough
                 and bool(finding.follow)
                 and state.assignment.channel != "fast"
                 and work.options.expansion
                 and hops < _HOPS_PER_SUB_QUERY
             )
             work.step.query = finding.query.text
-            work.step.summary = (
-                "Enough" if finding.enough else "Not enough" + ("; expanding" if again else "")
-            )
+            work.step.summary = "Enough" if finding.enough else "Not enough"
+            work.step.summary += "; expanding" if again else ""
         if again:
             return {"current": finding, "trace": [work.step]}
         return {"current": None, "findings": [finding], "trace": [work.step]}
@@ -180,18 +177,22 @@ def build_channel(
 def _take_up(state: ChannelState) -> Finding:
     """The chain's next sub-query, with what earlier ones found in place of its references."""
     query = state.assignment.chain[len(state.findings)].model_copy(deep=True)
+    if (begun := state.assignment.begun) and begun.query.text == query.text:
+        follow = begun.follow if state.assignment.options.expansion else []
+        taken = {"channel": state.assignment.channel, "query": query, "follow": follow}
+        return begun.model_copy(update=taken)
     found = {str(n): earlier.answers for n, earlier in enumerate(state.findings, 1)}
     bridges: list[str] = []
 
     def fill(text: str) -> list[str]:
-        whole = _REFERENCE.fullmatch(text)
+        whole = REFERENCE.fullmatch(text)
         return (whole and found.get(whole[1])) or [text]
 
     def fill_in_text(reference: re.Match[str]) -> str:
         bridges.extend(found.get(reference[1], []))
         return ", ".join(fill(reference[0]))
 
-    query.text = _REFERENCE.sub(fill_in_text, query.text)
+    query.text = REFERENCE.sub(fill_in_text, query.text)
     if triple := query.triple:
         triple.subjects = [name for part in triple.subjects for name in fill(part)]
         triple.objects = [name for part in triple.objects for name in fill(part)]
@@ -201,7 +202,7 @@ def _take_up(state: ChannelState) -> Finding:
 def _unfilled(query: SubQuery, chain_length: int) -> bool:
     """A number beyond the chain is the user's own, as in "recommendation #12"."""
     parts = [query.text, *(query.triple.subjects + query.triple.objects if query.triple else [])]
-    return any(int(n) < chain_length for part in parts for n in _REFERENCE.findall(part))
+    return any(int(n) < chain_length for part in parts for n in REFERENCE.findall(part))
 
 
 def _interleave(results: Sequence[Sequence[Evidence]]) -> list[Evidence]:
@@ -223,12 +224,13 @@ def _within_budget(quotes: Sequence[Quote]) -> list[Quote]:
     return kept
 
 
-def _ranked(finding: Finding, candidates: Sequence[Evidence]) -> list[Candidate]:
-    """Those that were selected first, and the rest as the probes ranked them."""
+def _ranked(
+    finding: Finding, candidates: Sequence[Evidence], order: Sequence[Key]
+) -> list[Candidate]:
     found = [Candidate(key=item.key, page=item.page, score=item.score) for item in candidates]
-    unique = {candidate.key: candidate for candidate in [*finding.ranked, *found]}
-    place = {quote.key: n for n, quote in reversed(list(enumerate(finding.quotes)))}
-    return sorted(unique.values(), key=lambda c: place.get(c.key, len(place)))[:_CANDIDATES_KEPT]
+    known = {candidate.key: candidate for candidate in [*found[::-1], *finding.ranked]}
+    keys = dict.fromkeys([*order, *(candidate.key for candidate in [*finding.ranked, *found])])
+    return [known[key] for key in keys if key in known][:_CANDIDATES_KEPT]
 
 
 def _considered(item: Evidence) -> Considered:

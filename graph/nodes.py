@@ -38,7 +38,7 @@ class Nodes:
         options = self._resources().settings.context(runtime.context)
         fresh = State(options=options, question=Question(text=asked, asked=asked))
         with self._work(fresh, "router") as work:
-            emergency = find_emergency(asked)
+            emergency = find_emergency(asked, settings=work.library.settings)
             question = fresh.question
             if attached or asks_about_photo(asked):
                 question.declined = _NO_PHOTOGRAPHS
@@ -69,7 +69,7 @@ class Nodes:
 
     def planner(self, state: State) -> dict[str, Any]:
         with self._work(state, "planner") as work:
-            plan = reasoner_for(work).plan(state.findings)
+            plan = reasoner_for(work).plan()
             if not state.options.direct:
                 plan.semantic += [SubQuery(text=text) for text in plan.direct]
                 plan.direct = []

@@ -7,7 +7,7 @@ from guidegraph.graph.answer import Answer, Citation, Claim, Status
 from guidegraph.graph.citations import Citations
 from guidegraph.graph.excerpts import excerpt_lines, footnotes
 from guidegraph.graph.markdown import escape
-from guidegraph.graph.state import Finding, Sentence, State
+from guidegraph.graph.state import Finding, Sentence, State, unreferenced
 from guidegraph.graph.triage import missing_context
 from guidegraph.graph.verify import Verified
 from guidegraph.graph.work import Work
@@ -24,11 +24,19 @@ _HEADING_WORDS = 14
 def compose(work: Work, state: State, verified: Verified) -> Answer:
     question, citations = state.question, Citations(work)
     body, claims = _body(work, verified, citations)
-    limits = _unique([finding.limit for finding in state.findings])
+    needed = [finding for finding in state.findings if not finding.query.optional]
+    limits = [
+        *(
+            f"{unreferenced(f.query.text)} (the {f.limit} budget ran out)"
+            for f in needed
+            if f.limit
+        ),
+        *(f"The model's part (the {s.limit} budget ran out)" for s in state.trace if s.limit),
+    ]
     missing = _unique(
         [
             *state.draft.missing,
-            *(f"{f.query.text} (the {f.limit} budget ran out)" for f in state.findings if f.limit),
+            *limits,
             *(["A statement that could not be confirmed."] if verified.dropped and claims else []),
         ]
     )
@@ -98,11 +106,12 @@ def _body(work: Work, verified: Verified, citations: Citations) -> tuple[str, li
         cited = [c for quote in sentence.quotes for c in citations.cite(quote, passages[quote.key])]
         lines, notes = _wording(work, sentence)
         marks = "".join(f"[{citation.number}]" for citation in cited)
-        label = _label(cited, with_heading=verdict == "quoted" and not sentence.label)
+        label = _label(cited, with_heading=verdict == "quoted" and not sentence.brief)
         label += "; read from the page's image, unchecked" if verdict == "from_image" else ""
         first, *rest = [_markdown(indent, line) for indent, line in lines]
         if sentence.label:
             first = f"- **{escape(sentence.label)}**" + (f": {first}" if first else "")
+            rest = [f"  {line}" for line in rest]
         block = [f"{first} {marks} *({label})*", *rest]
         if notes:
             block.append("\n" + " ".join(f"Footnote: {escape(note)}" for note in notes))
@@ -119,7 +128,7 @@ def _wording(work: Work, sentence: Sentence) -> tuple[list[tuple[int, str]], lis
     if sentence.text:
         return [(0, sentence.text)], []
     quote = sentence.quotes[0]
-    if sentence.label and quote.fact:
+    if sentence.brief and quote.fact:
         return [(0, "; ".join(quote.fact.conditions))], []
     passage = work.passages([quote.key])[quote.key]
     return excerpt_lines(passage, quote.ranges), footnotes(passage)
@@ -159,7 +168,8 @@ def _source_warnings(citations: Sequence[Citation]) -> list[str]:
 
 def _evidence(work: Work, findings: Sequence[Finding], cited: Sequence[Key]) -> list[Evidence]:
     """What was cited, and then each sub-query's candidates in turn."""
-    turns = zip_longest(*(f.ranked for f in findings if f.channel != "relational"))
+    latest = {f.query.text: f for f in findings if f.channel != "relational"}
+    turns = zip_longest(*(finding.ranked for finding in latest.values()))
     graph = (candidate for f in findings if f.channel == "relational" for candidate in f.ranked)
     candidates = {}
     for candidate in [*(c for turn in turns for c in turn if c), *graph]:

@@ -1,6 +1,7 @@
 """The graph's state. It holds keys and offsets; the text behind them stays in the library."""
 
 import operator
+import re
 from typing import Annotated, Literal
 
 from langchain_core.messages import AnyMessage
@@ -13,6 +14,8 @@ from guidegraph.kg.records import Fact, Key
 
 Channel = Literal["fast", "semantic", "relational"]
 Range = tuple[int, int]
+
+REFERENCE = re.compile(r"(?:Entity)?#(\d+)")
 
 
 class Exchange(BaseModel):
@@ -51,6 +54,11 @@ class SubQuery(BaseModel):
     optional: bool = False  # it may bring evidence, but the answer is whole without it
 
 
+def unreferenced(text: str) -> str:
+    """A sub-query for a person to read, when its references could not be filled."""
+    return REFERENCE.sub("it", text)
+
+
 class Plan(BaseModel):
     semantic: list[SubQuery] = []
     relational: list[SubQuery] = []
@@ -70,6 +78,8 @@ class Quote(BaseModel):
     ranges: list[Range]
     score: float = 0
     fact: Fact | None = None
+    bridge: str = ""  # the entity through which it was reached from an earlier quote
+    reading: tuple[int, int, float] | None = None  # where the reader pointed, and how surely
 
 
 class Finding(BaseModel):
@@ -91,6 +101,7 @@ class Sentence(BaseModel):
     quotes: list[Quote]
     text: str = ""  # a model's wording, not yet checked; without one, the quote is shown
     label: str = ""  # the entity under which a list shows it
+    brief: bool = False  # show only the label and its conditions, and not the quote
     from_image: bool = False
 
 
@@ -137,6 +148,7 @@ class Assignment(BaseModel):
     question: Question
     chain: list[SubQuery]
     budget: Budget
+    begun: Finding | None = None  # the fast path's work, which need not be done twice
 
 
 class ChannelInput(BaseModel):

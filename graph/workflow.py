@@ -84,6 +84,11 @@ def after_planner(state: State) -> list[str | Send]:
 
 def _assign(state: State, channel: Channel, chain: list[SubQuery], budget: Budget) -> Send:
     assignment = Assignment(
-        channel=channel, options=state.options, question=state.question, chain=chain, budget=budget
+        channel=channel,
+        options=state.options,
+        question=state.question,
+        chain=chain,
+        budget=budget,
+        begun=state.findings[0] if state.findings else None,
     )
     return Send(channel, {"assignment": assignment})

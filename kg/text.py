@@ -9,6 +9,7 @@ import Stemmer
 
 _HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_HAN}]+|\d+(?:\.\d+)+|[^\W_{_HAN}]+")
+_RAISED = re.compile(r"(?<=\d)[⁰¹²³⁴-⁹]+|[⁰¹²³⁴-⁹]+(?=\d)|[™℠]")  # 10⁹ must not read as 109
 _HAN_CHARACTER = re.compile(f"[{_HAN}]")
 
 STOP_WORDS = frozenset(
@@ -66,7 +67,8 @@ def stem(word: str) -> str:
 def words(text: str) -> list[str]:
     """Lower-case words. Chinese has no spaces, so it gives characters and their pairs."""
     found: list[str] = []
-    for token in _TOKEN.findall(unicodedata.normalize("NFKC", text).lower().replace("·", ".")):
+    plain = unicodedata.normalize("NFKC", _RAISED.sub(r" \g<0> ", text))
+    for token in _TOKEN.findall(plain.lower().replace("·", ".")):
         if "\u3400" <= token[0] <= "\u9fff":
             found += token
             found += [token[i : i + 2] for i in range(len(token) - 1)]

@@ -6,13 +6,18 @@ from typing import NamedTuple, Protocol
 from langchain_core.messages import ToolCall
 
 from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question, Quote
-from guidegraph.kg.records import Evidence
+from guidegraph.kg.records import Evidence, Key
+
+
+class Selection(NamedTuple):
+    quotes: list[Quote]
+    order: list[Key]  # of the candidates, best first, whether quoted or not
 
 
 class Assessment(NamedTuple):
     enough: bool
     answers: list[str]  # what a later "#N" stands for
-    follow: list[str]  # what to search next, if it is not enough
+    follow: list[str]  # what to search next, if more should be sought
 
 
 class Reasoner(Protocol):
@@ -21,14 +26,14 @@ class Reasoner(Protocol):
     def understand(self, asked: str, history: Sequence[Exchange]) -> Question:
         """Makes a follow-up stand alone, flags an emergency, and picks fast or slow."""
 
-    def plan(self, earlier: Sequence[Finding]) -> Plan:
-        """The two chains of sub-queries, given what the fast path found, if it ran."""
+    def plan(self) -> Plan:
+        """The two chains of sub-queries, and what needs no retrieval."""
 
     def choose_probes(self, finding: Finding) -> list[ToolCall]:
         """The calls for this sub-query's next hop."""
 
-    def select(self, finding: Finding, candidates: Sequence[Evidence], notes: str) -> list[Quote]:
-        """Verbatim evidence, best first. `notes` is what probes said besides their evidence."""
+    def select(self, finding: Finding, candidates: Sequence[Evidence]) -> Selection:
+        """Verbatim evidence, best first, from the candidates and from what was kept before."""
 
     def assess(self, finding: Finding) -> Assessment: ...
 

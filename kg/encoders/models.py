@@ -76,6 +76,11 @@ class Embedder(Encoder):
     task = "embed"
     max_tokens = 256
 
+    @property
+    def is_english(self) -> bool:
+        """By its vocabulary: that of English BERT (cased or not), MPNet or RoBERTa."""
+        return self._tokenizer.get_vocab_size() in (28996, 30522, 30527, 50265)
+
     def embed(self, texts: Sequence[str]) -> Floats:
         """A unit vector per text."""
         return np.array(list(_pool.map(self._embed, texts)), dtype=np.float32)

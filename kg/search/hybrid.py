@@ -1,68 +1,156 @@
-"""BM25 and vectors, fused, then a cross-encoder."""
+"""BM25, vectors and a walk of the graph, fused, then a cross-encoder.
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+Scores are added rather than ranks: on guidelines the reranker alone orders passages no better
+than the first stage does, and their sum beats both.
+"""
 
-from guidegraph.kg.encoders.models import Embedder, PairClassifier
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
+
+from guidegraph.kg.encoders.models import Embedder, Floats, PairClassifier
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
-from guidegraph.kg.search.index import searchable_text
+from guidegraph.kg.search.index import PassageIndex, searchable_text
 from guidegraph.kg.search.options import SearchOptions
+from guidegraph.kg.search.query import Query, parse_query
 from guidegraph.kg.search.vectors import VectorSearch
 from guidegraph.kg.snapshot import Snapshot
-from guidegraph.kg.text import is_latin, sentence_ranges, terms
+from guidegraph.kg.store.catalog import Entry
+from guidegraph.kg.text import sentence_ranges, terms
 
-_CANDIDATES = 100
-_FUSION_OFFSET = 20
-_OLDER_PENALTY = 1.5
+_CANDIDATES = 80
+_WALK_SEEDS, _WALK_CANDIDATES = 3, 20
+_RERANKED = 14
+
+# What each signal adds to a score, at its strongest.
+_BM25, _COVERAGE, _COSINE, _WALK = 1.5, 5.5, 9.0, 0.6
+_RERANKER = 0.3  # per logit
+_NAMED_SOURCE, _PREFERRED_SOURCE, _OLDER_EDITION = 2.5, 2.0, -1.2
+_FIGURE = 0.8  # a figure's words are no sentences, so both encoders undervalue them
 
 
 def search(
     snapshot: Snapshot,
     vectors: VectorSearch,
-    query: str,
+    text: str,
     limit: int,
     document_ids: Collection[int],
     options: SearchOptions,
     warnings: list[str],
 ) -> list[Evidence]:
-    index, settings = snapshot.index, snapshot.settings
-    if not len(index):
+    index = snapshot.index
+    if not (len(index) and document_ids):
         return []
-    weights = dict.fromkeys(terms(query), 1.0)
-    scores = index.lexical.scores(weights)
-    rankings = [index.best(scores, index.mask(document_ids) & (scores > 0), _CANDIDATES)]
-    if is_latin(query):
-        vector = Embedder.load(settings.embedder, settings.models_dir).embed([query])[0]
-        rankings.append(vectors.nearest(index, vector, document_ids, _CANDIDATES, warnings))
-    fused: Counter[Key] = Counter()
-    for ranking in rankings:
-        for rank, key in enumerate(ranking):
-            fused[key] += _FUSION_OFFSET / (_FUSION_OFFSET + rank)
-    shortlist = [key for key, _ in fused.most_common(max(limit, 30))]
-    passages = snapshot.passages(shortlist)
-    final = {key: fused[key] for key in shortlist if key in passages}
-    if is_latin(query):
-        reranker = PairClassifier.load(settings.reranker, settings.models_dir)
-        titles = snapshot.catalog.by_id
-        pairs = [(query, searchable_text(titles[k[0]].title, passages[k])) for k in final]
-        for key, logit in zip(final, reranker.logits(pairs)[:, -1], strict=True):
-            final[key] = final[key] * 2 + float(logit)
+    query = parse_query(snapshot, text, widen=options.widen)
+    scores = _first_stage(snapshot, vectors, query, document_ids, options, warnings)
+    shortlist = sorted(scores, key=lambda key: (-scores[key], index.row(key)))
+    passages = snapshot.passages(shortlist[: max(limit, _RERANKED)])
+    keys = [key for key in shortlist if key in passages]
+    for key in keys:
+        scores[key] += _FIGURE * (passages[key].kind == "figure_text")
+    logits = _rerank(snapshot, query, keys[:_RERANKED], passages) if options.rerank else {}
+    unread = min(logits.values(), default=0)
     hits = [
-        snapshot.evidence(key, passages[key], _page_of_match(passages[key], weights), score)
-        for key, score in final.items()
+        snapshot.evidence(
+            key,
+            passages[key],
+            _page_of_match(passages[key], query),
+            scores[key] + _RERANKER * logits.get(key, unread),
+        )
+        for key in keys
     ]
-    for hit in hits:
-        if hit.edition != "current":
-            hit.score -= _OLDER_PENALTY
+    _older_below_newer(hits, snapshot, query)
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
 
-def _page_of_match(passage: Passage, weights: Mapping[str, float]) -> int | None:
+def _first_stage(
+    snapshot: Snapshot,
+    vectors: VectorSearch,
+    query: Query,
+    document_ids: Collection[int],
+    options: SearchOptions,
+    warnings: list[str],
+) -> dict[Key, float]:
+    index, settings, entries = snapshot.index, snapshot.settings, snapshot.catalog.by_id
+    allowed = index.mask(document_ids)
+    bm25 = index.lexical.scores(query.term_weights)
+    by_words = _BM25 * bm25 / max(bm25.max(), 1e-6) + _COVERAGE * _coverage(index, query)
+    keys = dict(index.best(by_words, allowed & (bm25 > 0), _CANDIDATES))
+    if named := query.sources.intersection(document_ids):
+        keys |= index.best(by_words, index.mask(named) & (bm25 > 0), _CANDIDATES // 2)
+
+    embedder, vector = Embedder.load(settings.embedder, settings.models_dir), None
+    if query.is_english or not embedder.is_english:
+        vector = embedder.embed(list(dict.fromkeys([query.text, query.widened]))).mean(axis=0)
+        keys |= vectors.nearest(index, vector, document_ids, _CANDIDATES, warnings)
+
+    def score(key: Key) -> float:
+        words = float(by_words[index.row(key)])
+        meaning = words if vector is None else _COSINE * float(index.vector(key) @ vector)
+        return words + meaning + _standing(snapshot, entries[key[0]], query, options)
+
+    scores = {key: score(key) for key in keys}
+    if options.walk and query.is_english and scores:
+        seeds = dict.fromkeys(sorted(scores, key=lambda key: -scores[key])[:_WALK_SEEDS], 1.0)
+        walked = snapshot.knowledge.walk(query.entities, seeds, _WALK_CANDIDATES)
+        for rank, (key, _) in enumerate(walked):
+            if key[0] in document_ids and key[0] in index.segments:
+                scores[key] = score(key) + _WALK * (1 - rank / _WALK_CANDIDATES)
+    return scores
+
+
+def _coverage(index: PassageIndex, query: Query) -> Floats:
+    """`Query.coverage`, for every passage at once."""
+    covered = np.zeros(len(index), np.float32)
+    for concept in query.concepts:
+        best = np.zeros(len(index), np.float32)
+        for wording in concept.wordings:
+            share = np.zeros(len(index), np.float32)
+            for term in wording:
+                share[index.lexical.rows_with(term)] += 1 / len(wording)
+            np.maximum(best, share, out=best)
+        covered += concept.weight * best
+    return covered / max(sum(concept.weight for concept in query.concepts), 1e-6)
+
+
+def _standing(snapshot: Snapshot, entry: Entry, query: Query, options: SearchOptions) -> float:
+    return (
+        _NAMED_SOURCE * (entry.id in query.sources)
+        + _PREFERRED_SOURCE * options.prefers(entry.name, entry.publisher)
+        + _OLDER_EDITION * (snapshot.catalog.edition(entry) != "current")
+    )
+
+
+def _rerank(
+    snapshot: Snapshot, query: Query, keys: list[Key], passages: dict[Key, Passage]
+) -> dict[Key, float]:
+    entries, settings = snapshot.catalog.by_id, snapshot.settings
+    readable = [key for key in keys if query.is_english and entries[key[0]].language == "en"]
+    if not readable:
+        return {}
+    pairs = [(query.brief, searchable_text(entries[k[0]].title, passages[k])) for k in readable]
+    logits = PairClassifier.load(settings.reranker, settings.models_dir).logits(pairs)
+    return dict(zip(readable, logits[:, -1].tolist(), strict=True))
+
+
+def _older_below_newer(hits: list[Evidence], snapshot: Snapshot, query: Query) -> None:
+    """However well it matches, unless the query names its year."""
+    best: dict[str, float] = {}
+    for hit in hits:
+        best[hit.document] = max(hit.score, best.get(hit.document, hit.score))
+    for hit in hits:
+        newer = snapshot.catalog.newer.get(hit.document)
+        if newer in best and str(hit.year) not in query.text:
+            hit.score -= max(best[hit.document] - best[newer] + 0.01, 0)
+
+
+def _page_of_match(passage: Passage, query: Query) -> int | None:
     """Of a passage that runs over a page break, the page with more of the query on it."""
     if not passage.spans or passage.spans[0].page == passage.spans[-1].page:
         return passage.page
-    matched: dict[int | None, set[str]] = defaultdict(set)
+    present: dict[int | None, set[str]] = defaultdict(set)
     for start, end in sentence_ranges(passage.text):
-        matched[passage.page_at(start)].update(terms(passage.text[start:end]))
-    return max(matched, key=lambda page: sum(weights.get(term, 0) for term in matched[page]))
+        present[passage.page_at(start)].update(terms(passage.text[start:end]))
+    return max(present, key=lambda page: query.coverage(present[page]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ class PassageIndex:
         self.segments = segments
         sizes = [catalog.by_id[document_id].summary["passages"] for document_id in segments]
         self._starts = np.cumsum([0, *sizes], dtype=np.int64)
-        self._first_row = dict(zip(segments, self._starts.tolist(), strict=False))
+        self._rows = dict(zip(segments, pairwise(self._starts.tolist()), strict=True))
         self.owners = np.repeat(np.fromiter(segments, np.int64), sizes)
 
     def __len__(self) -> int:
@@ -76,12 +77,18 @@ class PassageIndex:
         packed = b"".join(segment.vectors for segment in self.segments.values())
         return np.frombuffer(packed, VECTOR).astype(np.float32).reshape(len(self), -1)
 
+    def vector(self, key: Key) -> Floats:
+        first, end = self._rows[key[0]]
+        own = np.frombuffer(self.segments[key[0]].vectors, VECTOR).reshape(end - first, -1)
+        vector: Floats = own[key[1]].astype(np.float32)
+        return vector
+
     def key(self, row: int) -> Key:
         document_id = int(self.owners[row])
-        return document_id, int(row) - self._first_row[document_id]
+        return document_id, int(row) - self._rows[document_id][0]
 
     def row(self, key: Key) -> int:
-        return int(self._first_row[key[0]] + key[1])
+        return int(self._rows[key[0]][0] + key[1])
 
     def mask(self, document_ids: Collection[int]) -> NDArray[np.bool_]:
         if len(document_ids) == len(self.segments):

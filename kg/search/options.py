@@ -8,3 +8,8 @@ class SearchOptions(NamedTuple):
     rerank: bool = True
     walk: bool = True
     prefer: tuple[str, ...] = ()  # publishers or document names
+
+    def prefers(self, document: str, publisher: str) -> bool:
+        return any(
+            name == document or name.casefold() == publisher.casefold() for name in self.prefer
+        )

@@ -2,23 +2,31 @@
 
 import uuid
 from collections.abc import Sequence
+from typing import Any
 
 from langchain_core.messages import ToolCall
 
-from guidegraph.graph.excerpts import units
-from guidegraph.graph.reasoners.protocol import Assessment
-from guidegraph.graph.state import (
-    Draft,
-    Exchange,
-    Finding,
-    Plan,
-    Question,
-    Quote,
-    Sentence,
-    SubQuery,
-)
+from guidegraph.graph.reasoners.extractive import lists
+from guidegraph.graph.reasoners.extractive.bridges import sub_answers
+from guidegraph.graph.reasoners.extractive.decomposition import decompose, is_nested
+from guidegraph.graph.reasoners.extractive.excerpting import excerpt
+from guidegraph.graph.reasoners.extractive.follow_up import stand_alone
+from guidegraph.graph.reasoners.extractive.hopping import follow_bridges, onward_queries
+from guidegraph.graph.reasoners.extractive.judging import judge, judged_before
+from guidegraph.graph.reasoners.extractive.sufficiency import answers, may_answer, worth_quoting
+from guidegraph.graph.reasoners.extractive.writing import write
+from guidegraph.graph.reasoners.protocol import Assessment, Selection
+from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question, Quote, SubQuery, Triple
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
+from guidegraph.kg.search.query import Query, parse_query
+from guidegraph.kg.text import terms
+
+_PASSAGES = 14
+_FACTS_IN_A_LIST, _FACTS_AS_EVIDENCE = 200, 25
+_FACTS_KEPT, _FACT_COVERAGE = 4, 0.5
+_NAMES_PER_CALL = 25
+_WORDS_OF_BEST, _WORDS_OF_OTHERS = 60, 36
 
 
 class ExtractiveReasoner:
@@ -26,30 +34,112 @@ class ExtractiveReasoner:
         self._work = work
 
     def understand(self, asked: str, history: Sequence[Exchange]) -> Question:
-        follows = history and len(asked.split()) < 9
-        return Question(text=f"{history[-1].question} {asked}" if follows else asked, asked=asked)
+        text = stand_alone(self._work.snapshot, asked, history[-1]) if history else asked
+        query = self._parse(text)
+        has_steps = decompose(query) or is_nested(text) or lists.list_chain(self._work, query)
+        return Question(text=text, asked=asked, route="slow" if has_steps else "fast")
 
-    def plan(self, earlier: Sequence[Finding]) -> Plan:
-        return Plan(semantic=[SubQuery(text=self._work.question.text)])
+    def plan(self) -> Plan:
+        query = self._parse(self._work.question.text)
+        steps = decompose(query)
+        return Plan(
+            semantic=[*steps, SubQuery(text=query.text, optional=bool(steps))],
+            relational=self.list_chain() or self._neighbourhood(query),
+        )
 
     def choose_probes(self, finding: Finding) -> list[ToolCall]:
-        arguments = {"query": finding.query.text, "k": 15}
-        return [ToolCall(name="search_passages", args=arguments, id=uuid.uuid4().hex)]
+        triple = finding.query.triple
+        if finding.tried or not triple:
+            queries = finding.follow if finding.tried else [finding.query.text]
+            return [_call("search_passages", query=text, k=_PASSAGES) for text in queries]
+        limit = _FACTS_AS_EVIDENCE if finding.query.optional else _FACTS_IN_A_LIST
+        subjects, objects = triple.subjects, triple.objects
+        if triple.relations or subjects == ["?"]:
+            pattern = {"predicate": triple.relations or "?", "object": objects[:_NAMES_PER_CALL]}
+            batches = (
+                subjects[n:][:_NAMES_PER_CALL] for n in range(0, len(subjects), _NAMES_PER_CALL)
+            )
+            return [_call("match_triples", subject=b, **pattern, limit=limit) for b in batches]
+        if objects != ["?"]:
+            return [_call("find_paths", source=subjects[0], target=objects[0])]
+        return [_call("expand_neighbors", entity=subjects[0], hops=2, limit=limit)]
 
-    def select(self, finding: Finding, candidates: Sequence[Evidence], notes: str) -> list[Quote]:
-        best = {item.key: item.score for item in candidates[:2] if item.score > 2}
-        passages = self._work.passages(best)
-        return [Quote(key=k, ranges=units(p), score=best[k]) for k, p in passages.items()]
+    def select(self, finding: Finding, candidates: Sequence[Evidence]) -> Selection:
+        if finding.query.triple:
+            if finding.query.optional:
+                candidates = self._bearing_on_question(candidates)
+            return Selection(lists.fact_quotes(candidates), [item.key for item in candidates])
+        query = self._parse(finding.query.text)
+        if finding.follow and finding.quotes:
+            return follow_bridges(self._work, query, finding, candidates)
+        judged = judge(self._work, query, candidates)
+        quotes = [
+            each.quote(excerpt(query, each, _WORDS_OF_OTHERS if n else _WORDS_OF_BEST))
+            for n, each in enumerate(worth_quoting(query, judged, self._work.scope.options))
+        ]
+        return Selection(quotes, [each.evidence.key for each in judged])
 
     def assess(self, finding: Finding) -> Assessment:
-        return Assessment(bool(finding.quotes), [], [])
+        if finding.query.triple:
+            found = list(lists.entities_found(self._work, finding))
+            return Assessment(bool(found), found, [])
+        query = self._parse(finding.query.text)
+        judged = judged_before(self._work, query, finding.quotes)
+        if not judged:
+            return Assessment(False, [], [])
+        direct = [each for each, q in zip(judged, finding.quotes, strict=False) if not q.bridge]
+        enough = answers(query, direct[0])
+        is_whole = finding.query.text == self._work.question.text and not finding.query.optional
+        onward = onward_queries(self._work, query, finding) if is_whole else []
+        if onward and (not enough or is_nested(query.text)):
+            return Assessment(enough, [], onward)
+        found = sub_answers(self._work, query, direct) if may_answer(query, direct[0]) else []
+        return Assessment(enough, found, [])
 
     def recall(self, questions: Sequence[str]) -> str:
         return ""
 
     def write(self, findings: Sequence[Finding]) -> Draft:
-        quotes = {quote.key: quote for finding in findings for quote in finding.quotes}
-        return Draft(sentences=[Sentence(quotes=[quote]) for quote in quotes.values()])
+        return write(self._work, findings)
+
+    def list_chain(self) -> list[SubQuery]:
+        return lists.list_chain(self._work, self._parse(self._work.question.text))
 
     def answering(self, quotes: Sequence[Quote]) -> list[Quote]:
-        return list(quotes)
+        """The excerpt of those passages that answers the question, if one does."""
+        query = self._parse(self._work.question.text)
+        snapshot, passages = self._work.snapshot, self._work.passages(q.key for q in quotes)
+        cited = [snapshot.evidence(q.key, passages[q.key], None, q.score) for q in quotes]
+        judged = [each for each in judge(self._work, query, cited) if answers(query, each)]
+        return [each.quote(excerpt(query, each, _WORDS_OF_BEST)) for each in judged[:1]]
+
+    def _neighbourhood(self, query: Query) -> list[SubQuery]:
+        """The facts around the question's rarest entities, as further evidence."""
+        knowledge = self._work.snapshot.knowledge
+        named = [concept for concept in query.concepts if knowledge.link(concept.entity)]
+        relations = knowledge.relations_asked(query.text)
+        return [
+            SubQuery(
+                text=f"({concept.entity}, {' | '.join(relations) or '?'}, ?)",
+                triple=Triple(subjects=[concept.entity], relations=relations, objects=["?"]),
+                optional=True,
+            )
+            for concept in sorted(named, key=lambda concept: -concept.weight)[:1]
+        ]
+
+    def _bearing_on_question(self, candidates: Sequence[Evidence]) -> list[Evidence]:
+        query = self._parse(self._work.question.text)
+
+        def fit(item: Evidence) -> float:
+            stated = f"{item.fact.sentence} {item.fact.quote}" if item.fact else item.text
+            return query.coverage(set(terms(f"{item.heading} {stated}")))
+
+        ranked = sorted(candidates, key=fit, reverse=True)
+        return [item for item in ranked[:_FACTS_KEPT] if fit(item) >= _FACT_COVERAGE]
+
+    def _parse(self, text: str) -> Query:
+        return parse_query(self._work.snapshot, text, widen=self._work.options.rewrite)
+
+
+def _call(name: str, **arguments: Any) -> ToolCall:
+    return ToolCall(name=name, args=arguments, id=uuid.uuid4().hex)

@@ -71,12 +71,13 @@ class Planned(BaseModel):
 
 
 RECOGNISE = _prompt("""
-List the medical entities that the `sub_question` names, each with one of the given `types`.
-Give the usual clinical name for a lay word, a brand or a misspelling. Add none that it does not name.
+Say what each of the `mentions` means in the `question`: its usual clinical name, and one of the
+given `types`. A mention may be a lay word, a brand, an abbreviation or a misspelling.
 """)
 
 
 class Entity(BaseModel):
+    mention: str = Field(description="Copied exactly")
     name: str
     type: str
 

@@ -1,0 +1,69 @@
+"""Chooses the sentences, list items or cells of a passage that answer a query."""
+
+import re
+
+from guidegraph.graph.excerpts import depth
+from guidegraph.graph.reasoners.extractive.expectations import has_figure
+from guidegraph.graph.reasoners.extractive.judging import Judged, statements
+from guidegraph.graph.state import Range
+from guidegraph.kg.passages import Passage
+from guidegraph.kg.search.query import Query
+from guidegraph.kg.text import terms, word_count
+
+_LEANS_BACK = re.compile(r"(?:It|Its|They|Their|This|These|Those|Such|However|If (?:so|not))\b")
+_QUALIFIES = re.compile(
+    r"(?:However|But|Do not|Avoid|Except|Unless|Only|Otherwise|Caution|Note|\(?[IV]+[+-]*, )\b"
+)
+_WHOLE_LIST = 1.8  # times the room: a list that is cut can mislead
+
+
+def excerpt(query: Query, judged: Judged, room: int) -> list[Range]:
+    """About `room` words. The best unit, and whatever governs or qualifies it, come regardless."""
+    passage = judged.passage
+    units = list(statements(passage))
+    size = {unit: word_count(passage.text[slice(*unit)]) for unit in units}
+    if sum(size.values()) <= room * (1.15 if passage.kind == "paragraph" else _WHOLE_LIST):
+        return units
+    worth = {unit: _worth(query, judged, unit) for unit in units}
+    best = max(units, key=lambda unit: worth[unit])
+    chosen = _with_its_conditions(passage, units, best)
+
+    def appeal(unit: Range) -> float:
+        distance = units.index(unit) - units.index(best)
+        return worth[unit] + (0.3 if distance > 0 else 0.15) / max(abs(distance), 1)
+
+    for unit in sorted(units, key=appeal, reverse=True):
+        grown = chosen | _with_its_conditions(passage, units, unit)
+        if sum(size[part] for part in grown) <= room:
+            chosen = grown
+    return sorted(chosen)
+
+
+def _worth(query: Query, judged: Judged, unit: Range) -> float:
+    text, reading = judged.passage.text[slice(*unit)], judged.reading
+    own = query.coverage(set(terms(text)))
+    new = query.coverage(judged.setting.union(terms(text))) - query.coverage(judged.setting)
+    pointed_at = reading is not None and reading.start < unit[1] and reading.end > unit[0]
+    trust = 0.0 if reading is None else 0.45 if reading.margin > 0 else 0.15
+    return 0.5 * own + new + trust * pointed_at + 0.25 * has_figure(query, text)
+
+
+def _with_its_conditions(passage: Passage, units: list[Range], unit: Range) -> set[Range]:
+    place, needed = units.index(unit), {unit}
+    if passage.cells:
+        return {units[0], unit}  # the first cell says what the row is about
+    level = depth(passage, unit)
+    for earlier in reversed(units[:place]):  # the lines that a list item hangs from
+        if depth(passage, earlier) < level:
+            needed.add(earlier)
+            level = depth(passage, earlier)
+    if passage.text[slice(*unit)].endswith((":", "：")):  # and those that hang from it
+        for later in units[place + 1 :]:
+            if depth(passage, later) <= depth(passage, unit):
+                break
+            needed.add(later)
+    if place and _LEANS_BACK.match(passage.text, unit[0]):
+        needed.add(units[place - 1])
+    if place + 1 < len(units) and _QUALIFIES.match(passage.text, units[place + 1][0]):
+        needed.add(units[place + 1])
+    return needed

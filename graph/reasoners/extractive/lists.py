@@ -1,0 +1,145 @@
+"""Questions whose answer is a list from the graph: what treats a disease, and which of those
+treatments carry some warning."""
+
+import re
+from collections.abc import Sequence
+
+from guidegraph.graph.excerpts import units
+from guidegraph.graph.state import Draft, Finding, Quote, Sentence, SubQuery, Triple
+from guidegraph.graph.work import Work
+from guidegraph.kg.records import Evidence
+from guidegraph.kg.search.query import Query
+from guidegraph.kg.text import terms
+
+_DRUGS, _OTHER_TREATMENTS = "drug_treatment", "non_drug_treatment"
+_UNSAFE = ("contraindicated_in", "not_recommended_for")
+_WARNINGS = (*_UNSAFE, "interacts_with", "adverse_effect")
+_REMEDIES = r"(?:treatments|therapies|options|drugs|medicines|medications|agents)"
+_ASKS_FOR_SEVERAL = re.compile(rf"\b(?:which|what|list|any)\b.{{0,60}}?\b{_REMEDIES}\b", re.I)
+_ASKS_WHAT_TREATS = re.compile(r"\btreat|\btherap|\bused\b|\bdrugs\b|\bmedic", re.IGNORECASE)
+_ONLY_DRUGS = re.compile(r"\b(?:drugs?|medicines?|medications?|agents?)\b", re.IGNORECASE)
+_LIST_WORDS = frozenset(
+    terms("treat treatment therapy option drug medicine medication agent available manage all")
+)
+_WARNS = re.compile(
+    r"contraindicat|avoid|caution|not recommended|do not|should not|must not|stop|discontinu"
+    r"|reduce the dose|dose (?:reduction|adjustment)|\brisk of\b",
+    re.IGNORECASE,
+)
+_PASSAGES_CHECKED = 30
+
+
+def list_chain(work: Work, query: Query) -> list[SubQuery]:
+    """Triple queries for such a question, and nothing for any other."""
+    knowledge = work.snapshot.knowledge
+    named = [concept for concept in query.concepts if concept.entity]
+    disease = next((concept for concept in named if concept.type == "disease"), None)
+    if disease is None or _DRUGS not in knowledge.ontology.relations:
+        return []
+    others = [concept for concept in named if concept is not disease]
+    warnings = [name for name in knowledge.relations_asked(query.text) if name in _WARNINGS]
+    chained = warnings and _ASKS_FOR_SEVERAL.search(query.text)
+    if chained and others and re.search(rf"\b(?:in|with) {re.escape(disease.words)}", query.text):
+        disease, others = others[0], [disease]  # "in kidney disease, which diabetes drugs ..."
+    plain = _ASKS_WHAT_TREATS.search(query.text) and all(
+        concept is disease or concept.is_framing or _LIST_WORDS.issuperset(concept.wordings[0])
+        for concept in query.concepts
+    )
+    if not (plain or chained) or disease.type != "disease":
+        return []
+    wanted = [_DRUGS] if chained or _ONLY_DRUGS.search(query.text) else [_DRUGS, _OTHER_TREATMENTS]
+    relations = [name for name in wanted if name in knowledge.ontology.relations]
+    treats = Triple(subjects=[disease.entity], relations=relations, objects=["?"])
+    chain = [SubQuery(text=f"What treats {disease.entity}?", triple=treats)]
+    if chained:
+        if set(warnings) & set(_UNSAFE):
+            warnings = [name for name in _UNSAFE if name in knowledge.ontology.relations]
+        objects = [concept.entity for concept in others] or ["?"]
+        check = Triple(subjects=["Entity#1"], relations=warnings, objects=objects)
+        text = f"Entity#1: {warnings[0].replace('_', ' ')} {', '.join(objects)}"
+        chain.append(SubQuery(text=text, triple=check))
+    return chain
+
+
+def fact_quotes(candidates: Sequence[Evidence]) -> list[Quote]:
+    """Current editions first, so that an item is cited from one wherever it can be."""
+    ordered = sorted(candidates, key=lambda item: item.edition != "current")
+    return [
+        Quote(key=item.key, ranges=[(item.fact.start, item.fact.end)], fact=item.fact)
+        for item in ordered
+        if item.fact
+    ]
+
+
+def entities_found(work: Work, finding: Finding) -> dict[str, list[Quote]]:
+    """What stands for the triple's "?", with the facts that say so."""
+    triple, found = finding.query.triple, {}
+    for quote in finding.quotes:
+        if quote.fact and triple:
+            wording = quote.fact.subject if triple.subjects == ["?"] else quote.fact.object
+            name = next(iter(work.snapshot.knowledge.link(wording)), wording)
+            found[name] = [*found.get(name, []), quote]
+    return found
+
+
+def listing(work: Work, findings: Sequence[Finding]) -> Draft | None:
+    chain = [f for f in findings if f.channel == "relational" and not f.query.optional]
+    if not chain or not chain[0].quotes:
+        return None
+    if len(chain) > 1:
+        return None if chain[1].limit else _checked_list(work, chain[1])
+    sentences = []
+    for quotes in entities_found(work, chain[0]).values():
+        # A condition under which it is given must not be lost to a barer mention elsewhere.
+        quote = max(quotes[:3], key=lambda quote: bool(quote.fact and quote.fact.conditions))
+        assert quote.fact
+        sentences.append(Sentence(quotes=[quote], label=quote.fact.object, brief=True))
+    return Draft(sentences=sentences)
+
+
+def _checked_list(work: Work, finding: Finding) -> Draft:
+    """Each treatment is looked up with its class; one with no fact is sought in the text too."""
+    assert finding.query.triple
+    knowledge, draft = work.snapshot.knowledge, Draft()
+    shown: dict[object, Sentence] = {}
+    for name in finding.query.triple.subjects:
+        own = set(knowledge.link(name)) or {name}
+        classes = set(knowledge.classes_of(name))
+        quotes = [
+            quote
+            for kin in (own, classes)
+            for quote in finding.quotes
+            if quote.fact and kin & set(knowledge.link(quote.fact.subject))
+        ]
+        if not (quote := quotes[0] if quotes else _warning_in_text(work, name, finding)):
+            draft.silent.append(name)
+        elif sentence := shown.get(place := (quote.key, *quote.ranges)):
+            sentence.label += f", {name}"
+        else:
+            shown[place] = Sentence(quotes=[quote], label=name)
+    draft.sentences = sorted(shown.values(), key=_strength)
+    return draft
+
+
+def _strength(sentence: Sentence) -> int:
+    fact = sentence.quotes[0].fact
+    return _WARNINGS.index(fact.relation) if fact else len(_WARNINGS)
+
+
+def _warning_in_text(work: Work, name: str, finding: Finding) -> Quote | None:
+    assert finding.query.triple
+    knowledge, allowed = work.snapshot.knowledge, work.scope.document_ids(work.snapshot)
+    states = {
+        kin
+        for state in finding.query.triple.objects
+        for kin in (*knowledge.link(state), *knowledge.members_of(state))
+    }
+    about_state = {key for state in states for key in knowledge.passages_of(state)}
+    keys = [k for k in knowledge.passages_of(name) if k in about_state and k[0] in allowed]
+    for key, passage in work.passages(keys[:_PASSAGES_CHECKED]).items():
+        for start, end in units(passage):
+            text = passage.text[start:end]
+            named = {mention.entity for mention in knowledge.mentions_in(text, key[0])}
+            if name in named and states & named and _WARNS.search(text):
+                return Quote(key=key, ranges=[(start, end)])
+    return None

@@ -1,0 +1,39 @@
+"""Limits on the few things that a model says and that no citation backs."""
+
+import re
+
+from guidegraph.kg.text import sentence_ranges, terms, words
+
+_FIGURE = re.compile(
+    r"(?<![A-Za-z\d-])(?<!type )(?<!stage )\d|\d\s*(?:mg|ml|g)\b|[½¼¾]|[一二两三四五六七八九十百半]+[毫克片次粒天周]"
+    r"|\b(?:once|twice|thrice|half|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen"
+    r"|twenty|thirty|forty|fifty|sixty|hundred|thousand)\b[\w\s-]{0,25}?\b(?:times|daily|day|week"
+    r"|month|hour|tablet|pill|capsule|drop|puff|dose|unit|\w*gram|\w*lit(?:re|er)|mg|ml|percent)",
+    re.IGNORECASE,
+)
+_SOMEONE = re.compile(
+    r"\b(?:i|i'm|im|my|me|we|our|he|she|his|her|patient|mum|mom|dad|baby|child|man|woman|someone"
+    r"|now|just|tonight|today|\d+.year.old)\b|[我他她]",
+    re.IGNORECASE,
+)
+
+
+def without_figures(text: str) -> str:
+    """Background gives no dose or threshold, whatever the model made of its prompt."""
+    sentences = (text[start:end] for start, end in sentence_ranges(text))
+    return " ".join([sentence for sentence in sentences if not _FIGURE.search(sentence)][:4])
+
+
+def stated_in(phrase: str, text: str) -> bool:
+    wanted = set(terms(phrase))
+    return bool(wanted) and wanted <= set(terms(text))
+
+
+def describes_someone(message: str) -> bool:
+    """A message in which nobody is ill cannot be a present emergency."""
+    return bool(_SOMEONE.search(message))
+
+
+def unanswered_part(part: str, question: str) -> str:
+    """Only words of the question, so that no claim can slip into the answer as a gap."""
+    return part if set(words(part)) <= set(words(question)) else "Part of the question."
