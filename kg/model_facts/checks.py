@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
-from guidegraph.kg.knowledge.clauses import condition, opening_adverbial, tidy
-from guidegraph.kg.knowledge.labels import label_condition
 from guidegraph.kg.knowledge.names import name_key
+from guidegraph.kg.knowledge.ontology import Relation
 from guidegraph.kg.knowledge.recognition import UNTYPED, Text, uncapitalized
 from guidegraph.kg.knowledge.records import StatedFact, Term
-from guidegraph.kg.knowledge.setting import spelled_out
+from guidegraph.kg.knowledge.rules.clauses import condition, opening_adverbial, tidy
+from guidegraph.kg.knowledge.rules.labels import label_condition
+from guidegraph.kg.knowledge.rules.setting import spelled_out
 from guidegraph.kg.knowledge.wording import FORMS, FUNCTION_WORDS, QUALIFIERS, REMEDIES, ROUTES
 from guidegraph.kg.model_facts.prompts import Triple
 from guidegraph.kg.model_facts.quotes import Span, locate, statement
@@ -35,7 +36,8 @@ class _End(NamedTuple):
 
 
 def check(source: Source, ordinal: int, name: str, triple: Triple) -> StatedFact | Fault:
-    passage, relation = source.passages[ordinal], source.ontology.relations[name]
+    passage, relations = source.passages[ordinal], source.ontology.relations
+    relation = relations[name]
     quoted = locate(triple.quote, passage.text)
     if not quoted:
         return "quote"
@@ -43,65 +45,59 @@ def check(source: Source, ordinal: int, name: str, triple: Triple) -> StatedFact
     if triple.relation != name or not fits:
         return "types"
 
-    text = source.recognizer.read(passage.text)
-    around = statement(passage, quoted)
-    worded = relation.form in _WORDED
-    subject = _end(source, passage, text, around, triple.subject, triple.subject_type, False)
-    target = _end(source, passage, text, around, triple.object, triple.object_type, worded)
-    if not subject or not target or not (placed := [e.span for e in (subject, target) if e.span]):
+    text, worded = source.recognizer.read(passage.text), relation.form in _WORDED
+    labels = [(label, (0, len(label.text))) for label in source.labels(passage)]
+
+    def find(words: str, kind: str, sentences: list[Span], worded: bool = False) -> _End | None:
+        places = [(text, span) for span in reversed(sentences)] + ([] if worded else labels)
+        return _end(source, text, places, words, kind, worded)
+
+    # A long quote must not lend one sentence's "offer" to another's drug.
+    sentences = statement(passage, quoted)
+    target = find(triple.object, triple.object_type, sentences, worded)
+    if target and target.span:
+        sentences = statement(passage, target.span)
+    subject = find(triple.subject, triple.subject_type, sentences)
+    if not target or not (anchor := target.span or (subject and subject.span)):
         return "names"
-    if subject.term.key == target.term.key and relation.form != "kind":
+    sentences = statement(passage, anchor) if not target.span else sentences
+    start, end = sentences[0][0], sentences[-1][1]
+    if not subject and (subject := _antecedent(source, text, triple, start, target.term)):
+        start = statement(passage, subject.span or anchor)[0][0]
+        subject = subject._replace(span=None)
+    if not subject or (subject.term.key == target.term.key and relation.form != "kind"):
         return "names"
     if not (_fits(subject.term, relation.subject) and _fits(target.term, relation.object)):
         return "types"
-
-    # A long quote must not lend one sentence's subject, or its "offer", to another's object.
-    sentences = statement(passage, max(placed))
-    if not all(_inside(span, sentences) for span in placed):
-        subject = _end(source, passage, text, sentences, triple.subject, triple.subject_type, False)
-        target = _end(source, passage, text, sentences, triple.object, triple.object_type, worded)
-        if not subject or not target:
-            return "names"
-    if not subject.span and _names_a_rival(text, sentences, subject.term, target.term):
+    if _is_anothers(text, sentences, subject, target, relation):
         return "names"
-    ends = [text.text[slice(*end.span)] if end.span else "" for end in (subject, target)]
+
+    ends = [text.text[slice(*side.span)] if side.span else "" for side in (subject, target)]
     said = "\n".join(text.text[a:b] for a, b in (*sentences, *_afterthought(text, sentences)))
     if not bears_out(name, relation, said, source.headings(passage)[:2], ends):
         return "stance"
-
-    limits = _conditions(source, passage, text, sentences, triple, max(placed)[1])
+    last = max(side.span[1] for side in (subject, target) if side.span)
+    limits = _conditions(source, passage, text, sentences, triple, last)
     if limits is None:
         return "conditions"
     own = {subject.term.wording.lower(), target.term.wording.lower()}
-    limits = [limit for limit in limits if limit.lower() not in own]
-    if (
-        relation.otherwise
-        and target.term.type in source.ontology.relations[relation.otherwise].object
-    ):
+    conditions = tuple(limit for limit in limits if limit.lower() not in own)
+    if relation.otherwise and target.term.type in relations[relation.otherwise].object:
         name = relation.otherwise
-    quote = sentences[0][0], sentences[-1][1]
-    return StatedFact(subject.term, name, target.term, tuple(limits), ordinal, *quote)
+    return StatedFact(subject.term, name, target.term, conditions, ordinal, start, end)
 
 
 def _end(
-    source: Source,
-    passage: Passage,
-    text: Text,
-    sentences: list[Span],
-    words: str,
-    kind: str,
-    worded: bool,
+    source: Source, text: Text, places: list[tuple[Text, Span]], words: str, kind: str, worded: bool
 ) -> _End | None:
-    """Looks in the statement, the nearest sentence first, then in the headings and the title."""
-    places = [(text, span) for span in reversed(sentences)]
-    places += [] if worded else [(label, (0, len(label.text))) for label in source.labels(passage)]
+    """In the first place that has these words, or another name of the same entity."""
     known = source.recognizer.read(words.strip()).mentions
     same = {m.key for m in known if m.end - m.start == len(words.strip()) and not worded}
     for piece, (start, end) in places:
         synonyms = ((m.start, m.end) for m in piece.within(start, end) if m.key in same)
         if span := locate(words, piece.text, start, end) or next(synonyms, None):
             if worded:
-                return _End(Term(uncapitalized(tidy(piece.text[slice(*span)])), "", kind), span)
+                return _End(Term(tidy(piece.wording(*span)), "", kind), span)
             term = _term(source, piece, span, kind)
             return _End(term, span if piece is text else None) if term else None
     return None
@@ -123,7 +119,9 @@ def _term(source: Source, text: Text, span: Span, kind: str) -> Term | None:
             key, kind = named[0].key, kind if named[0].type == UNTYPED else named[0].type
     if narrowing := _NARROWING.search(text.lowered, max(0, start - 60), start):
         start = narrowing.start()
-    return Term(spelled_out(source.recognizer, text.text[start:end]), key, kind) if key else None
+    return (
+        Term(spelled_out(source.recognizer, text.wording(start, end)), key, kind) if key else None
+    )
 
 
 def _fits(term: Term, types: list[str]) -> bool:
@@ -131,17 +129,34 @@ def _fits(term: Term, types: list[str]) -> bool:
     return term.type in types or (term.type in _AILMENTS and not _AILMENTS.isdisjoint(types))
 
 
-def _inside(span: Span, sentences: list[Span]) -> bool:
-    return any(start <= span[0] < end for start, end in sentences)
+def _antecedent(
+    source: Source, text: Text, triple: Triple, before: int, target: Term
+) -> _End | None:
+    """The subject in an earlier sentence, if nothing else of its type is named until now."""
+    found = _end(source, text, [(text, (0, before))], triple.subject, triple.subject_type, False)
+    if found and {m.key for m in text.within(0, before, [found.term.type])} <= {
+        found.term.key,
+        target.key,
+    }:
+        return found
+    return None
 
 
-def _names_a_rival(text: Text, sentences: list[Span], subject: Term, target: Term) -> bool:
-    """Whether what is said of one drug is being filed under the drug of the heading."""
-    return subject.type in REMEDIES and any(
-        mention.key not in (subject.key, target.key)
-        for span in sentences
-        for mention in text.within(*span, [subject.type])
-    )
+def _is_anothers(
+    text: Text, sentences: list[Span], subject: _End, target: _End, relation: Relation
+) -> bool:
+    """Whether a dose or a harm is being filed under one drug while the text gives it to another."""
+    if subject.term.type not in REMEDIES:
+        return False
+    drugs = [m for span in sentences for m in text.within(*span, [subject.term.type])]
+    others = [m for m in drugs if m.key not in (subject.term.key, target.term.key)]
+    if not subject.span:
+        return bool(others)
+    if relation.form != "figure" or not target.span:
+        return False
+    first, last = sorted((subject.span[0], target.span[0]))
+    leads_on = subject.span[0] > target.span[0] and any(m.start < first for m in others)
+    return leads_on or any(first < m.start < max(last, target.span[1]) for m in others)
 
 
 def _afterthought(text: Text, sentences: list[Span]) -> list[Span]:

@@ -2,21 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
-import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from guidegraph.kg.knowledge.tables import RULES, add_facts, facts
 from guidegraph.kg.model_facts.checks import check
 from guidegraph.kg.model_facts.prompts import Triples
 from guidegraph.kg.model_facts.source import Source
-from guidegraph.kg.model_facts.tables import replies
+from guidegraph.kg.model_facts.tables import Row, replies
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.settings import LibrarySettings
-from guidegraph.kg.store import schema
-
-Row = dict[str, Any]
 
 
 def save_reply(connection: Connection, source: Source, row: Row) -> Counter[str]:
@@ -28,11 +23,6 @@ def save_reply(connection: Connection, source: Source, row: Row) -> Counter[str]
     return outcomes[row["model"], row["relation"]]
 
 
-def replies_of(connection: Connection, document: str) -> list[Row]:
-    query = sql.select(replies).join(schema.documents).where(schema.documents.c.name == document)
-    return [dict(row) for row in connection.execute(query).mappings()]
-
-
 def carry_over(
     connection: Connection,
     rows: Sequence[Row],
@@ -42,8 +32,6 @@ def carry_over(
     settings: LibrarySettings,
 ) -> None:
     """Gives a document's new version the replies on the passages that it still has."""
-    if not rows:
-        return
     source = Source(title, passages, settings)
     kept = [row | {"document_id": document_id} for row in rows if row["passage"] in source.ordinals]
     if kept:

@@ -1,18 +1,24 @@
 """One document as the extractor sees it, and which relations each of its passages may hold."""
 
+import re
 from collections.abc import Sequence
 
-from guidegraph.kg.knowledge.labels import announced
-from guidegraph.kg.knowledge.ontology import ALIAS, load_ontology
+from guidegraph.kg.knowledge.ontology import ALIAS, Relation, load_ontology
 from guidegraph.kg.knowledge.recognition import Recognizer, Text
+from guidegraph.kg.knowledge.rules.clauses import is_hedged
+from guidegraph.kg.knowledge.rules.labels import announced
 from guidegraph.kg.knowledge.sources import load_vocabulary
 from guidegraph.kg.knowledge.wording import BACK_MATTER
 from guidegraph.kg.model_facts.prompts import passage_digest
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.settings import LibrarySettings
+from guidegraph.kg.text import sentence_ranges
 
 # The vocabulary knows nearly every name of these types, so a passage without one has none.
 _WELL_KNOWN = frozenset({"drug", "disease"})
+_AMOUNT = re.compile(
+    r"\d ?(?:%|per|in \d|[mb]illion|micro|milli|(?:mc?|[µμ])?g\b|ml\b|unit|iu\b|drop)"
+)
 
 
 class Source:
@@ -39,29 +45,31 @@ class Source:
         if any(BACK_MATTER.search(heading.lower()) for heading in headings[:3]):
             return []
         text = self.recognizer.read(passage.text)
-        hinted = {
-            name
-            for cues in (ontology.cues, ontology.questions)
-            for _, name, _ in cues.search(text.lowered)
-        }
-        for label in (*(headings[:2] or [self.title]), *(cell.header for cell in passage.cells)):
-            hinted.update(announced(ontology, label))
-        hinted.discard(ALIAS)  # a wrong one would merge two entities in every document
+        labels = (*(headings[:2] or [self.title]), *(cell.header for cell in passage.cells))
+        labelled = {name for label in labels for name in announced(ontology, label)}
+        sentences = (text.lowered[start:end] for start, end in sentence_ranges(passage.text))
+        plain = "\n".join(sentence for sentence in sentences if not is_hedged(sentence))
+        if not plain:
+            return []
+        stated = {name for line in plain.split("\n") for _, name, _ in ontology.cues.search(line)}
+        stated |= labelled if passage.kind in ("list", "table_row") else set()
+        touched = labelled | {name for _, name, _ in ontology.questions.search(plain)}
 
         here = {mention.type for mention in text.mentions}
         near = here | {mention.type for label in self.labels(passage) for mention in label.mentions}
-        likely = []
-        for name, relation in ontology.relations.items():
-            if name not in hinted:
-                continue
+
+        def is_likely(name: str, relation: Relation) -> bool:
             if relation.subject[0] in _WELL_KNOWN and near.isdisjoint(relation.subject):
-                continue
-            if relation.form == "figure" and not any(map(str.isdigit, passage.text)):
-                continue
-            # "Offer X" hints at a drug, a procedure and a test; what X is known as decides.
-            unnamed = relation.form == "name" and near.isdisjoint(relation.object)
-            of_a_drug = "drug" in here and "drug" not in relation.subject
-            if unnamed and (relation.object[0] in _WELL_KNOWN or of_a_drug):
-                continue
-            likely.append(name)
-        return likely
+                return False
+            if relation.form == "figure":
+                return bool(_AMOUNT.search(plain))
+            if name not in stated:
+                return not here.isdisjoint(relation.object)
+            if relation.form == "name" and near.isdisjoint(relation.object):
+                # "Offer X" hints at a drug, a procedure and a test; what X is known as decides.
+                of_a_drug = "drug" in here and "drug" not in relation.subject
+                return not of_a_drug and relation.object[0] not in _WELL_KNOWN
+            return True
+
+        hinted = (stated | touched) - {ALIAS}  # a wrong alias would merge two entities everywhere
+        return [n for n, r in ontology.relations.items() if n in hinted and is_likely(n, r)]

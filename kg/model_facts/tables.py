@@ -1,8 +1,12 @@
 """What a model replied. The facts are derived from it, so no reply is paid for twice."""
 
-from sqlalchemy import Column, Table, Text
+from typing import Any
 
-from guidegraph.kg.store.schema import metadata, owner
+from sqlalchemy import Column, Connection, Table, Text
+
+from guidegraph.kg.store.schema import documents, metadata, owner
+
+Row = dict[str, Any]
 
 replies = Table(
     "model_replies",
@@ -14,3 +18,8 @@ replies = Table(
     Column("prompt", Text, nullable=False),  # a digest of the instructions and the schema
     Column("reply", Text, nullable=False),
 )
+
+
+def replies_of(connection: Connection, document: str) -> list[Row]:
+    query = replies.select().join(documents).where(documents.c.name == document)
+    return [dict(row) for row in connection.execute(query).mappings()]
