@@ -10,8 +10,8 @@ from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, VERBS
 _SHORT = r"[A-Za-z][A-Za-z0-9-]{1,9}"
 _IN_BRACKETS = re.compile(rf" [(\[]({_SHORT})[)\];,]")
 _IN_LEGEND = re.compile(
-    rf"(?:^|[;:.|•,] )({_SHORT})(?:,|:| ?=| [–—-]| \"
-    rf"|(?: \w+:)?) ?([^\W\d][\w' ’-]{{4,70}})(?=[;.,(\n]|$)",
+    rf"(?:^|[;:.|•,] )({_SHORT})(?:,|:| ?=| [–—-]| \|(?: \w+:)?) ?"
+    r"([^\W\d][\w' ’-]{4,70})(?=[;.,(\n]|$)",
     re.MULTILINE,
 )
 _LAST_WORDS = re.compile(r"[\w'’ /-]*$")

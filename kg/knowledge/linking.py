@@ -24,6 +24,9 @@ _ALSO_WORDS = FUNCTION_WORDS | VERBS | {
     "dash", "dot", "ear", "eat", "fit", "gap", "hope", "ice", "lab", "led", "map", "men", "net",
     "nice", "oct", "pad", "pet", "red", "sad", "safe", "score", "set", "sit", "step", "ten", "tip",
 }  # fmt: skip
+_PRONOUNCEABLE = re.compile(
+    r"(?:[^aeiou][hlrtp]?)?[aeiou]+(?:[^aeiou]{1,3}|[^aeiou]+[aeiou][^aeiou]?)?"
+)
 _USUAL_SHARE = 0.2  # of an entity's mentions, for a wording to be worth searching for
 
 
@@ -47,9 +50,7 @@ def _everyday() -> dict[str, tuple[str, ...]]:
 
 def _may_be_word(short: str) -> bool:
     """Whether a document's abbreviation, typed without capitals, could be an ordinary word."""
-    return len(short) < 3 or bool(
-        re.fullmatch(r"[^aeiouy]{0,2}(?:[aeiouy]{1,2}[^aeiouy]?)+[eshtdk]?", short)
-    )
+    return not 3 <= len(short) <= 5 or bool(_PRONOUNCEABLE.fullmatch(short))
 
 
 class Linker:

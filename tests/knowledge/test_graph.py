@@ -49,10 +49,18 @@ def test_any_name_links_to_the_one_entity(graph, name, entity):
         "type 1 diabetes",
         "pulmonary hypertension",
         "goat",
+        "selling",
     ],
 )
 def test_a_look_alike_stays_apart(graph, name):
     assert graph.link(name) == []
+
+
+def test_an_ordinary_word_is_neither_a_typo_nor_an_abbreviation():
+    text = (
+        "# Notes\nA statin is given after a stroke in Low Impact Geriatric Home Treatment (LIGHT)."
+    )
+    assert Shelf({"a.md": text}).graph().mentions_in("a light strike at the station") == []
 
 
 def test_a_mention_says_whether_the_library_has_it(graph):

@@ -74,6 +74,7 @@ _VAGUE = re.compile(
 _LINKS = frozenset({"of", "to", "the", "a", "an", "on", "from", "or", "and", "than", "over"})
 _WORDS = re.compile(r"[^\s,]+")
 _LONGEST_PHRASE = 8
+_LONGEST_TAIL = 600  # characters; bounds the depth to which tails are read
 
 
 class Item(NamedTuple):
@@ -141,7 +142,7 @@ def names(text: Text, start: int, end: int, types: Collection[str]) -> list[Item
         waiting = []
         examples = _examples(text, item.end, item.stop, types)
         found += [item, *(other for other in examples if _key(other) != _key(item))]
-        if partner := _PARTNER.match(tail):
+        if (partner := _PARTNER.match(tail)) and len(tail) < _LONGEST_TAIL:
             found += names(text, item.end + partner.end(), item.stop, types)
         elif re.search(r"[a-z]{2}", _ASIDES_AND_AMOUNTS.sub("", tail)):
             break  # what follows belongs to the qualification
@@ -209,7 +210,11 @@ def phrases(text: Text, start: int, end: int, *, listed: bool = False) -> list[I
         if item.head or not (_VAGUE.match(" ".join(words)) or (len(words) == 1 and not alone)):
             found.append(item)
         examples = _EXAMPLES_FOLLOW.match(text.lowered, item.end, item.stop)
-        if examples and not (item.head and examples[0].strip() == ":"):
+        if (
+            examples
+            and item.stop - item.end < _LONGEST_TAIL
+            and not (item.head and examples[0].strip() == ":")
+        ):
             found += [other for other in phrases(text, examples.end(), item.stop) if other.head]
         closed |= bool(tail and tail[0].strip() not in "([:")
     return found if listed or any(text.within(item.start, item.end) for item in found) else []
