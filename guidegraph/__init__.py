@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from guidegraph.graph.answer import Answer, Step
     from guidegraph.graph.claims.check import check_claim
     from guidegraph.graph.context import AgentSettings
+    from guidegraph.graph.extraction import Extractor
     from guidegraph.kg.errors import GuidegraphError
     from guidegraph.kg.library import Library
     from guidegraph.kg.settings import LibrarySettings
@@ -16,6 +17,7 @@ __all__ = [
     "Agent",
     "AgentSettings",
     "Answer",
+    "Extractor",
     "GuidegraphError",
     "Library",
     "LibrarySettings",
@@ -27,6 +29,7 @@ _HOMES = {
     "Agent": "graph.agent",
     "AgentSettings": "graph.context",
     "Answer": "graph.answer",
+    "Extractor": "graph.extraction",
     "GuidegraphError": "kg.errors",
     "Library": "kg.library",
     "LibrarySettings": "kg.settings",

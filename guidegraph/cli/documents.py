@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from guidegraph.cli import extracting
 from guidegraph.cli.common import (
     JsonOption,
     LibraryOption,
@@ -16,6 +17,7 @@ from guidegraph.cli.common import (
     print_json,
     progress_bar,
 )
+from guidegraph.kg.errors import UsageError
 
 if TYPE_CHECKING:
     from guidegraph.kg.records import Document, IngestReport
@@ -24,7 +26,7 @@ _MOST_DESCRIBED = 100
 
 
 def ingest(
-    paths: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    paths: Annotated[list[Path] | None, typer.Argument(help="Files or folders.")] = None,
     library: LibraryOption = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace documents of that name from other folders.")
@@ -35,22 +37,37 @@ def ingest(
     manifest: Annotated[
         Path | None, typer.Option(help="A CSV or YAML file that corrects titles, years and so on.")
     ] = None,
+    model: extracting.ExtractWithOption = None,
+    only: extracting.ExtractFromOption = None,
+    max_passages: extracting.MaxPassagesOption = None,
+    estimate: extracting.EstimateOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Read guidelines into the library. Unchanged files are skipped."""
-    with open_library(library, create=True) as opened, progress_bar() as advance:
-        report = opened.ingest(
-            paths, replace=replace, prune=prune, manifest=manifest, on_progress=advance
-        )
+    if model is None and (only or max_passages or estimate):
+        raise UsageError("--document, --max-passages and --estimate need --extract-with MODEL.")
+    if model is None and not paths:
+        raise UsageError("There is nothing to ingest. Give files or folders.")
+    extraction = None
+    with open_library(library, create=bool(paths)) as opened:
+        extractor = extracting.open_extractor(opened, model)  # a missing key shows at once
+        with progress_bar() as advance:
+            report = opened.ingest(
+                paths or [], replace=replace, prune=prune, manifest=manifest, on_progress=advance
+            )
+        if paths and not as_json:
+            _print_report(report)
+        for warning in report.warnings:
+            complain(warning, "yellow")
+        for failure in report.failed:
+            complain(f"{failure.document}: {failure.reason}")
+        if extractor and (names := only or extracting.in_force(opened, report if paths else None)):
+            extraction = extracting.extract(extractor, names, max_passages, estimate)
     if as_json:
-        print_json(report)
-    else:
-        _print_report(report)
-    for warning in report.warnings:
-        complain(warning, "yellow")
-    for failure in report.failed:
-        complain(f"{failure.document}: {failure.reason}")
-    raise typer.Exit(1 if report.failed else 0)
+        print_json({**dict(report), "extraction": extraction} if extractor else report)
+    elif extraction:
+        extracting.print_extraction(extraction)
+    raise typer.Exit(1 if report.failed or (extraction and extraction.failed) else 0)
 
 
 def list_documents(library: LibraryOption = None, as_json: JsonOption = False) -> None:

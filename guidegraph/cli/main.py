@@ -6,7 +6,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from guidegraph.cli import asking, doctor, documents, evaluating, serving
+from guidegraph.cli import asking, doctor, documents, evaluating, exporting, knowledge, serving
 from guidegraph.cli.common import complain
 from guidegraph.kg.errors import GuidegraphError, UsageError, invalid
 
@@ -23,6 +23,9 @@ app.command("list")(documents.list_documents)
 app.command()(documents.correct)
 app.command()(documents.remove)
 app.command()(asking.threads)
+app.command()(knowledge.facts)
+app.command()(knowledge.synonyms)
+app.command()(exporting.export)
 app.command()(doctor.doctor)
 app.command()(serving.serve)
 app.command()(serving.token)

@@ -33,6 +33,7 @@ class Prepared:
     passages: list[Passage]
     segment: Segment
     extraction: Extraction
+    settings: LibrarySettings
 
 
 def recipe(settings: LibrarySettings) -> str:
@@ -72,7 +73,8 @@ def index_passages(
 ) -> Prepared:
     segment = build_segment(title, passages, Embedder.load(settings.embedder, settings.models_dir))
     extraction = extract(title, passages, settings)
-    return Prepared({"indexed_title": title}, original, pages, passages, segment, extraction)
+    columns = {"indexed_title": title}
+    return Prepared(columns, original, pages, passages, segment, extraction, settings)
 
 
 def _make_printable(content: Content) -> None:

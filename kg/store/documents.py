@@ -7,6 +7,7 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from guidegraph.kg.knowledge.tables import write_extraction
+from guidegraph.kg.model_facts.tables import replies_of
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.passages import write_passages
 
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
 
 
 def write_document(connection: Connection, prepared: "Prepared") -> None:
-    """Replaces any document of that name. Everything it owned goes with the old row."""
+    """Replaces any document of that name. Of all it owned, only paid-for replies are kept."""
     table = schema.documents
+    replies = replies_of(connection, prepared.columns["name"])
     connection.execute(table.delete().where(table.c.name == prepared.columns["name"]))
     owner = connection.execute(table.insert().returning(table.c.id), prepared.columns).scalar_one()
     connection.execute(schema.originals.insert(), {"document_id": owner, "data": prepared.original})
@@ -26,6 +28,11 @@ def write_document(connection: Connection, prepared: "Prepared") -> None:
     )
     write_passages(connection, owner, prepared.passages)
     write_extraction(connection, owner, prepared.extraction)
+    if replies:
+        from guidegraph.kg.model_facts.replies import carry_over
+
+        title = prepared.columns["indexed_title"]
+        carry_over(connection, replies, owner, title, prepared.passages, prepared.settings)
     connection.execute(
         schema.segments.insert(), {"document_id": owner, **prepared.segment._asdict()}
     )

@@ -1,0 +1,58 @@
+"""`Extractor`: adds to a library the facts that a chat model finds in its passages."""
+
+from collections.abc import Callable, Sequence
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import HumanMessage, SystemMessage
+
+from guidegraph.graph.chat import Chat, load_chat
+from guidegraph.graph.context import AgentSettings
+from guidegraph.graph.errors import StepFailed
+from guidegraph.kg.library import Library
+from guidegraph.kg.model_facts.plan import plan_calls
+from guidegraph.kg.model_facts.prompts import Prompt
+from guidegraph.kg.model_facts.records import Estimate, ExtractionReport, Response
+from guidegraph.kg.model_facts.run import ExtractionRun
+
+
+class Extractor:
+    """`model` is "openai:NAME", "google:NAME" or a LangChain chat model."""
+
+    def __init__(
+        self, library: Library, model: str | BaseChatModel, *, settings: AgentSettings | None = None
+    ) -> None:
+        settings = settings or AgentSettings()
+        self._library = library
+        self._model = _ChatModel(
+            load_chat(model, timeout=settings.model_timeout, retries=settings.model_retries)
+        )
+
+    def estimate(
+        self, *, documents: Sequence[str] = (), max_passages: int | None = None
+    ) -> Estimate:
+        """What `run` would cost. Nothing is sent."""
+        return plan_calls(self._library.snapshot(), self._model.name, documents, max_passages)[1]
+
+    def run(
+        self,
+        *,
+        documents: Sequence[str] = (),
+        max_passages: int | None = None,
+        on_progress: Callable[[str, float], None] | None = None,
+    ) -> ExtractionReport:
+        """Makes only the calls that no earlier run has had an answer to."""
+        snapshot = self._library.snapshot()
+        return ExtractionRun(snapshot, self._model, documents, max_passages).run(on_progress)
+
+
+class _ChatModel:
+    def __init__(self, chat: Chat) -> None:
+        self._chat, self.name = chat, chat.name
+
+    def ask(self, prompt: Prompt, data: str, max_tokens: int) -> Response:
+        messages = [SystemMessage(prompt.instructions), HumanMessage(data)]
+        try:
+            reply = self._chat.structured(prompt.schema, messages, max_tokens=max_tokens)
+        except StepFailed as failure:
+            return Response(str(failure), failure.input_tokens, failure.output_tokens)
+        return Response(reply.value, reply.input_tokens, reply.output_tokens)
