@@ -188,3 +188,10 @@ def test_each_box_of_a_flowchart_keeps_its_words_and_takes_the_caption():
     assert [(block.text, block.caption) for block in of_kind(pdf.read(), "figure_text")] == [
         (" ".join(lines), "Figure 2. Titration") for lines in boxes.values()
     ]
+
+
+def test_a_dated_list_of_changes_is_not_a_reference_list():
+    pdf = Pdf()
+    for index in range(7):
+        pdf.text(60, 160 + 24 * index, f"May {2010 + index}: The advice on diet was revised.")
+    assert len(texts(pdf.read())) == 7

@@ -198,3 +198,25 @@ def test_drawn_ticks_keep_their_columns_under_turned_headers():
         "Condition: Diabetes | NSAID: ●",
         "Condition: Ulcer | Steroid: ●",
     ]
+
+
+def test_a_first_header_that_spans_two_rows_makes_both_the_header():
+    pdf, xs = Pdf(), [x + 4 for x in EDGES]
+    for y, left in [(180, 60), (200, 200), (220, 60), (240, 60), (260, 60)]:
+        pdf.rule(left, y, 500)
+    for x in EDGES:
+        pdf.rule(x, 180, x, 260)
+    pdf.row(xs, 194, ["Weight", "First month", "Later"], BOLD)
+    pdf.row(xs, 214, ["", "Tablets of 100 mg", "Tablets of 300 mg"])
+    pdf.row(xs, 234, ["40-59", "1", "1"])
+    pdf.row(xs, 254, ["60-80", "2", "1"])
+    assert texts(pdf.read(), "table_row")[0] == (
+        "Weight: 40-59 | First month, Tablets of 100 mg: 1 | Later, Tablets of 300 mg: 1"
+    )
+
+
+def test_the_first_of_two_definitions_is_not_a_header():
+    pdf = Pdf()
+    meaning = "Most people would choose this\ncourse of action if they were\ntold all about it"
+    pdf.table([60, 200, 400], 180, [["Strong", meaning], ["Weak", meaning]], "rows", header=False)
+    assert [text.split(" | ")[0] for text in texts(pdf.read(), "table_row")] == ["Strong", "Weak"]

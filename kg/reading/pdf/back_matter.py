@@ -21,7 +21,8 @@ _REFERENCES = re.compile(
     re.IGNORECASE,
 )
 _CITATION = re.compile(
-    r"\bet al\b|\b(?:19|20)\d\d ?[;:] ?\w|\bdoi\b|\[(?:CrossRef|PubMed|J|M)\]|\d\(\d+\): ?\w?\d"
+    r"\bet al\b|\b(?:19|20)\d\d ?[;:] ?\(?\w{0,2}\d|\bdoi\b|\[(?:CrossRef|PubMed|J|M)\]"
+    r"|\d\(\d+\): ?\w?\d"
     r"|^\W*(?:\d+\W+)?(?:[a-z]+ )*[A-Z][^\W\d]+(?:[- ][A-Z]\w+)?,? (?:[A-Z]\.?-?){1,3}[,.;] "
 )
 _PUBLISHED = re.compile(r"\b(?:19|20)\d\d\b|https?:|www\.|\bAccessed\b")

@@ -63,7 +63,7 @@ def header_depth(rows: list[Row], ruled_off: bool, opens_table: bool) -> int:
     blank_corner = first[0].first > 0 and opens_table
     if not (
         stands_out(first, body[_DEEPEST:] or body[-1:])
-        or ruled_off
+        or (ruled_off and (brief or len(first) > 2))
         or (blank_corner and brief)
         or (named and (numeric or opens_table + (len(first) > 2) + _shorter(first, body) >= 2))
     ):
@@ -82,6 +82,8 @@ def _shorter(row: Row, body: list[Row]) -> bool:
 def _extends(above: Row, row: Row, last: Row) -> bool:
     if not _could_name(row):
         return False
+    if row[0].first == 0 and row[0] in above:  # the first header spans both rows
+        return True
     divides = any(
         sum(wide.first <= cell.first <= wide.last for cell in row if cell not in above) > 1
         for wide in above
