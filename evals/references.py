@@ -72,13 +72,13 @@ def _compare(
     # In one call, which encodes each distinct text once.
     every = [text for given in texts.values() for text in given]
     *_, f1 = scorer.score(every, references * len(texts), batch_size=8)
-    for (system, given), scores in zip(texts.items(), f1.view(len(texts), -1), strict=True):
+    for (system, answers), scores in zip(texts.items(), f1.view(len(texts), -1), strict=True):
         figures = {
-            "BLEU": bleu(given, references),
+            "BLEU": bleu(answers, references),
             "BERTScore F1": mean(scores.tolist(), "similarity"),
-            "median words": median(map(word_count, given), "count"),
+            "median words": median(map(word_count, answers), "count"),
         }
-        result.rows.append(Row(label=system, n=len(given), figures=measured(figures)))
+        result.rows.append(Row(label=system, n=len(answers), figures=measured(figures)))
     result.notes += [
         f"BLEU is sacrebleu's corpus score, from 0 to 1. BERTScore is from {scorer.model_type}, "
         f"layer {scorer.num_layers}, not rescaled. Both reward like wording, not safe advice.",
