@@ -109,8 +109,12 @@ class Threads:
     def begin(self, thread: str, question: str) -> None:
         """Before the first checkpoint, so that an interrupted run can be found and deleted too."""
         row = {"thread": thread, "asked_at": time.time(), "question": question}
+        last = _turns.select().where(_turns.c.thread == thread).order_by(_turns.c.id.desc())
         with self._transaction() as connection:
-            connection.execute(_turns.insert(), row)
+            earlier = connection.execute(last.limit(1)).first()
+            is_retry = earlier and earlier.question == question and earlier.answer is None
+            if not is_retry:
+                connection.execute(_turns.insert(), row)
 
     def finish(self, thread: str, given: Answer, question: str) -> None:
         """Found by its question, since another may have been put to the thread meanwhile."""

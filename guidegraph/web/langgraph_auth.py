@@ -1,9 +1,10 @@
 """Who owns what on the LangGraph server. langgraph.json names `auth`."""
 
-from typing import Any
+from typing import Any, cast
 
 from fastapi import HTTPException
 from langgraph_sdk import Auth
+from starlette.concurrency import run_in_threadpool
 
 from guidegraph.web.access import identify
 
@@ -13,9 +14,9 @@ _READS = ("read", "search", "get", "list_namespaces")
 
 
 @auth.authenticate
-def authenticate(authorization: str | None) -> Auth.types.MinimalUserDict:
+async def authenticate(authorization: str | None) -> Auth.types.MinimalUserDict:
     try:
-        caller = identify(authorization)
+        caller = await run_in_threadpool(identify, authorization)
     except HTTPException as error:
         raise Auth.exceptions.HTTPException(error.status_code, error.detail) from None
     permissions = ["write"] if caller.can_write else []
@@ -48,5 +49,6 @@ async def own_things_only(ctx: Auth.types.AuthContext, value: Any) -> Auth.types
         if ctx.resource == "assistants":
             value["metadata"].pop("created_by", None)  # or it could pass for the shared one
     if ctx.resource == "assistants" and ctx.action in _READS:
-        return {"$or": [owned, {"created_by": "system"}]}
+        # The server takes "$or", though the SDK's type leaves it out.
+        return cast("Auth.types.FilterType", {"$or": [owned, {"created_by": "system"}]})
     return owned

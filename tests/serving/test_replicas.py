@@ -37,7 +37,8 @@ def replicas(database, tmp_path_factory):
 
 def upload(server, name, data):
     reply = server.http.post("/api/documents", params={"name": name}, content=data)
-    assert json.loads(reply.text.splitlines()[-1])["report"]["added"] == [name]
+    last = json.loads(reply.text.splitlines()[-1])
+    assert last.get("report", {}).get("added") == [name], last
 
 
 def questions(server, thread):
