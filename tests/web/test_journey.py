@@ -151,13 +151,15 @@ def test_choosing_sources_and_correcting_a_document(visit, samples):
 @pytest.mark.parametrize("color_scheme", ["light", "dark"])
 def test_every_kind_of_answer_says_what_it_is(visit, samples, color_scheme):
     with Agent(samples) as agent:
-        agent.ask("My father has crushing chest pain right now. What do I do?", thread="t")
-        agent.ask("Which bus goes to the railway station?", thread="t")
-        given = agent.ask(ACNE)
-        text = f"{given.text}\n\n**From the model:** Acne is common."
-        changes = {"status": "partial", "text": text, "background": "Acne is common."}
-        agent.threads.begin("t", ACNE)
-        agent.threads.finish("t", given.model_copy(update=changes), question=ACNE)
+        urgent = agent.ask("My father has crushing chest pain right now. What do I do?")
+        unknown = agent.ask("Which bus goes to the railway station?")
+        partial = agent.ask(ACNE)
+        partial.status, partial.background = "partial", "Acne is common."
+        partial.text += "\n\n**From the model:** Acne is common."
+        for answer in (urgent, unknown, partial):
+            agent.threads.delete(answer.thread)
+            agent.threads.begin("t", answer.question)
+            agent.threads.finish("t", answer, answer.question)
         agent.threads.begin("t", "And in pregnancy?")
 
     user = visit("#ask/t", color_scheme=color_scheme)
