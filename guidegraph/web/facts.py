@@ -71,7 +71,7 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
 
     @router.post("/facts")
     def facts(wanted: Exploration, caller: Reader) -> Neighborhood:
-        """An entity's facts, taking each relation in turn up to the limit."""
+        """An entity's facts, taking each relation in turn up to the limit; older editions' last."""
         found = _neighborhood(agent().library.snapshot(), wanted)
         audit.record(caller, found.edges)
         return found
@@ -114,6 +114,8 @@ def _neighborhood(snapshot: Snapshot, wanted: Exploration) -> Neighborhood:
     graph, current = snapshot.knowledge, snapshot.catalog.select((), (), None)
     relation = wanted.relation and graph.ontology.checked_relation(wanted.relation)
     every = graph.neighbors(wanted.entity, documents=current)
+    older = {snapshot.catalog.by_name[name].id for name in snapshot.catalog.newer}
+    every.sort(key=lambda fact: fact.key[0] in older)
     chosen = [fact for fact in every if relation in (None, fact.relation)][: wanted.limit]
     by_id = {fact.id: fact for fact in chosen}
     passages = snapshot.passages(fact.key for fact in chosen)

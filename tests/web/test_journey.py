@@ -110,6 +110,10 @@ def test_by_keyboard_alone(visit):
     keys.press("ArrowRight")
     expect(user.viewer.get_by_role("img", name="Page 2 of")).to_be_visible()
     expect(user.viewer.locator("mark")).to_have_count(0)
+    with user.context.expect_page() as opened:
+        user.button("Original").press("Enter")
+    expect(opened.value).to_have_url(re.compile("^blob:.*#page=2$"))
+    opened.value.close()
     user.button("Back to quote").press("Enter")
     user.button("Text").press("Enter")
     expect(user.viewer.locator(".page-text mark")).to_contain_text("adapalene")
@@ -142,7 +146,7 @@ def test_choosing_sources_and_correcting_a_document(visit, samples):
     assert user.barriers() == []
     user.button("Done").click()
     answer = user.ask(ACNE)
-    expect(page.get_by_text("Only from Spots")).to_be_visible()
+    expect(user.button("Only 1 source")).to_be_visible()
     expect(answer.locator(".notice.warning")).to_contain_text("cites an older edition")
     answer.locator(".references button").first.click()
     expect(user.viewer.locator(".notice.warning")).to_contain_text("Superseded")

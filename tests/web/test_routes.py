@@ -235,6 +235,18 @@ def test_a_superseded_documents_facts_are_not_shown(client):
     assert "type_2_diabetes.pdf" not in documents()
 
 
+def test_an_older_editions_facts_come_last(client):
+    text = "# Gout guideline\n\nGout is treated with colchicine.\n\nGout is treated with {}.\n"
+    for name, drug, year in (("a.md", "naproxen", 2010), ("b.md", "allopurinol", 2020)):
+        client.upload(name, text.format(drug).encode())
+        client.patch(f"/api/documents?document={name}", json={"year": year, "publisher": "NICE"})
+    edges = client.post("/api/facts", json={"entity": "colchicine"}).json()["edges"]
+    assert [(e["document"], e["edition"]) for e in edges] == [
+        ("b.md", "current"),
+        ("a.md", "older"),
+    ]
+
+
 def test_whatever_shows_a_source_is_audited(client, tmp_path, monkeypatch):
     log = tmp_path / "audit.jsonl"
     monkeypatch.setenv("GUIDEGRAPH_AUDIT_LOG", str(log))

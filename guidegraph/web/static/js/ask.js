@@ -5,13 +5,12 @@ import { call, stream } from "./api.js";
 import { $, fill, h } from "./dom.js";
 import { announce, notice, problem } from "./notices.js";
 import { chosenSources } from "./sources.js";
-import { state, titleOf } from "./state.js";
+import { state } from "./state.js";
 import { showThreads } from "./threads.js";
 import { stepLine } from "./trace.js";
 import { welcome } from "./welcome.js";
 import { plural } from "./words.js";
 
-const SOURCES_NAMED = 3;
 const hasKeyboard = matchMedia("(pointer: fine)");
 // Conversations with a question running, by id: leaving one does not stop it.
 const running = new Map();
@@ -79,7 +78,7 @@ async function ask(talk, question) {
   const documents = chosenSources();
   const steps = h("ol.progress", { "aria-label": "Steps so far" }, h("li", "Reading the question"));
   const outcome = h("div", steps);
-  const turn = h("article.turn", h("h2.question", question), restriction(documents), outcome);
+  const turn = h("article.turn", h("h2.question", question), outcome);
   talk.turns.append(turn);
   talk.stopper = new AbortController();
   running.set(talk.id, talk);
@@ -119,12 +118,6 @@ function retry(talk, turn, question) {
   turn.remove();
   ask(talk, question);
   $("stop").focus();
-}
-
-function restriction(documents) {
-  if (!documents.length) return null;
-  const named = documents.length <= SOURCES_NAMED && documents.map(titleOf).join("; ");
-  return h("p.muted", `Only from ${named || plural(documents.length, "chosen source")}`);
 }
 
 function setQuestion(text) {

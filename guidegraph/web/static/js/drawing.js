@@ -5,8 +5,9 @@ import { layOut } from "./layout.js";
 import { relationName } from "./words.js";
 
 const LEGEND =
-  "Select a line to open its page, or a tinted box to explore from it. " +
-  "A dashed line holds only under conditions, and a red one is a warning.";
+  "Select a line to open its page, or a blue box to explore from it. " +
+  "A dashed line holds only under conditions, and a red one is a warning. " +
+  "An amber box is from an older edition.";
 const CHARACTERS_A_PIXEL = 0.235; // of a box's width, for a label of two lines
 const container = $("canvas");
 let network = null;
@@ -101,7 +102,8 @@ function elements({ branches, centreX, centreWidth, leafWidth }) {
         leaf.wording,
         Math.floor(leafWidth * CHARACTERS_A_PIXEL * (isNarrow ? 1.2 : 1)),
       );
-      const tints = leaf.entity ? ["accent-soft", "accent-line"] : ["surface", "line"];
+      let tints = leaf.entity ? ["accent-soft", "accent-line"] : ["surface", "line"];
+      if (leaf.edge.edition !== "current") tints = ["warning-soft", "warning-line"];
       const onward = leaf.entity ? () => handlers.onEntity(leaf.entity) : opener(leaf);
       add(
         nodes,

@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { field, modal } from "./dialogs.js";
 import { $, fill, h } from "./dom.js";
 import { editionBadge, toast } from "./notices.js";
-import { documentsMatching, loadDocuments, state, titleOf } from "./state.js";
+import { documentsMatching, loadDocuments, replacedBy, state } from "./state.js";
 import { readingNotes } from "./upload.js";
 import { closeViewer, openViewer } from "./viewer.js";
 import { dotted, plural } from "./words.js";
@@ -57,7 +57,7 @@ function row(entry) {
       "div.grow",
       h("p", button("link.title", "", title, open), " ", editionBadge(entry)),
       h("p.muted", dotted(publisher, year, pages && plural(pages, "page"), entry.document)),
-      newer && h("p.muted", `Replaced by ${titleOf(newer)}`),
+      newer && h("p.muted", replacedBy(newer)),
       readingNotes(entry),
     ),
     state.session.can_write &&

@@ -19,6 +19,12 @@ export const documentNamed = (name) => state.documents.find((entry) => entry.doc
 
 export const titleOf = (name) => documentNamed(name)?.title ?? name;
 
+/** Editions share a title, so the year tells them apart. */
+export function replacedBy(name) {
+  const year = documentNamed(name)?.year;
+  return `Replaced by ${titleOf(name)}${year ? ` (${year})` : ""}.`;
+}
+
 export function documentsMatching(text) {
   const words = text.toLowerCase().split(/\s+/);
   return state.documents.filter(({ title, publisher, year, document }) => {

@@ -6,7 +6,7 @@ import { notice, problem, toast } from "./notices.js";
 import { openOriginal } from "./original.js";
 import { pagePicture, pageText } from "./page.js";
 import { rejectButton } from "./rejections.js";
-import { titleOf } from "./state.js";
+import { replacedBy } from "./state.js";
 import { dotted, EDITIONS } from "./words.js";
 
 const PICTURE_WIDTH = 1600;
@@ -44,9 +44,7 @@ export function closeViewer() {
 const present = () => (narrow.matches ? dialog.showModal() : dialog.show());
 
 function about({ quote, fact, heading, ocr }, { edition, newer_edition: newer }) {
-  const replaced = newer
-    ? `Replaced by ${titleOf(newer)} (${newer}).`
-    : "Check the current edition.";
+  const replaced = newer ? replacedBy(newer) : "Check the current edition.";
   const statement =
     fact && h("div.row.fact", h("p.grow", fact.sentence), rejectButton(fact, closeViewer));
   const quoted = { tabindex: 0, role: "group", "aria-label": "The quote" };
