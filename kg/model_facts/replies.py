@@ -36,7 +36,7 @@ def carry_over(
     kept = [row | {"document_id": document_id} for row in rows if row["passage"] in source.ordinals]
     if kept:
         connection.execute(replies.insert(), kept)
-    for digest in sorted({row["passage"] for row in kept}):
+    for digest in sorted({str(row["passage"]) for row in kept}):
         _derive(connection, source, document_id, digest)
 
 

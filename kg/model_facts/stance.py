@@ -22,19 +22,20 @@ _PROHIBITION = re.compile(
     r"|not (?:\w+ )?(?:recommended|advised|indicated))\b"
 )
 _WARNING_LIFTED = re.compile(rf"(?:{NEGATION.pattern})(?: [\w-]+){{0,4}} {_WARNING.pattern}")
+_CONTRAINDICATION = re.compile(r"contra-?indicat\w+")
+_PART_BREAK = re.compile(r" \| |\b(?:but |whereas |and (?=avoid|do not|stop))")
 
 
 def bears_out(
     name: str, relation: Relation, statement: str, headings: Sequence[str], ends: Sequence[str]
 ) -> bool:
-    """`ends` are the fact's words that stand in the statement."""
+    """`ends` are its subject's and object's words, or empty if they stand elsewhere."""
     whole = "\n".join([*headings, statement]).lower()
     main = _ASIDE.sub(" ", whole)
     if DOUBT.search(statement.lower()):
         return False
     if ADVISED_AGAINST.search(relation.sentence):
-        warned = _WARNING.search(main) or _PROHIBITION.search(main) or ADVISED_AGAINST.search(main)
-        return bool(warned) and not _WARNING_LIFTED.search(main) and _in(main, ends[:1])
+        return _warns(main, ends)
     if name in relation.inverse:  # "Do not combine X with Y" states an interaction
         return not NEGATION.search(_PROHIBITION.sub(" ", main))
     if NEGATION.search(main):
@@ -47,6 +48,19 @@ def bears_out(
     # "Offer X if Y is not tolerated" recommends no Y.
     remedy = ends[:1] if relation.subject[0] in REMEDIES else ends[1:]
     return _in(main, remedy) and not (_WARNING.search(main) or _PROHIBITION.search(whole))
+
+
+def _warns(main: str, ends: Sequence[str]) -> bool:
+    """A warning in another clause or cell than the fact's ends is about something else."""
+    own = []
+    for line in main.split("\n"):
+        parts = _PART_BREAK.split(line)
+        own += [part for part in parts if any(locate(words, part) for words in ends)] or parts
+    said = "\n".join(own)
+    if not ends[1]:  # a drug is not contraindicated in the disease that the guideline is on
+        said = _CONTRAINDICATION.sub(" ", said)
+    warned = any(words.search(said) for words in (_WARNING, _PROHIBITION, ADVISED_AGAINST))
+    return warned and not _WARNING_LIFTED.search(main) and _in(main, ends[:1])
 
 
 def _in(main: str, ends: Sequence[str]) -> bool:

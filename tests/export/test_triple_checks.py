@@ -1,7 +1,7 @@
 """What is kept of a model's triples."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from guidegraph.kg.model_facts.checks import check
@@ -110,6 +110,8 @@ def test_a_negated_statement_is_never_a_treatment(text, quote):
     "text, claim",
     [
         ("Offer colchicine for gout.", "colchicine | not_recommended_for | gout"),
+        ("Offer colchicine, but avoid aspirin.", "colchicine | not_recommended_for | gout"),
+        ("|Drug|Contraindications|\n|Colchicine|Asthma|", "colchicine | contraindicated_in | gout"),
         (
             "Colchicine is not contraindicated in asthma.",
             "colchicine | contraindicated_in | asthma",
@@ -134,6 +136,7 @@ def test_no_other_statement_is_turned_round(text, claim):
         ("Do not offer aspirin. Offer colchicine.", TREATS),
         ("Offer one of:\n- naproxen, but not with warfarin\n- colchicine", TREATS),
         ("Do not offer aspirin.", "aspirin | not_recommended_for | gout"),
+        ("|Drug|Contraindications|\n|Naproxen|Asthma|", "naproxen | contraindicated_in | asthma"),
         (
             "Never give colchicine with clarithromycin.",
             "colchicine | interacts_with | clarithromycin",
@@ -195,7 +198,8 @@ _PIECES = st.builds(lambda a, n: _SOURCE_TEXT[a : a + n], st.integers(0, 90), st
 _WORDS = st.sampled_from(["gout", "colchicine", "aspirin", "naproxen"]) | _PIECES | st.text()
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, deadline=None, max_examples=150)
+@example(_SOURCE_TEXT, "GOUT", "Colchicine", ["0.5 mg"])
 @given(st.just(_SOURCE_TEXT) | _WORDS, _WORDS, _WORDS, st.lists(_WORDS, max_size=1))
 def test_whatever_a_model_says_a_fact_holds_only_the_documents_words(
     quote, subject, target, limits

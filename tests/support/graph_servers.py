@@ -114,6 +114,8 @@ class _Session(socketserver.StreamRequestHandler):
                 self._send(_FAILURE, code=f"Neo.ClientError.Security.{code}", message=code)
             elif tag == _HELLO:
                 self._send(_SUCCESS, server="Neo4j/5.0.0", connection_id="bolt-1")
+            elif tag == _RUN:
+                self._send(_SUCCESS, fields=[])
             else:
                 self._send(_SUCCESS)
 
@@ -141,7 +143,7 @@ class _Session(socketserver.StreamRequestHandler):
     def _send(self, tag, **texts):
         body = bytes([0xB0, tag] if tag == _IGNORED else [0xB1, tag, 0xA0 + len(texts)])
         for text in (part for pair in texts.items() for part in pair):
-            body += bytes([0xD0, len(text)]) + text.encode()
+            body += b"\x90" if text == [] else bytes([0xD0, len(text)]) + text.encode()
         self.wfile.write(struct.pack(">H", len(body)) + body + b"\0\0")
 
 
