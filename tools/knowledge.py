@@ -138,7 +138,8 @@ def knowledge_probes(scope: Scope) -> list[BaseTool]:
         no diagnosis: diseases that the library does not describe cannot appear."""
         snapshot = library.snapshot()
         ranked = snapshot.knowledge.rank_diseases(findings, limit, scope.document_ids(snapshot))
-        lines, facts = [], []
+        lines = []
+        facts: list[GraphFact] = []
         for number, diagnosis in enumerate(ranked, 1):
             line = f"{number}. {quoted(diagnosis.disease)} (score {diagnosis.score})"
             for label, side in (("For", diagnosis.supporting), ("Against", diagnosis.opposing)):

@@ -13,8 +13,11 @@ _SLOT = re.compile(r"\{(subject|object)(?:=(.+))?\}")
 _WORD = re.compile(r"\w+")
 _SPACE = r"[ ,:()“”]+"
 _GAP = rf"(?:[^ ,:;()]+{_SPACE}){{0,6}}?"
-# Where a command can start: after a recommendation's number, a comma or "and".
-_CLAUSE_START = r"(?:^|(?<=[,:;•] )|(?<=\d )|(?<=\bthen )|(?<=\bshould ))(?:(?:urgently|also) )?"
+# Where a command can start: after a recommendation's number, a comma or "clinicians should".
+_CLAUSE_START = (
+    r"(?:^|(?<=[,:;•] )|(?<=\d )|(?<=\bthen )|(?<=(?:ans|ers|ist|ors|sts) should ))"
+    r"(?:(?:urgently|also) )?"
+)
 _COMMON = frozenset({"is", "are", "be", "of", "in", "to", "for", "with", "the", "a", "an", "as"})
 _TRIGGER_LETTERS = 5
 

@@ -73,14 +73,14 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
         for mention in recognizer.read(short).mentions[:1]:
             if mention.key in wordings:
                 wordings[mention.key].setdefault(uncapitalized(recognizer.long_forms[short]), 1)
-    defined = [
-        {alias: key for alias, key in aliases.items() if key in wordings and alias != key}
-        for aliases in (recognizer.names, recognizer.abbreviations)
-    ]
+    aliases, abbreviations = (
+        {alias: key for alias, key in defined.items() if key in wordings and alias != key}
+        for defined in (recognizer.names, recognizer.abbreviations)
+    )
     entities = [
         Named(key, *recognizer.concept(key), dict(wordings[key])) for key in sorted(wordings)
     ]
-    return Extraction(entities, *defined, mentions, facts, settings.models_dir)
+    return Extraction(entities, aliases, abbreviations, mentions, facts, settings.models_dir)
 
 
 def _facts(setting: Setting, passage: Passage, title: str) -> list[StatedFact]:

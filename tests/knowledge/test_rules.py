@@ -118,6 +118,8 @@ def test_each_kind_of_statement_is_read(text, expected):
         "Offer naproxen to people who take aspirin.",
         "Offer naproxen in preference to a salicylate such as aspirin.",
         "Offer naproxen, but not aspirin.",
+        "Do not:\n- offer aspirin",
+        "The history should consider the following:\n- aspirin",
         "Consider stopping aspirin.",
         "Consider aspirin allergy.",
         "Consider aspirin withdrawal.",
@@ -163,6 +165,11 @@ def test_these_state_nothing(text):
         ("Naproxen is contraindicated in renal impairment (eGFR below 30).", "eGFR below 30"),
         ("For adults with tophi, offer allopurinol.", "for adults with tophi"),
         ("Offer allopurinol or febuxostat if flares recur.", "if flares recur"),
+        (
+            "For adults with tophi:\n- if flares recur:\n  - offer febuxostat",
+            "tophi; if flares recur",
+        ),
+        ("## Safety\n| Drug | Contraindications |\n| Naproxen | Relative; Asthma |", "relative"),
         ("Consider colchicine.", "consider"),
         ("Colchicine is a second-line option.", "second-line"),
         ("## Treatment in children\nOffer naproxen.", "children"),
@@ -194,6 +201,11 @@ def test_each_cell_belongs_to_its_own_row_and_column():
         "colchicine adverse_effect diarrhea",
         "colchicine dose dose: 0.5 mg twice daily",
     }
+
+
+def test_a_cell_that_names_one_of_its_rows_drugs_is_about_that_one():
+    table = "| Agents | Contraindications |\n| Naproxen; Celecoxib | Asthma (for naproxen) |"
+    assert {t for t in triples(table) if "asthma" in t} == {"naproxen contraindicated_in asthma"}
 
 
 def test_a_table_may_have_its_drugs_across_the_top():

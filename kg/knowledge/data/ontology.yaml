@@ -481,7 +481,7 @@ relations:
 
   monitoring:
     description: What is checked before or during the treatment
-    subject: [drug, treatment]
+    subject: [drug]
     object: [examination, substance]
     warning: true
     sentence: "With {subject}, monitor {object}"

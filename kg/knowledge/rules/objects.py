@@ -35,12 +35,14 @@ _LIST_MARKS = re.compile(r"(?:,? (?:and|or))+$|^(?:[a-z]|[ivx]+|\d{1,2})[.)] ")
 _EMPTY_CLAUSE = re.compile(
     r"an? (?:(?:very|un|relatively|common|rare|major|serious|important|frequent|medical|chronic"
     r"|complex|known|potential),? ?)*(?:disease|disorder|condition|complication|illness|infection)"
-    r"(?: (?:in|among|worldwide)\b|$)|(?:required|necessary|needed|appropriate|indicated"
+    r"(?: (?:in|among|worldwide)\b|$)"
+    r"|(?:these|this|such|required|necessary|needed|appropriate|indicated"
     r"|possible)\b"
 )
 _COMBINATION = re.compile(r"\bcombination of [^,;:]+")
 _REGIMEN = re.compile(r"\b(?:monotherapy|(?:high|low|large) doses|(?:\S+ )?course)\b")
 _PROVISO = re.compile(r"\b(?:unless|except|only if)\b")
+_NEXT_CLAUSE = re.compile(r"; (?![^(]*\))")
 _LONGEST_CLAUSE = 40
 _SHORTEST_CLAUSE = 5
 
@@ -144,7 +146,8 @@ def _qualified(
     found = []
     last = max((item.stop for item in items), default=0)
     for item in items:
-        conditions = [condition(text.text[item.end : span[1] if item.stop == last else item.stop])]
+        tail = text.text[item.end : span[1] if item.stop == last else item.stop]
+        conditions = [condition(_NEXT_CLAUSE.split(tail)[0])]
         if item.head and item.head.type in REMEDIES:
             conditions += _regimen(text, span, item)
         found.append(Target(setting.term(text, item, types), conditions))

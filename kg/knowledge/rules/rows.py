@@ -33,6 +33,7 @@ _BETWEEN_PIECES = re.compile(
 _SCHEDULE = re.compile(r"frequen|duration(?! of action)|interval|route|times|max", re.IGNORECASE)
 _STUDY = re.compile(r"stud(?:y|ies)|trial|author|reference", re.IGNORECASE)
 _EXPERIMENT = re.compile(r"\b(?:ratio|AUC|Cmax|placebo)\b|\bn ?=", re.IGNORECASE)
+_STRENGTH = re.compile(r"(absolute|relative|rare|uncommon|common)(?:: ?|$)")
 _LONGEST_STUB = 80
 
 
@@ -179,8 +180,14 @@ def _read_cell(
 ) -> None:
     text, relation = setting.text, setting.ontology.relations[name]
     whole = relation.form in ("clause", "figure", "grade")
+    strength = ""
     for piece in ([cell[1:]] if whole else pieces(setting, cell)) if subjects else ():
+        if marked := _STRENGTH.match(text.lowered, *piece):
+            strength, piece = marked[1], (marked.end(), piece[1])
         found = objects(setting, relation, text, piece, listed=True, label=label)
-        for subject, target in product(subjects, found):
-            conditions = [*limits, label_condition(label), *target.conditions]
+        # As in "children (for brimonidine)", in a row of several drugs.
+        named = {mention.key for mention in text.within(*piece)}
+        meant = [subject for subject in subjects if subject.key in named] or subjects
+        for subject, target in product(meant, found):
+            conditions = [*limits, strength, label_condition(label), *target.conditions]
             setting.state(subject, name, target.term, conditions, (0, len(text.text)))

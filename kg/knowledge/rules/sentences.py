@@ -31,7 +31,8 @@ _PURPOSE = re.compile(
     r" (?:(?!(?:with|and|or|who|without|no|risk|of)\b)[\w-]+ ){0,3}$"
 )
 _STANCE = re.compile(
-    r"\b(?:(?:first|second|third)[- ]line|off-label|adjunct(?:ive)?|short-term|long-term|routinely"
+    r"\b(?:(?<!of )(?<!after )(?:first|second|third)[- ]line|off-label"
+    r"|adjunct(?:ive)?|short-term|long-term|routinely"
     r"|rarely|progression|consider(?=(?:ed)?\b))"
 )
 # Inside a cue's "...", any of these starts another statement.
@@ -182,7 +183,9 @@ class _Reading:
         """What the sentence is about when its cue has no slot for it: named, or the topic."""
         text, relation = self.text, self.relation
         topic = self.setting.topic(types, relation)
-        purposes, patients, others = [], [], []
+        purposes: list[Term] = []
+        patients: list[Term] = []
+        others = []
         for mention in text.within(self.start, self.end, types):
             term = mention_term(self.setting.recognizer, text, mention)
             lead = _PURPOSE.search(text.lowered, max(self.start, mention.start - 70), mention.start)

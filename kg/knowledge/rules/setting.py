@@ -12,7 +12,7 @@ from guidegraph.kg.knowledge.rules.clauses import tidy, unsentenced
 from guidegraph.kg.knowledge.rules.phrases import Item
 from guidegraph.kg.knowledge.wording import REMEDIES
 
-_ABBREVIATION = re.compile(r"(?<![\w-])([A-Za-z]*[A-Z][A-Z0-9-]*?[A-Z0-9])s?(?![\w-])")
+_ABBREVIATION = re.compile(r"(?<![\w-])([A-Za-z]*[A-Z][A-Z0-9-]*?[A-Z0-9])s?(?![\w/-])")
 _LONGEST_EXPANDED = 10
 
 
@@ -29,6 +29,7 @@ class Setting:
     section: Sequence[str]  # the relations that its headings announce
     context: str  # its headings and caption, or else its title, in lower case
     about_a_drug: bool  # its document is, as a label or leaflet
+    quote_from: int | None = None  # the start of the lead-in that the text hangs from
     facts: list[StatedFact] = field(default_factory=list)
 
     def topic(self, types: Collection[str], relation: Relation) -> list[Term]:
@@ -73,7 +74,10 @@ class Setting:
             if c and relation not in (ALIAS, IS_A)
         }
         whole = tuple(kept[c] for c in kept if not any(c in other for other in kept if other != c))
-        self.facts.append(StatedFact(subject, relation, target, whole, self.ordinal, *span))
+        start = span[0] if self.quote_from is None else self.quote_from
+        self.facts.append(
+            StatedFact(subject, relation, target, whole, self.ordinal, start, span[1])
+        )
 
 
 def is_kin(key: str, other: str) -> bool:

@@ -25,7 +25,7 @@ from guidegraph.kg.knowledge.rules.labels import (
 from guidegraph.kg.knowledge.rules.objects import entities, objects
 from guidegraph.kg.knowledge.rules.sentences import read_sentence
 from guidegraph.kg.knowledge.rules.setting import Setting
-from guidegraph.kg.knowledge.wording import AILMENTS, DOUBT, NEGATION
+from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, AILMENTS, DOUBT, NEGATION
 from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.text import sentence_ranges
 
@@ -35,6 +35,9 @@ _LINE = re.compile(rf"^( *)({BULLET})?(.+)$", re.MULTILINE)
 _LONGEST_LABEL = 14
 # A lead-in that ends so goes on with circumstances or advice, not with the things that it names.
 _OPEN_ENDED = re.compile(r"\b(?:if|when|who|that|to|should|by|on|about|account|with|an?|of|in)\W*$")
+_LIMITING = re.compile(
+    r"\b(?:if|when|unless|who|(?:people|adults|patients|children) (?:with|aged))\b", re.I
+)
 _FOLLOWS = re.compile(r"\b(?:following|includ\w+|as follows|such as)\b|\bare:?$")
 
 
@@ -46,18 +49,40 @@ def read_prose(setting: Setting, passage: Passage, title: str) -> None:
         (len(match[1]) // 2 + bool(match[2]), match.start(3), match.end(3))
         for match in _LINE.finditer(text.text)
     ]
+    openers: list[tuple[int, Span]] = []  # the sentences that the current line hangs from
     for number, (depth, start, end) in enumerate(lines):
         after = (n for n in range(number + 1, len(lines)) if lines[n][0] <= depth)
         below = lines[number + 1 : next(after, None)]
         items = [(first, last) for deeper, first, last in below if deeper == depth + 1]
         sentences = [(start + a, start + b) for a, b in sentence_ranges(text.text[start:end])]
+        openers = [opener for opener in openers if opener[0] < depth]
+        here = _beneath(setting, [span for _, span in openers])
+        openers += [(depth, sentence) for sentence in sentences[-1:]]
+        if here is None:
+            continue
         for sentence in sentences[:-1] if items else sentences:
-            read_sentence(setting, sentence)
-            _read_labelled(setting, sentence)
-        if items and sentences and not read_sentence(setting, sentences[-1], items):
-            _read_lead_in(setting, heading, sentences[-1], below)
+            read_sentence(here, sentence)
+            _read_labelled(here, sentence)
+        if items and sentences and not read_sentence(here, sentences[-1], items):
+            _read_lead_in(here, heading, sentences[-1], below)
     if lines and lines[0][0] > 0:
         _read_items(setting, heading, heading, _with_examples(setting, lines), None)
+
+
+def _beneath(setting: Setting, openers: Sequence[Span]) -> Setting | None:
+    """An item holds only as far as the lines that it hangs from do; under "Do not:", not at all."""
+    text = setting.text
+    openers = [(start, end) for start, end in openers if text.text[end - 1] != "."]
+    if not openers:
+        return setting
+    if any(
+        ADVISED_AGAINST.search(text.lowered, max(a, b - 30), b) or DOUBT.search(text.lowered, a, b)
+        for a, b in openers
+    ):
+        return None
+    lines = (tidy(text.text[start:end].lstrip("0123456789. ")) for start, end in openers)
+    limits = [shortened(line) for line in lines if _LIMITING.search(line)]
+    return replace(setting, conditions=[*limits, *setting.conditions], quote_from=openers[0][0])
 
 
 def read_subheading(setting: Setting, passage: Passage) -> None:
