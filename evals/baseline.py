@@ -10,6 +10,7 @@ import numpy as np
 
 from guidegraph.evals.workspace import Workspace, digest, downloading, progress, require
 from guidegraph.kg.library import Library
+from guidegraph.kg.text import word_count
 
 _EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 _RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -45,7 +46,10 @@ class Baseline:
         kept = self._work.cached(["search", self._key, query], lambda: self.search(query))
         found = [Chunk(*chunk) for chunk in kept]
         words = " ".join(chunk.text for chunk in found[:_ANSWER_CHUNKS]).split()
-        return " ".join(words[:_ANSWER_WORDS]), found
+        text = " ".join(words[:_ANSWER_WORDS])
+        while word_count(text) > _ANSWER_WORDS:  # Chinese has no spaces to cut at
+            text = text[:-1]
+        return text, found
 
     def search(self, query: str) -> list[Chunk]:
         if not self._chunks:

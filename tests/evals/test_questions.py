@@ -5,9 +5,12 @@ import lxml.html
 import pytest
 
 from guidegraph import Agent, Library
+from guidegraph.evals.baseline import Baseline
 from guidegraph.evals.exam import ask
 from guidegraph.evals.results import BASELINE
+from guidegraph.evals.workspace import Workspace
 from guidegraph.kg.errors import UsageError
+from guidegraph.kg.text import word_count
 from support.evals import DOSE, QUESTIONS, evaluate, printed, value, write_rows
 from support.system import ROOT
 
@@ -95,3 +98,11 @@ def test_the_manuals_example_set_passes_on_the_sample_library(samples_folder, tm
     (file := tmp_path / "set.jsonl").write_text(manual.split("```json")[1].split("```")[0])
     (result,) = evaluate(file, "--library", samples_folder, "--no-baseline")
     assert [case.faults for case in result.cases] == [[], []]
+
+
+def test_the_baselines_chinese_answer_is_cut_to_the_length_that_it_is_marked_by(tmp_path):
+    (tmp_path / "note.txt").write_text("每天要多喝水，也要按时休息。" * 60, "utf-8")
+    with Library.open(tmp_path / "library") as library:
+        library.ingest(tmp_path / "note.txt")
+        text, _ = Baseline(library, Workspace(tmp_path / "work")).answer("要喝水吗？")
+    assert word_count(text) == 250
