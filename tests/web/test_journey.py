@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from guidegraph import Agent
+from guidegraph.graph.answer import Answer
 from support.browser import PHONE, Visitor
 from support.servers import Serve
 from support.system import SAMPLES
@@ -156,12 +157,11 @@ def test_choosing_sources_and_correcting_a_document(visit, samples):
 def test_every_kind_of_answer_says_what_it_is(visit, samples, color_scheme):
     with Agent(samples) as agent:
         urgent = agent.ask("My father has crushing chest pain right now. What do I do?")
-        unknown = agent.ask("Which bus goes to the railway station?")
+        unknown = Answer(question="Is it safe?", status="not_found", route="fast", text="No word.")
         partial = agent.ask(ACNE)
         partial.status, partial.background = "partial", "Acne is common."
         partial.text += "\n\n**From the model:** Acne is common."
         for answer in (urgent, unknown, partial):
-            agent.threads.delete(answer.thread)
             agent.threads.begin("t", answer.question)
             agent.threads.finish("t", answer, answer.question)
         agent.threads.begin("t", "And in pregnancy?")
@@ -176,9 +176,11 @@ def test_every_kind_of_answer_says_what_it_is(visit, samples, color_scheme):
     expect(interrupted.get_by_role("button", name="Ask again")).to_be_visible()
     assert user.barriers() == []
 
-    user.page.get_by_role("button", name="Delete: My father").click()
+    listed = user.page.locator("#thread-list li")
+    expect(listed).to_have_count(3)
+    listed.filter(has_text="4 questions").get_by_role("button", name="Delete").click()
     user.button("Delete").click()
-    expect(user.page.get_by_text("Your conversations will be listed here.")).to_be_visible()
+    expect(listed).to_have_count(2)
     expect(user.page.locator(".turn")).to_have_count(0)
 
 
