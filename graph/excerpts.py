@@ -61,6 +61,6 @@ def footnotes(passage: Passage) -> list[str]:
     for note in (note for note in passage.notes if not _GLOSSARY.match(note)):
         room -= word_count(note)
         if room < 0:
-            return [*shown, "see the page for more."]
+            return [*shown, "there is more to read on the page."]
         shown.append(note)
     return shown

@@ -11,8 +11,9 @@ from guidegraph.graph.state import Finding, Sentence, State, unreferenced
 from guidegraph.graph.triage import missing_context
 from guidegraph.graph.verify import Verified
 from guidegraph.graph.work import Work
+from guidegraph.kg.languages import language_of
 from guidegraph.kg.records import Evidence, Key
-from guidegraph.kg.text import is_latin, word_count
+from guidegraph.kg.text import word_count
 
 _NOT_FOUND = "The library does not answer this question. Its silence does not mean safe or unsafe."
 _NOT_FOUND_CHINESE = "资料库中没有这个问题的答案。没有提及并不代表安全或不安全。"
@@ -51,7 +52,8 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
         parts.append(question.declined)
     elif status == "not_found":
         missing = [question.text]
-        parts += [_NOT_FOUND if is_latin(question.text) else _NOT_FOUND_CHINESE, _closest(evidence)]
+        parts.append(_NOT_FOUND_CHINESE if language_of(question.text) == "zh" else _NOT_FOUND)
+        parts += [] if question.emergency else [_closest(evidence)]
     else:
         parts.append(body)
         if missing:
@@ -60,6 +62,9 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
         missing.append(f"Nothing was found on: {silent}")
         parts.append(f"**Nothing was found on:** {escape(silent)}. That does not mean it is safe.")
     notes = _cautions(question.text, claims)
+    if sources := [*work.scope.documents, *work.scope.publishers]:
+        chosen = ", ".join(sources) if len(sources) <= 3 else f"{len(sources)} chosen sources"
+        notes.append(f"Only this part of the library was searched: {escape(chosen)}.")
     parts += [f"*{note}*" for note in notes]
     if state.background:
         label = "**From the model's own knowledge, not from your library and not checked:**"

@@ -50,7 +50,7 @@ class Snapshot:
             return self._knowledge
 
     def has_word(self, word: str) -> bool:
-        return len(self.index.lexical.rows_with(stem(word))) > 0
+        return self.index.lexical.has([stem(word)])
 
     def passages(self, keys: Iterable[Key]) -> dict[Key, Passage]:
         with self.store.reading() as connection:

@@ -4,8 +4,9 @@ Scores are added rather than ranks: on guidelines the reranker alone orders pass
 than the first stage does, and their sum beats both.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -14,21 +15,29 @@ from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.index import PassageIndex, searchable_text
 from guidegraph.kg.search.options import SearchOptions
-from guidegraph.kg.search.query import Query, parse_query
+from guidegraph.kg.search.query import Concept, Query, parse_query
 from guidegraph.kg.search.vectors import VectorSearch
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.store.catalog import Entry
-from guidegraph.kg.text import sentence_ranges, terms
+from guidegraph.kg.text import sentence_ranges, terms, word_count
 
 _CANDIDATES = 80
 _WALK_SEEDS, _WALK_CANDIDATES = 3, 20
 _RERANKED = 14
 
 # What each signal adds to a score, at its strongest.
-_BM25, _COVERAGE, _COSINE, _WALK = 1.5, 5.5, 9.0, 0.6
-_RERANKER = 0.3  # per logit
+_BM25, _COVERAGE, _COSINE, _WALK = 1.5, 5.5, 9.0, 0.7
+_CHATTY = 0.9  # how far meaning takes over from words, in a query of nothing but everyday ones
+_RERANKER = 0.25  # per logit
 _NAMED_SOURCE, _PREFERRED_SOURCE, _OLDER_EDITION = 2.5, 2.0, -1.2
 _FIGURE = 0.8  # a figure's words are no sentences, so both encoders undervalue them
+_FRAGMENT, _FRAGMENT_WORDS = -1.5, 7
+_ABOUT_THE_GUIDELINE = -0.8
+_NOT_ADVICE = re.compile(
+    r"\b(?:rationale|why th\w+ committee|research|affect practice|update information|methods?"
+    r"|acknowledg\w+|disclosures?|conflicts? of interest|foreword|preface)\b",
+    re.IGNORECASE,
+)
 
 
 def search(
@@ -49,7 +58,7 @@ def search(
     passages = snapshot.passages(shortlist[: max(limit, _RERANKED)])
     keys = [key for key in shortlist if key in passages]
     for key in keys:
-        scores[key] += _FIGURE * (passages[key].kind == "figure_text")
+        scores[key] += _prior(passages[key])
     logits = _rerank(snapshot, query, keys[:_RERANKED], passages) if options.rerank else {}
     unread = min(logits.values(), default=0)
     hits = [
@@ -76,7 +85,8 @@ def _first_stage(
     index, settings, entries = snapshot.index, snapshot.settings, snapshot.catalog.by_id
     allowed = index.mask(document_ids)
     bm25 = index.lexical.scores(query.term_weights)
-    by_words = _BM25 * bm25 / max(bm25.max(), 1e-6) + _COVERAGE * _coverage(index, query)
+    by_words = _BM25 * bm25 / max(bm25.max(), 1e-6) + _COVERAGE * coverage(index, query.concepts)
+    by_words *= 1 - _CHATTY * query.chattiness
     keys = dict(index.best(by_words, allowed & (bm25 > 0), _CANDIDATES))
     if named := query.sources.intersection(document_ids):
         keys |= index.best(by_words, index.mask(named) & (bm25 > 0), _CANDIDATES // 2)
@@ -86,9 +96,11 @@ def _first_stage(
         vector = embedder.embed(list(dict.fromkeys([query.text, query.widened]))).mean(axis=0)
         keys |= vectors.nearest(index, vector, document_ids, _CANDIDATES, warnings)
 
+    cosine = _COSINE * (1 + _CHATTY * query.chattiness)
+
     def score(key: Key) -> float:
         words = float(by_words[index.row(key)])
-        meaning = words if vector is None else _COSINE * float(index.vector(key) @ vector)
+        meaning = words if vector is None else cosine * float(index.vector(key) @ vector)
         return words + meaning + _standing(snapshot, entries[key[0]], query, options)
 
     scores = {key: score(key) for key in keys}
@@ -101,18 +113,18 @@ def _first_stage(
     return scores
 
 
-def _coverage(index: PassageIndex, query: Query) -> Floats:
+def coverage(index: PassageIndex, concepts: Sequence[Concept]) -> Floats:
     """`Query.coverage`, for every passage at once."""
     covered = np.zeros(len(index), np.float32)
-    for concept in query.concepts:
+    for concept in concepts:
         best = np.zeros(len(index), np.float32)
-        for wording in concept.wordings:
+        for wording, worth in concept.forms():
             share = np.zeros(len(index), np.float32)
             for term in wording:
                 share[index.lexical.rows_with(term)] += 1 / len(wording)
-            np.maximum(best, share, out=best)
+            np.maximum(best, worth * share**2, out=best)
         covered += concept.weight * best
-    return covered / max(sum(concept.weight for concept in query.concepts), 1e-6)
+    return covered / max(sum(concept.weight for concept in concepts), 1e-6)
 
 
 def _standing(snapshot: Snapshot, entry: Entry, query: Query, options: SearchOptions) -> float:
@@ -121,6 +133,17 @@ def _standing(snapshot: Snapshot, entry: Entry, query: Query, options: SearchOpt
         + _PREFERRED_SOURCE * options.prefers(entry.name, entry.publisher)
         + _OLDER_EDITION * (snapshot.catalog.edition(entry) != "current")
     )
+
+
+def _prior(passage: Passage) -> float:
+    """How likely it is to answer anything, whatever is asked."""
+    if word_count(passage.text) <= _FRAGMENT_WORDS and not passage.cells:
+        return _FRAGMENT
+    if passage.kind == "figure_text":
+        return _FIGURE
+    if passage.text.endswith("?"):
+        return _FRAGMENT
+    return _ABOUT_THE_GUIDELINE * bool(_NOT_ADVICE.search(passage.context))
 
 
 def _rerank(

@@ -8,6 +8,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from guidegraph.kg.text import terms
 
 _POSTING = np.dtype([("term", "<u8"), ("ordinal", "<u4"), ("count", "<u2")])
 _K1, _B = 1.2, 0.6
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 @lru_cache(maxsize=200_000)
@@ -49,7 +51,7 @@ class LexicalIndex:
 
     def _range(self, term: str) -> slice:
         value = np.uint64(_hash(term))
-        return slice(self._terms.searchsorted(value), self._terms.searchsorted(value, "right"))
+        return slice(*(int(self._terms.searchsorted(value, side)) for side in _SIDES))
 
     def rows_with(self, term: str) -> NDArray[np.int32]:
         return self._rows[self._range(term)]
@@ -57,6 +59,12 @@ class LexicalIndex:
     def idf(self, term: str) -> float:
         frequency = len(self.rows_with(term))
         return float(np.log1p((self._size - frequency + 0.5) / (frequency + 0.5)))
+
+    def has(self, wording: Sequence[str]) -> bool:
+        return all(len(self.rows_with(term)) for term in wording)
+
+    def rarity(self, wording: Sequence[str]) -> float:
+        return max(map(self.idf, wording), default=0)
 
     def scores(self, query: Mapping[str, float]) -> NDArray[np.float32]:
         """A score per row, for weighted terms."""

@@ -1,44 +1,60 @@
 """A query as the things that it asks about, each with the wordings that would match it."""
 
+import math
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.resources import files
 
+from guidegraph.kg.knowledge.records import Mention
 from guidegraph.kg.languages import language_of
 from guidegraph.kg.publishers import publishers_named
+from guidegraph.kg.search.lexical import LexicalIndex
+from guidegraph.kg.search.wording import WORD, Terms, everyday_rarity, is_framing, same_as, slips
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.text import is_latin, terms
 
-_WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
 _AGE = re.compile(r"\b(\d{1,2})[ -]?(year|yr|month|week)s?[ -]old\b", re.IGNORECASE)
-_FRAMING_WEIGHT = 0.15
-_FIGURE_WEIGHT = 0.5  # a patient's own figure seldom stands in the rule that covers it
-_ALTERNATIVE_WEIGHT = 0.7
-_CLEARER_BY = 1.0  # in inverse document frequency: the library says it nearly thrice as often
+_DOSAGE_FORMS = frozenset(terms("eye drops tablets capsules cream gel ointment lotion injection"))
 _LONGEST_PHRASE = 3
+_MOST_KIN = 25
 _BRIEF = 170  # characters from each end
+
+# How much a word counts, beside one that the library's subjects turn on.
+_FRAMING, _EVERYDAY, _FIGURE = 0.15, 0.4, 0.5
+# How far another wording, and a drug's class or a class's drug, stand in for the query's own.
+_ALTERNATIVE, _KIN = 0.7, 0.7
+# In inverse document frequency, where 1 is "nearly three times as often".
+_CLEARER_BY, _TECHNICAL_BY = 1.0, 0.7
 
 
 @dataclass
 class Concept:
     words: str  # as the query has them
-    wordings: list[tuple[str, ...]]  # their terms, then those of whatever means the same
-    weight: float = 1.0  # from how rare it is in the library
+    wordings: list[Terms]  # their terms, then those of whatever means the same
     entity: str = ""
     type: str = ""
+    kin: list[Terms] = field(default_factory=list)
+    weight: float = 1.0  # from how rare it is in the library
     is_framing: bool = False
+    is_everyday: bool = False
     is_known: bool = True  # whether any passage has one of its wordings
 
+    def forms(self) -> Iterator[tuple[Terms, float]]:
+        """Each way to mention it, with the share of a full mention that it earns."""
+        yield from ((wording, 1.0) for wording in self.wordings)
+        yield from ((wording, _KIN) for wording in self.kin)
+
     def share_in(self, present: Set[str]) -> float:
-        return max(sum(term in present for term in form) / len(form) for form in self.wordings)
+        return max(
+            worth * (sum(term in present for term in form) / len(form)) ** 2
+            for form, worth in self.forms()
+        )
 
 
 @dataclass
 class Query:
     text: str
-    widened: str  # with a guideline's wording after each lay word, brand or typo
+    widened: str  # with a guideline's wording for each lay word, brand or typo
     concepts: list[Concept] = field(default_factory=list)
     term_weights: dict[str, float] = field(default_factory=dict)
     publishers: list[str] = field(default_factory=list)
@@ -55,6 +71,12 @@ class Query:
     def entities(self) -> list[str]:
         return [concept.entity for concept in self.concepts if concept.entity]
 
+    @property
+    def chattiness(self) -> float:
+        """The share of its words that are not a guideline's kind of word."""
+        loose = sum(c.is_framing or c.is_everyday or not c.is_known for c in self.concepts)
+        return loose / len(self.concepts) if self.concepts and self.is_english else 0
+
     def coverage(self, present: Set[str]) -> float:
         """The share of what is asked about that a text with these terms mentions."""
         total = sum(concept.weight for concept in self.concepts)
@@ -62,80 +84,77 @@ class Query:
 
 
 def parse_query(snapshot: Snapshot, text: str, *, widen: bool = True) -> Query:
+    lexical = snapshot.index.lexical
     query = Query(text, text, publishers=publishers_named(text))
     query.is_english = is_latin(text) and language_of(text) == "en"
     if query.publishers:
         entries = snapshot.catalog.by_id.values()
         query.sources = {entry.id for entry in entries if entry.publisher in query.publishers}
-    lexical, (framing, _) = snapshot.index.lexical, _question_words()
     if query.is_english:
+        mentions = snapshot.knowledge.mentions_in(text)
         pairs = snapshot.knowledge.widen(text) if widen else []
         added = [(words, wording) for words, wording in pairs if not publishers_named(words)]
-        query.concepts = list(_concepts(snapshot, text, added, widen))
-
-        def rarity(words: str) -> float:
-            return max(map(lexical.idf, terms(words)), default=0)
-
-        clearer = [pair for pair in added if rarity(pair[0]) > rarity(pair[1]) + _CLEARER_BY]
-        query.widened = _with_wordings(text, clearer)
+        concepts = list(_concepts(snapshot, text, mentions, added, widen))
+        query.widened = _reworded(lexical, text, added, mentions)
     else:
-        query.concepts = [Concept(term, [(term,)]) for term in dict.fromkeys(terms(text))]
-    query.concepts = [c for c in query.concepts if not publishers_named(c.words)]
+        # Most pairs of Chinese characters are no word, so one that no passage has means nothing.
+        found = (t for t in dict.fromkeys(terms(text)) if len(t) != 2 or lexical.has((t,)))
+        concepts = [Concept(term, [(term,)]) for term in found]
+    query.concepts = [concept for concept in concepts if not publishers_named(concept.words)]
     for concept in query.concepts:
-        own = concept.wordings[0]
-        known = [w for w in concept.wordings if all(len(lexical.rows_with(term)) for term in w)]
-        concept.is_known = bool(known)
-        factor = 1.0
-        if not concept.entity and len(concept.wordings) == 1:
-            concept.is_framing = own[0] in framing
-            factor = _FRAMING_WEIGHT if concept.is_framing else factor
-            factor = _FIGURE_WEIGHT if own[0][0].isdigit() else factor
-        rarities = (max(map(lexical.idf, wording)) for wording in known or [own])
-        concept.weight = factor * min(rarities)
-        for wording in concept.wordings:
-            share = 1 if wording == own or own not in known else _ALTERNATIVE_WEIGHT
-            share /= len(wording) ** 0.5 if wording != own else 1
-            for term in wording:
-                query.term_weights[term] = max(query.term_weights.get(term, 0), factor * share)
+        _weigh(query, concept, lexical)
     return query
 
 
-@cache
-def _question_words() -> tuple[frozenset[str], dict[tuple[str, ...], list[tuple[str, ...]]]]:
-    lines = (files("guidegraph.kg") / "data/question_words.txt").read_text("utf-8").splitlines()
-    framing = frozenset(term for line in lines if line.startswith("@") for term in terms(line))
-    pairs = (line.split(" = ") for line in lines if " = " in line and not line.startswith("#"))
-    same = {
-        _phrase_key(form): [tuple(terms(wording)) for wording in wordings.split(", ")]
-        for forms, wordings in pairs
-        for form in forms.split(" | ")
-    }
-    return framing, same
-
-
-def _phrase_key(phrase: str) -> tuple[str, ...]:
-    return tuple((terms(word) or [word])[0] for word in _WORD.findall(phrase.lower()))
+def _weigh(query: Query, concept: Concept, lexical: LexicalIndex) -> None:
+    own = concept.wordings[0]
+    is_plain = query.is_english and not concept.type and len(concept.wordings) == 1
+    ordinary = everyday_rarity(concept.words) if is_plain else math.inf
+    if is_plain and ordinary == math.inf and not lexical.has(own):
+        # A slip in an ordinary word. Names of drugs and diseases are the graph's to correct.
+        meant = min(sorted(slips(concept.words)), key=everyday_rarity, default="")
+        if (ordinary := everyday_rarity(meant)) < math.inf:
+            concept.wordings = [own := tuple(terms(meant)) or own]
+    known = [wording for wording in concept.wordings if lexical.has(wording)]
+    rarity = min(map(lexical.rarity, known or [own]))
+    factor = 1.0
+    if not concept.type and len(concept.wordings) == 1:
+        if is_framing(own[0]):
+            concept.is_framing, factor = True, _FRAMING
+        elif own[0][0].isdigit():
+            factor = _FIGURE  # a patient's own figure seldom stands in the rule that covers it
+        elif ordinary < math.inf and (not known or ordinary < rarity + _TECHNICAL_BY):
+            concept.is_everyday = True  # no commoner in guidelines than anywhere else
+            factor = _EVERYDAY if known else _FRAMING
+    concept.is_known, concept.weight = bool(known), factor * rarity
+    for wording, worth in concept.forms():
+        # BM25 would favour the rarest wording, and that is seldom the one in the right passage.
+        share = worth * min(rarity / lexical.rarity(wording), 1) / len(wording) ** 0.5
+        share *= 1 if wording == own or own not in known else _ALTERNATIVE
+        for term in wording:
+            query.term_weights[term] = max(query.term_weights.get(term, 0), factor * share)
 
 
 def _concepts(
-    snapshot: Snapshot, text: str, added: list[tuple[str, str]], widen: bool
+    snapshot: Snapshot,
+    text: str,
+    mentions: Iterable[Mention],
+    added: list[tuple[str, str]],
+    widen: bool,
 ) -> Iterator[Concept]:
-    knowledge, (_, same) = snapshot.knowledge, _question_words()
     spans: dict[int, tuple[int, Concept]] = {}
     for age in _AGE.finditer(text):
         young = age[2].lower() in ("month", "week") or int(age[1]) < 18
-        group = [*same["child",], *same["babi",]] if young else [("adult",), ("age",)]
-        spans[age.start()] = age.end(), Concept(age[0], [(age[1],), *group], type="population")
-    for mention in knowledge.mentions_in(text):
-        names = [mention.text, *([mention.entity, *knowledge.aliases(mention.entity)[:6]] * widen)]
-        concept = Concept(mention.text, _termed(names), 1, mention.entity, mention.type)
-        spans.setdefault(mention.start, (mention.end, concept))
+        group = [*same_as("child"), *same_as("baby")] if young else [("adult",), ("age",)]
+        spans[age.start()] = age.end(), Concept(age[0], group, type="population")
+    for mention in mentions:
+        spans.setdefault(mention.start, (mention.end, _entity(snapshot, mention, widen)))
     for words, wording in added:
         start = text.find(words)
         _, concept = spans.setdefault(start, (start + len(words), Concept(words, _termed([words]))))
         concept.wordings += _termed([wording])
 
-    tokens, seen, position = list(_WORD.finditer(text)), set(), 0
+    tokens, seen, position = list(WORD.finditer(text)), set(), 0
     for number, token in enumerate(tokens):
         if token.start() < position:
             continue
@@ -143,26 +162,45 @@ def _concepts(
             position, concept = spans[token.start()]
         else:
             ends = [later.end() for later in tokens[number : number + _LONGEST_PHRASE]]
-            fitting = (end for end in ends[::-1] if _phrase_key(text[token.start() : end]) in same)
-            position = next(fitting, token.end())
+            position = next((e for e in ends[::-1] if same_as(text[token.start() : e])), ends[0])
             words = text[token.start() : position]
             concept = Concept(words, _termed([words]))
-        alternatives = same.get(_phrase_key(concept.words), []) if widen else []
+        alternatives = same_as(concept.words) if widen else []
         concept.wordings = list(dict.fromkeys([*concept.wordings, *alternatives]))
         if concept.wordings and concept.wordings[0] not in seen:
             seen.add(concept.wordings[0])
             yield concept
 
 
-def _termed(wordings: list[str]) -> list[tuple[str, ...]]:
-    return [found for wording in wordings if (found := tuple(terms(wording)))]
+def _entity(snapshot: Snapshot, mention: Mention, widen: bool) -> Concept:
+    knowledge, name = snapshot.knowledge, mention.entity
+    concept = Concept(mention.text, _termed([mention.text]), name, mention.type)
+    if widen:
+        concept.wordings += _termed([name, *knowledge.aliases(name)[:6]])
+    if widen and mention.type == "drug" and concept.wordings:
+        bare = tuple(term for term in concept.wordings[0] if term not in _DOSAGE_FORMS)
+        concept.wordings += [bare] if bare and knowledge.link(" ".join(bare)) else []
+        members = knowledge.members_of(name)
+        classes = [] if members else knowledge.classes_of(name)
+        names = (alias for kind in classes for alias in (kind, *knowledge.aliases(kind)[:3]))
+        concept.kin = _termed([*names, *(members if len(members) <= _MOST_KIN else [])])
+    return concept
 
 
-def _with_wordings(text: str, added: list[tuple[str, str]]) -> str:
-    first: dict[str, str] = {}
+def _termed(wordings: Iterable[str]) -> list[Terms]:
+    return list(dict.fromkeys(found for wording in wordings if (found := tuple(terms(wording)))))
+
+
+def _reworded(
+    lexical: LexicalIndex, text: str, added: list[tuple[str, str]], mentions: Iterable[Mention]
+) -> str:
+    """Only where the library much prefers the other wording. A brand or a typo gives way to it."""
+    exact = {m.text for m in mentions if m.via == "typo" or (m.via, m.type) == ("alias", "drug")}
+    better: dict[str, str] = {}
     for words, wording in added:
-        first.setdefault(words, wording)
-    if not first:
+        if lexical.rarity(terms(words)) > lexical.rarity(terms(wording)) + _CLEARER_BY:
+            better.setdefault(words, wording if words in exact else f"{words} ({wording})")
+    if not better:
         return text
-    pattern = "|".join(map(re.escape, sorted(first, key=len, reverse=True)))
-    return re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", lambda m: f"{m[0]} ({first[m[0]]})", text)
+    pattern = "|".join(map(re.escape, sorted(better, key=len, reverse=True)))
+    return re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", lambda match: better[match[0]], text)

@@ -22,7 +22,7 @@ def excerpt(query: Query, judged: Judged, room: int) -> list[Range]:
     passage = judged.passage
     units = list(statements(passage))
     size = {unit: word_count(passage.text[slice(*unit)]) for unit in units}
-    if sum(size.values()) <= room * (1.15 if passage.kind == "paragraph" else _WHOLE_LIST):
+    if sum(size.values()) <= room * (_WHOLE_LIST if passage.kind == "list" else 1.15):
         return units
     worth = {unit: _worth(query, judged, unit) for unit in units}
     best = max(units, key=lambda unit: worth[unit])

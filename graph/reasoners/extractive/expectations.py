@@ -2,7 +2,7 @@
 asked about, and a figure if one was asked for. So a number is never borrowed from a neighbour."""
 
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 from guidegraph.graph.work import Work
 from guidegraph.kg.publishers import publishers_named
@@ -17,7 +17,8 @@ _FIGURES = [
     (re.compile(asks, re.IGNORECASE), re.compile(gives, re.IGNORECASE))
     for asks, gives in [
         (
-            r"\b(?:what|which)\b[^.?,]{0,50}\b(?:doses?|dosage|dosing|strengths?)\b|how many (?:mg|unit)",
+            r"\b(?:what(?:'s| is| are)?|which) (?:(?!\w+s to |must |should )[\w'/-]+ ){0,6}(?:doses?|dosage|dosing|strengths?)\b"
+            r"|how many (?:mg|unit)",
             r"\d\s?(?:[mµμn]?g|mcg|micrograms?|ml|iu|units?|m?j|%)(?![a-z])|(?:mg|dose)[^|:]*: \D{0,3}\d",
         ),
         (
@@ -35,6 +36,28 @@ _FIGURES = [
         ),
     ]
 ]
+# A figure in other units is no answer, and must not be taken for one.
+_UNITS = [
+    (re.compile(asks, re.IGNORECASE), re.compile(gives, re.IGNORECASE))
+    for asks, gives in [
+        (r"per.kilo|per.kg|/kg|weight.based|by weight", r"kg|kilo|weight"),
+        (r"per square met|/m[2²]|surface area", r"m\s?[2²]|surface area"),
+        (r"\bhow many units\b|\bin units\b", r"\bunits?\b|\bIU\b"),
+    ]
+]
+_DOSE = _FIGURES[0][1]
+_ROUTES = {
+    name: re.compile(rf"\b(?:{words})\b", re.IGNORECASE)
+    for name, words in {
+        "mouth": r"oral(?:ly)?|by mouth|tablets?|capsules?|PO",
+        "vein": r"intravenous(?:ly)?|(?-i:IV)|infusion|for injection",
+        "muscle": r"intramuscular(?:ly)?|(?-i:IM)|for injection",
+        "under the skin": r"subcutaneous(?:ly)?|for injection",
+        "in the eye": r"intravitreal(?:ly)?|intracameral",
+        "spine": r"intrathecal(?:ly)?|epidural",
+        "surface": r"topical(?:ly)?|cream|ointment|gel|drops",
+    }.items()
+}
 _CHILDREN = frozenset(terms("child children pediatric infant neonate newborn adolescent boy girl"))
 _PREGNANCY = frozenset(terms("pregnancy pregnant gestational fetal fetus teratogenic childbearing"))
 _ADULTS = frozenset(terms("adult"))
@@ -51,33 +74,70 @@ def has_figure(query: Query, text: str) -> bool:
     return bool(wanted and wanted.search(text))
 
 
-def mismatch(work: Work, query: Query, evidence: Evidence, present: Set[str]) -> str:
+def mismatch(
+    work: Work, query: Query, evidence: Evidence, setting: Set[str], statements: Sequence[str]
+) -> str:
+    """`setting` is the terms of its title and headings."""
+    printed = " ".join([evidence.heading, evidence.text, *evidence.notes])
+    present = {*setting, *terms(printed)}
     if query.publishers and (query.sources or _ASKS_SOURCE.search(query.text)):
-        cited = publishers_named(f"{evidence.title} {evidence.heading} {evidence.text}")
+        cited = publishers_named(f"{evidence.title} {printed}")
         if evidence.key[0] not in query.sources and not set(cited) & set(query.publishers):
             return "another source"
-    drugs = [concept for concept in query.concepts if concept.type == "drug"]
+    drugs = [c for c in query.concepts if c.type == "drug" and not _is_sought(query, c)]
     specific = [drug for drug in drugs if not work.snapshot.knowledge.members_of(drug.entity)]
-    if specific and not any(_names(work, query, drug, present) for drug in drugs):
+    if specific and not any(drug.share_in(present) > 0.5 for drug in drugs):
         return "another drug"
     asked = {term for concept in query.concepts for wording in concept.wordings for term in wording}
-    for group in (_CHILDREN, _PREGNANCY):
-        if asked & group and not present & group and wants_figure(query):
-            return "other patients"
     if asked & _ADULTS and not asked & _CHILDREN and present & _CHILDREN and not present & _ADULTS:
         return "other patients"
-    if wants_figure(query) and not has_figure(query, f"{evidence.heading}: {evidence.text}"):
+    if not wants_figure(query):
+        return ""
+    if any(asked & group and not present & group for group in (_CHILDREN, _PREGNANCY)):
+        return "other patients"
+    if not has_figure(query, f"{evidence.heading}: {evidence.text}"):
         return "no figure"
+    if any(asks.search(query.text) and not gives.search(printed) for asks, gives in _UNITS):
+        return "other units"
+    if wants_figure(query) is _DOSE:
+        wanted, given = (
+            {name for name, route in _ROUTES.items() if route.search(text)}
+            for text in (query.text, printed)
+        )
+        if wanted and given and not wanted & given:
+            return "another route"
+        if specific and not _gives_dose(work, specific, evidence, setting, statements):
+            return "another drug's dose"
     return ""
 
 
-def _names(work: Work, query: Query, drug: Concept, present: Set[str]) -> bool:
-    """What is said of a class holds for its members, but a dose does not."""
-    if drug.share_in(present) == 1:
-        return True
-    knowledge = work.snapshot.knowledge
-    kin = knowledge.members_of(drug.entity)
-    if wants_figure(query) is not _FIGURES[0][1]:
-        kin += knowledge.classes_of(drug.entity)
-    names = (alias for entity in kin for alias in (entity, *knowledge.aliases(entity)[:3]))
-    return any(present >= set(terms(name)) for name in names if terms(name))
+def _is_sought(query: Query, concept: Concept) -> bool:
+    """In "which antibiotic", no antibiotic has been named."""
+    return bool(re.search(rf"\bwhich (?:\w+ )?{re.escape(concept.words)}", query.text, re.I))
+
+
+def _gives_dose(
+    work: Work,
+    drugs: Sequence[Concept],
+    evidence: Evidence,
+    setting: Set[str],
+    statements: Sequence[str],
+) -> bool:
+    """A dose belongs to the drug named last, or else to that of the heading. A class's is no use."""
+
+    def is_named(present: Set[str]) -> bool:
+        return any(present >= set(wording) for drug in drugs for wording in drug.wordings)
+
+    knowledge, in_hand = work.snapshot.knowledge, is_named(setting)
+    for statement in statements:
+        if is_named(set(terms(statement))):
+            in_hand = True
+        elif evidence.kind != "table_row":
+            mentions = knowledge.mentions_in(statement, evidence.key[0])
+            others = [
+                m for m in mentions if m.type == "drug" and not knowledge.members_of(m.entity)
+            ]
+            in_hand = in_hand and not others
+        if in_hand and _DOSE.search(f"{evidence.heading}: {statement}"):
+            return True
+    return False

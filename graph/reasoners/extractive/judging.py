@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from guidegraph.graph.excerpts import depth, units
 from guidegraph.graph.reasoners.extractive.expectations import has_figure, mismatch
+from guidegraph.graph.reasoners.extractive.ranges import range_fit
 from guidegraph.graph.state import Quote, Range
 from guidegraph.graph.work import Work
 from guidegraph.kg.encoders.models import Reading, SpanReader
@@ -19,7 +20,8 @@ _RECOMMENDATION = re.compile(r"\d+\.\d+\.\d+ ")
 _UNREAD_MARGIN = -10.0
 
 # What each signal adds to the search's score.
-_FOCUS, _READER, _FIGURE, _NUMBERED, _MISMATCH = 4.5, 0.15, 0.8, 0.8, -2.0
+_FOCUS, _READER, _FIGURE, _NUMBERED, _MISMATCH = 4.5, 0.15, 0.8, 0.8, -6.0
+_IN_RANGE = 1.3
 
 
 @dataclass
@@ -83,12 +85,14 @@ def statements(passage: Passage) -> dict[Range, str]:
 def by_words(work: Work, query: Query, evidence: Evidence, passage: Passage) -> Judged:
     setting = set(terms(f"{evidence.title} {passage.context}"))
     present = setting.union(terms(" ".join([passage.text, *passage.notes])))
-    focus = max(query.coverage(setting.union(terms(s))) for s in set(statements(passage).values()))
-    fault = mismatch(work, query, evidence, present)
+    stated = list(dict.fromkeys(statements(passage).values()))
+    focus = max(query.coverage(setting.union(terms(statement))) for statement in stated)
+    fault = mismatch(work, query, evidence, setting, stated)
     score = (
         evidence.score
         + _FOCUS * focus
         + _FIGURE * has_figure(query, passage.text)
+        + _IN_RANGE * range_fit(query, passage.text)
         + _NUMBERED * bool(_RECOMMENDATION.match(passage.text))
         + _MISMATCH * bool(fault)
     )

@@ -93,7 +93,10 @@ class ExtractiveReasoner:
         onward = onward_queries(self._work, query, finding) if is_whole else []
         if onward and (not enough or is_nested(query.text)):
             return Assessment(enough, [], onward)
-        found = sub_answers(self._work, query, direct) if may_answer(query, direct[0]) else []
+        found = []
+        if may_answer(query, direct[0]):
+            whole = self._parse(self._work.question.text)
+            found = sub_answers(self._work, query, direct, whole)
         return Assessment(enough, found, [])
 
     def recall(self, questions: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """Whether the best passage is an answer, and which others should stand beside it."""
 
+import math
 from collections.abc import Sequence
 
 from guidegraph.graph.reasoners.extractive.judging import Judged
@@ -7,30 +8,64 @@ from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.search.query import Query
 from guidegraph.kg.text import terms
 
+_ENOUGH, _WORTH_FOLLOWING = -0.3, -2.0
+_FOREIGN, _FOREIGN_COVERAGE = 10, 0.25
 _MOST_QUOTES = 3
 _CLOSE, _CLOSE_FOR_ANOTHER_PUBLISHER = 2.5, 3.5
 _SAME_WORDS = 0.7
 
 
 def answers(query: Query, judged: Judged) -> bool:
-    return True
+    return confidence(query, judged) >= _ENOUGH
 
 
 def may_answer(query: Query, judged: Judged) -> bool:
-    return True
+    """Enough to go on to a next step, which then has to hold by itself."""
+    return confidence(query, judged) >= _WORTH_FOLLOWING
+
+
+def confidence(query: Query, judged: Judged) -> float:
+    """Roughly the log-odds that it answers: a logistic fit to the development questions, rounded.
+
+    A long or chatty question has more words that no answer would repeat, so less is asked of it.
+    """
+    if judged.mismatch or not query.concepts:
+        return -math.inf
+    if not query.is_english:
+        return _FOREIGN * (judged.coverage - _FOREIGN_COVERAGE)
+    present = judged.setting.union(terms(judged.passage.text))
+    diseases = [concept for concept in query.concepts if concept.type == "disease"]
+    return (
+        0.3 * judged.evidence.score
+        + 3.4 * judged.focus
+        + 0.18 * max(judged.reading.margin if judged.reading else -10, -10)
+        + 2.1 * math.log(min(len(query.concepts), 12))
+        + 3.0 * query.chattiness
+        - 1.5 * (bool(diseases) and all(c.share_in(present) <= 0.5 for c in diseases))
+        - 1.7 * any(not (c.is_known or c.is_everyday or c.is_framing) for c in query.concepts)
+        - 8.0
+    )
 
 
 def worth_quoting(query: Query, judged: Sequence[Judged], options: SearchOptions) -> list[Judged]:
+    """The best; those too close to call; and another publisher's answer, which may differ."""
     chosen = list(judged[:1])
     for each in judged[1:]:
-        if len(chosen) == _MOST_QUOTES:
-            break
-        if each.mismatch or each.score < chosen[0].score - _CLOSE:
+        source, behind = each.evidence, chosen[0].score - each.score
+        is_new = source.publisher not in {other.evidence.publisher for other in chosen}
+        if each.mismatch or source.edition != "current" or len(chosen) == _MOST_QUOTES:
             continue
-        if each.evidence.edition != "current" or any(_repeats(each, other) for other in chosen):
-            continue
-        chosen.append(each)
-    return chosen
+        if is_new and behind <= _CLOSE_FOR_ANOTHER_PUBLISHER and answers(query, each):
+            chosen.append(each)
+        elif behind <= _CLOSE and may_answer(query, each):
+            chosen += [] if any(_repeats(each, other) for other in chosen) else [each]
+    if chosen and not answers(query, chosen[0]):
+        return chosen
+
+    def comes_first(each: Judged) -> bool:
+        return options.prefers(each.evidence.document, each.evidence.publisher)
+
+    return sorted(chosen, key=lambda each: not (comes_first(each) and answers(query, each)))
 
 
 def _repeats(one: Judged, other: Judged) -> bool:

@@ -1,0 +1,67 @@
+"""What is known of English words before any library is read."""
+
+import math
+import re
+from functools import cache
+from importlib.resources import files
+
+from guidegraph.kg.text import terms
+
+WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
+Terms = tuple[str, ...]
+
+_WORDS_PER_PASSAGE = 50
+_SHORTEST_SLIP = 4
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+
+def is_framing(term: str) -> bool:
+    """Whether it only frames a question, so that its absence from a passage means little."""
+    return term in _question_words()[0]
+
+
+def same_as(phrase: str) -> list[Terms]:
+    """How a guideline might put a question's "side effect" or "avoid"."""
+    return _question_words()[1].get(_key(phrase), [])
+
+
+def everyday_rarity(word: str) -> float:
+    """Its inverse document frequency in ordinary English: infinite for a technical word."""
+    frequency = _frequencies().get(word.lower())
+    return -math.log(frequency * _WORDS_PER_PASSAGE) if frequency else math.inf
+
+
+def slips(word: str) -> set[str]:
+    """What it would be with one letter added, dropped or swapped with the next."""
+    if len(word) < _SHORTEST_SLIP or not (word.isalpha() and word.isascii() and word.islower()):
+        return set()
+    cuts = [(word[:n], word[n:]) for n in range(1, len(word) + 1)]
+    return {
+        *(start + letter + end for start, end in cuts for letter in _LETTERS),
+        *(start + end[1:] for start, end in cuts if end),
+        *(start + end[1] + end[0] + end[2:] for start, end in cuts if len(end) > 1),
+    }
+
+
+@cache
+def _frequencies() -> dict[str, float]:
+    from wordfreq import get_frequency_dict
+
+    return get_frequency_dict("en", "small")
+
+
+@cache
+def _question_words() -> tuple[frozenset[str], dict[Terms, list[Terms]]]:
+    lines = (files("guidegraph.kg") / "data/question_words.txt").read_text("utf-8").splitlines()
+    framing = frozenset(term for line in lines if line.startswith("@") for term in terms(line))
+    pairs = (line.split(" = ") for line in lines if " = " in line and not line.startswith("#"))
+    same = {
+        _key(form): [tuple(terms(wording)) for wording in wordings.split(", ")]
+        for forms, wordings in pairs
+        for form in forms.split(" | ")
+    }
+    return framing, same
+
+
+def _key(phrase: str) -> Terms:
+    return tuple((terms(word) or [word])[0] for word in WORD.findall(phrase.lower()))
