@@ -8,7 +8,7 @@ from guidegraph.kg.reading.pdf.paragraphs import CAPTION, CONTINUED, Paragraph
 from guidegraph.kg.reading.pdf.spelling import Speller
 from guidegraph.kg.reading.pdf.tables.cells import open_grid
 from guidegraph.kg.reading.pdf.tables.notes import opens_note, split_notes
-from guidegraph.kg.reading.pdf.tables.table import Table
+from guidegraph.kg.reading.pdf.tables.table import Table, join_facing
 
 _NAMES_TABLE = re.compile(r"(?:data table|appendix|annex|exhibit)\b.{12}", re.IGNORECASE)
 _NOTE = re.compile(r"(?:notes?|sources?|abbreviations?|adapted|reprinted|key|注)\b", re.IGNORECASE)
@@ -43,6 +43,9 @@ def link_tables(
                     minor = len(item.text) < 30 or item.style.size < 0.85 * body.size
                     is_open &= item.kind == "furniture" or (minor and not item.lines[0].bold)
                     waiting = item if is_caption(item, "table") else None
+                continue
+            if previous and not captions[item] and join_facing(previous, item):
+                _take_notes(item, paragraphs, body, speller)
                 continue
             found = captions[item] or ([waiting] if waiting and waiting.page < item.page else [])
             text = " ".join(speller.write(paragraph.lines)[0] for paragraph in found)
@@ -107,8 +110,10 @@ def _continues(previous: Table, table: Table, caption: str, is_open: bool) -> bo
             _adopt_columns(previous, table)
             return True
         return False
-    if not is_open or table.page == previous.page:
+    if not is_open:
         return False
+    if table.page == previous.page:
+        return _hangs_from(previous, table)
     _adopt_columns(previous, table)
     before, after = previous.grids[-1].edges, table.grids[0].edges
     if len(before) != len(after):
@@ -116,6 +121,17 @@ def _continues(previous: Table, table: Table, caption: str, is_open: bool) -> bo
     slack = 6 if table.grids[0].is_boxed else 30
     return all(
         abs((a - before[0]) - (b - after[0])) < slack for a, b in zip(before, after, strict=True)
+    )
+
+
+def _hangs_from(previous: Table, table: Table) -> bool:
+    """A last row with no rule under it is found as a table of its own."""
+    before, after = previous.grids[-1].edges, table.grids[0].edges
+    return (
+        not table.rules
+        and 0 < table.top - previous.bottom < 3 * table.size
+        and len(before) == len(after)
+        and all(abs(a - b) < 30 for a, b in zip(before[:-1], after[:-1], strict=True))
     )
 
 

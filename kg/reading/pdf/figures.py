@@ -9,6 +9,7 @@ from guidegraph.kg.reading.pdf.tables.columns import levels
 from guidegraph.kg.reading.pdf.tables.ticks import TICK
 
 _NEAR = 32.0
+_CLEAR = 8.0
 _MOST_MARKS = 1500
 _SHORT_LABEL = 25
 
@@ -46,9 +47,27 @@ def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
         ):
             continue
         taken = {line for label in labels for line in label.lines}
+        figure = Figure(*around(labels), _paragraphs(labels))
+        width = figure.width
+        _leave_column(figure, [o for o in sheet.lines if o.style == body and o not in taken])
+        if figure.width < width:  # its label would reach into that column too
+            named = [line for line in captions if line in lines and len(line.text) < 15]
+            figure.paragraphs[:0] = [Paragraph([line]) for line in named]
+            taken.update(named)
         sheet.lines = [line for line in sheet.lines if line not in taken]
-        figures.append(Figure(*around(labels), _paragraphs(labels)))
+        figures.append(figure)
     return figures
+
+
+def _leave_column(figure: Figure, text: list[Line]) -> None:
+    """A column that narrows to pass a figure is still one column, to be read to its foot."""
+    beside = [line for line in text if figure.shared_height(line) > 0]
+    if len(left := [line.left for line in beside if line.right < figure.left]) > 5:
+        ends = [o.right for o in text if abs(o.left - min(left)) < 2 and o.right < figure.x]
+        figure.left = max([figure.left, *(x + _CLEAR for x in ends)])
+    if len(right := [line.right for line in beside if line.left > figure.right]) > 5:
+        starts = [o.left for o in text if abs(o.right - max(right)) < 2 and o.left > figure.x]
+        figure.right = min([figure.right, *(x - _CLEAR for x in starts)])
 
 
 def _gap(a: Box, b: Box) -> float:
@@ -113,7 +132,9 @@ def _is_prose(label: _Label, marks: list[Box], body: Style) -> bool:
     if CAPTION.match(label.lines[0].text):
         return True
     long = sum(line.style == body and len(line.text) > 35 for line in label.lines)
-    return long > len(label.lines) / 2 and not _is_boxed(label, marks, Box(*around(marks)))
+    ends_paragraph = all(line.style == body for line in label.lines) and long > 0
+    is_long = long > len(label.lines) / 2 or (ends_paragraph and long == len(label.lines) - 1)
+    return is_long and not _is_boxed(label, marks, Box(*around(marks)))
 
 
 def _paragraphs(labels: list[_Label]) -> list[Paragraph]:

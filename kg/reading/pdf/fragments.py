@@ -6,6 +6,7 @@ from guidegraph.kg.reading.content import Block
 from guidegraph.kg.reading.pdf.paragraphs import (
     CAPTION,
     GRADE,
+    REGIMEN_DETAIL,
     SENTENCE_END,
     Paragraph,
     Part,
@@ -31,6 +32,11 @@ def join_fragments(parts: list[Part]) -> list[Part]:
             is_open = False
             continue
         if isinstance(last, Paragraph) and _grades(last, part, following):
+            last.lines += part.lines
+            is_open = False
+            continue
+        if isinstance(last, Paragraph) and _completes(last, part):
+            last.entries.add(part.lines[0])
             last.lines += part.lines
             is_open = False
             continue
@@ -62,6 +68,12 @@ def _grades(above: Paragraph, grade: Paragraph, following: Part) -> bool:
         below = following.lines[0].top - grade.lines[-1].bottom
         reach = min(reach, below + 0.5) if below > -2 else reach
     return last.words[0].frame == line.words[0].frame and -2 < line.top - last.bottom < reach
+
+
+def _completes(above: Paragraph, detail: Paragraph) -> bool:
+    last, line = above.lines[-1], detail.lines[0]
+    is_detail = len(detail.text) < _SHORT and REGIMEN_DETAIL.match(detail.text)
+    return bool(is_detail) and _is_plain(above) and -2 < line.top - last.bottom < 3 * line.size
 
 
 def _follows(above: Paragraph, below: Paragraph) -> bool:

@@ -17,6 +17,7 @@ from guidegraph.kg.reading.pdf.outline import (
 from guidegraph.kg.reading.pdf.paragraphs import (
     CAPTION,
     GRADE,
+    REGIMEN_DETAIL,
     Paragraph,
     Part,
     is_bulleted,
@@ -29,6 +30,7 @@ _NOT_A_SUBJECT = re.compile(
     r"|do not|never|key ?words)\b",
     re.IGNORECASE,
 )
+_CREDIT = re.compile(r"(?:adapted|reprinted|reproduced) (?:from|with)\b", re.IGNORECASE)
 _LONGEST = 170
 
 
@@ -147,6 +149,8 @@ def _is_heading(
         return False
     style, first, letters = paragraph.style, paragraph.lines[0], sum(map(str.isalpha, text))
     if letters < 2 or CAPTION.match(text) or is_bulleted(first):
+        return False
+    if REGIMEN_DETAIL.match(text) or _CREDIT.match(text):
         return False
     if len(text) < 25 and any(number.match(text) for number in CHINESE_NUMBERS):
         return not text.endswith(("，", "；"))

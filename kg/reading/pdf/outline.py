@@ -1,13 +1,13 @@
 """How headings nest: by their numbers, the file's bookmarks, and their type."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from guidegraph.kg.reading.pdf.lines import is_han
 from guidegraph.kg.reading.pdf.model import Style
 from guidegraph.kg.reading.pdf.paragraphs import Paragraph
 
-DECIMAL = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})\.?\s+(?=[^\W\d])")
+DECIMAL = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})\.?\s+(?=(?:[□☐] ?)?[^\W\d])")
 CHINESE_NUMBERS = [
     re.compile(pattern.replace("N", "[一二三四五六七八九十]+"))
     for pattern in (r"第N[章部篇]|附录\s*\d", "第N节", "N、", "[（(]N[)）]")
@@ -19,13 +19,15 @@ DIVISION = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Heading:
     paragraph: Paragraph
     prominence: tuple[float, ...]
     bookmark_level: int | None
     number: tuple[str, ...]
     chinese_level: int | None
+    before: "Heading | None" = None
+    parents: "list[Heading]" = field(default_factory=list)
 
 
 def describe(paragraph: Paragraph, level: int | None, body: Style, run_in: bool) -> Heading:
@@ -46,6 +48,9 @@ def describe(paragraph: Paragraph, level: int | None, body: Style, run_in: bool)
 
 
 def place(heading: Heading, path: list[Heading]) -> None:
+    heading.before = heading.before or (path[-1] if path else None)
+    if len(heading.number) > 2:
+        _reopen_section(heading, path)
     for depth in range(len(path), 0, -1):
         if _numbered_next(heading, path[depth - 1]):
             del path[depth - 1 :]
@@ -58,8 +63,23 @@ def place(heading: Heading, path: list[Heading]) -> None:
     else:
         while path and not _outranks(path[-1], heading):
             path.pop()
+    heading.parents = list(path)
     path.append(heading)
     heading.paragraph.kind, heading.paragraph.level = "heading", len(path)
+
+
+def _reopen_section(heading: Heading, path: list[Heading]) -> None:
+    """Whatever stands between 6.2 and 6.2.1 lies within 6.2, however large its type."""
+    between: list[Paragraph] = []
+    section = heading.before
+    while section and not section.number:
+        between.append(section.paragraph)
+        section = section.before
+    if between and section and section not in path and _numbered_under(heading, section):
+        path[:] = [*section.parents, section]
+        deeper = len(path) + 1 - min(paragraph.level for paragraph in between)
+        for paragraph in between:
+            paragraph.level += deeper
 
 
 def _numbered_next(heading: Heading, sibling: Heading) -> bool:

@@ -26,6 +26,12 @@ GRADE = re.compile(
     r"(?:level|quality|certainty|strength|grade) of (?:evidence|recommendation)\s*[:=].{1,60})$",
     re.IGNORECASE,
 )
+# "Duration: 6 months" completes the regimen above it, and must not pass to the next one.
+REGIMEN_DETAIL = re.compile(
+    r"(?:(?:total|maximum|daily|usual) )*(?:duration|dose|dosage|frequency|maximum)"
+    r"(?:(?: of \w+)?: ?| (?=\d+ ?(?:[mµμ]?g|hours|days|weeks|months)\b))\d",
+    re.IGNORECASE,
+)
 SENTENCE_END = re.compile(r"[.!?:。！？：][\"'”’)\]）]*$")
 _ENUMERATED = re.compile(
     rf"(?:{NUMBER})(?= )|[（(][\d一二三四五六七八九十]+[)）]|\d+[.、．](?=[^\x00-\xff])"

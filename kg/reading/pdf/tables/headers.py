@@ -1,5 +1,6 @@
 """Decides which of a table's first rows are its header, and names each column."""
 
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -13,9 +14,10 @@ from guidegraph.kg.reading.pdf.tables.rows import VALUE
 Look = tuple[str, bool, int]
 _LONGEST_NAME = 130
 _DEEPEST = 4
+_LABELLED_VALUE = re.compile(r"[^\W\d]{3}\)?: (?:about )?[<>≤≥]?\d")
 
 
-def _look(rows: list[Row]) -> Look | None:
+def _looks(rows: list[Row]) -> Counter[Look]:
     """The type of the cells beside the first column, which is often bold throughout."""
     looks: Counter[Look] = Counter()
     for cell in (
@@ -24,13 +26,31 @@ def _look(rows: list[Row]) -> Look | None:
         for word in cell.words:
             style = word.style
             looks[style.font.rpartition("+")[2], style.bold, style.colour] += len(word.text)
+    return looks
+
+
+def _look(rows: list[Row]) -> Look | None:
+    looks = _looks(rows)
     return looks.most_common(1)[0][0] if looks else None
 
 
+def _states_something(cell: Cell) -> bool:
+    """A sentence, or a label with its value, as "Tablet: 5 mg" is."""
+    words = cell.words
+    label = next((i for i, word in enumerate(words[:-1]) if word.text.endswith(":")), None)
+    if label is not None and words[label].style.bold and not words[label + 1].style.bold:
+        return True
+    if cell.lines[0].bold:
+        return False
+    is_sentence = len(words) > 4 and bool(re.search(r"[a-z]{3}\)?\.$", cell.text))
+    return is_sentence or bool(_LABELLED_VALUE.search(cell.text))
+
+
 def _could_name(row: Row) -> bool:
-    return all(
-        len(cell.text) <= _LONGEST_NAME and not any(map(is_bulleted, cell.lines)) for cell in row
-    ) and any(cell.first for cell in row)
+    if any(len(cell.text) > _LONGEST_NAME or any(map(is_bulleted, cell.lines)) for cell in row):
+        return False
+    names = [cell for cell in row if cell.first]
+    return sum(map(_states_something, names)) < len(names) / 2
 
 
 def _values(row: Row) -> int:
@@ -40,11 +60,17 @@ def _values(row: Row) -> int:
 
 def stands_out(row: Row, body: list[Row]) -> bool:
     """Whether the row is set in a type of its own, all across."""
-    look, usual = _look([row]), _look(body)
-    if look is None or usual is None or look == usual:
+    look, others = _look([row]), _looks(body)
+    if look is None or not others:
+        return False
+    usual = others.most_common(1)[0][0]
+    if look == usual or others[look] > 0.25 * others.total():
         return False
     words = [word for cell in row for word in cell.words if word.text[0].isalpha()]
-    in_look = sum((word.style.bold, word.style.colour) == look[1:] for word in words)
+    in_look = sum(
+        word.style.colour == look[2] and (word.style.bold == look[1] or look[2] != usual[2])
+        for word in words
+    )
     italic = all(word.style.italic and not word.style.bold for word in words)
     return in_look >= 0.6 * len(words) and not (italic and _values(row))
 
@@ -61,17 +87,23 @@ def header_depth(rows: list[Row], ruled_off: bool, opens_table: bool) -> int:
     named = not _values(first) and brief and not first[0].text.endswith(":")
     named &= len({cell.lines[0].style.bold for cell in first}) == 1  # else a label and its value
     blank_corner = first[0].first > 0 and opens_table
-    if not (
-        stands_out(first, body[_DEEPEST:] or body[-1:])
-        or (ruled_off and (brief or len(first) > 2))
+    is_placed = not _is_term(first, body) and (
+        (ruled_off and (brief or len(first) > 2))
         or (blank_corner and brief)
         or (named and (numeric or opens_table + (len(first) > 2) + _shorter(first, body) >= 2))
-    ):
+    )
+    if not (is_placed or stands_out(first, body[_DEEPEST:] or body[-1:])):
         return 0
     depth = 1
-    while depth < min(len(rows) - 1, _DEEPEST) and _extends(rows[depth - 1], rows[depth], rows[-1]):
+    while depth < min(len(rows) - 1, _DEEPEST) and _extends(rows[:depth], rows[depth], rows[-1]):
         depth += 1
     return depth
+
+
+def _is_term(row: Row, body: list[Row]) -> bool:
+    """A term and its meaning, each in its own type, as in the row under them."""
+    fonts, below = ([cell.lines[0].style.font for cell in each] for each in (row, body[0]))
+    return len(row) == 2 and fonts[0] != fonts[1] and fonts == below
 
 
 def _shorter(row: Row, body: list[Row]) -> bool:
@@ -79,7 +111,9 @@ def _shorter(row: Row, body: list[Row]) -> bool:
     return len(row[-1].text) < 0.6 * lengths[len(lengths) // 2]
 
 
-def _extends(above: Row, row: Row, last: Row) -> bool:
+def _extends(header: list[Row], row: Row, last: Row) -> bool:
+    above = header[-1]
+    lacks_corner = all(each[0].first > 0 for each in header)
     if not _could_name(row):
         return False
     if row[0].first == 0 and row[0] in above:  # the first header spans both rows
@@ -90,13 +124,16 @@ def _extends(above: Row, row: Row, last: Row) -> bool:
         if wide.first
     )
     hangs = row[0].first > 0 or row[0] in above
-    if divides or (above[0].first > 0 and len(above) < len(row) / 2):
-        return hangs or above[0].first > 0 or stands_out(row, [last]) or not _values(row)
+    if divides or (lacks_corner and len(above) < len(row) / 2):
+        is_plain = not stands_out(above, [last]) and not _values(row)
+        return hangs or lacks_corner or stands_out(row, [last]) or is_plain
     same_type = _look([row]) == _look([above]) and stands_out(row, [last])
     return same_type and (hangs or not _values(row))
 
 
-def is_second_header(row: Row, below: list[Row]) -> bool:
+def is_second_header(above: Row, row: Row, below: list[Row]) -> bool:
+    if len(above) > 1 and _look([above]) == _look([row]):
+        return False
     below = [other for other in below[:4] if len(other) > 1]
     is_full = len(below) > 1 and len(row) >= max(3, len(below[0]) - 1)
     words = [word for cell in row for word in cell.words]

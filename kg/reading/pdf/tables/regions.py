@@ -190,21 +190,22 @@ def _region_of(
 
 
 def _header_above(box: Box, lines: list[Line], sheet: Sheet) -> list[Line]:
-    """The header may have a rule only under it."""
+    """The header, or the first row, may have a rule only under it."""
     xs = gutters(pieces(lines))
     above = [o for o in sheet.lines if box.top - 60 < o.y < box.top and box.shared_width(o) > 0]
     header: list[Line] = []
-    top = box.top
+    top, is_whole = box.top, False
     for row in reversed(levels(above)):
         crosses = any(o.left + 6 < x < o.right - 6 for o in pieces(row) for x in xs)
         unlike = bool(header) and row[0].style != header[0].style
         if crosses or unlike or top - row[0].bottom > row[0].size or _is_caption(row[0]):
             break
-        if not _fits(row, box) or (not header and len(pieces(row)) <= max(1, len(xs) / 2)):
+        is_whole |= _fits(row, box) and len(pieces(row)) > max(1, len(xs) / 2)
+        if not _fits(row, box) or not (is_whole or (xs and row[0].left > xs[0])):
             break
         header += row
         top = row[0].top
-    return header
+    return header if is_whole else []
 
 
 def _aligned_rows(rows: list[list[Line]], above: list[Line], top: float) -> list[Line]:

@@ -14,6 +14,7 @@ _ENDS_OPEN = re.compile(
     r"(?:[,(/&+±<>≤≥=×\xad]|\w[–-]|\b(?:and|or|of|not|to|in|for|with|than|per|the|a|if|by|at|as|every))$"
 )
 _OPENS_ON = re.compile(r"[(\[/&]|(?:and|or|of|to|in|for|with|per|[mµμk]?g|mcg|m[lL]|daily)\b")
+_NAME_GOES_ON = re.compile(r"\w [A-Z][a-z]+$|\b(?:on|from|versus|vs)$")
 
 
 class Start(IntEnum):
@@ -69,6 +70,25 @@ def _start(
     return Start.LIKELY if line.text[0].isalpha() else Start.UNLIKELY
 
 
+def separate_entries(cell: Cell, leading: float) -> set[Line]:
+    """The lines that do not read on from the line above, and have no bullet to show it."""
+    lines = cell.lines
+    if cell.first and all(" " not in line.text and line.text.istitle() for line in lines):
+        return set(lines)  # a list of names
+    begun = list(zip(lines, lines[1:], starts(cell, leading)[1:], strict=False))
+    apart = {line for _, line, start in begun if start == Start.YES}
+    # Prose wraps before small letters. Where only capitals begin lines, each is an item.
+    capitals = [(a, b) for a, b, start in begun if start >= Start.LIKELY and b.text[0].isupper()]
+    wraps = sum(start > Start.NO and line.text[0].islower() for _, line, start in begun)
+    inner = [word for line in lines for word in re.findall(r"(?<=\w )[^\W\d]{4,}", line.text)]
+    is_title = sum(word.istitle() for word in inner) > 0.6 * len(inner)
+    if cell.first and len(capitals) > 1 + 4 * wraps and not (is_title or is_bulleted(lines[0])):
+        apart |= {line for above, line in capitals if not _NAME_GOES_ON.search(above.text)}
+    if cell.first == 0 and len(lines) < 4:  # a name, unless it is a list of numbers
+        apart = {line for line in apart if VALUE.match(line.text) or line.text[0] == "-"}
+    return {line for line in apart if not is_bulleted(line)}
+
+
 def usual_leading(bands: list[Row]) -> float:
     """The distance between the lines of one entry, in ems."""
     steps = sorted(
@@ -82,12 +102,33 @@ def usual_leading(bands: list[Row]) -> float:
 
 
 def split_band(band: Row, leading: float, rows_are_ruled: bool, is_boxed: bool) -> list[Row]:
-    rows = [band]
+    if labels := _centred_labels(band):
+        rest = [cell for cell in band if cell is not labels]
+        rows = []
+        for label, end in pairwise([*labels.lines, None]):
+            rows.append([Cell(0, band[-1].last, [label], label.width)])
+            for part in _between(rest, label.y, end.y if end else float("inf")):
+                rows += split_band(part, leading, rows_are_ruled, is_boxed)
+        return rows
     if not rows_are_ruled:
         rows = _cut(band, _stub_cuts(band, leading))
     else:
         rows = _cut(band, _label_cut(band) + ([] if is_boxed else _white_cuts(band, leading)))
     return [part for row in rows for part in _parallel_rows(_untangled(row), leading)]
+
+
+def _centred_labels(band: Row) -> Cell | None:
+    """A "column" whose lines each stand alone above some rows holds the names of groups."""
+    for cell in band[1:-1]:
+        others = [line for other in band if other is not cell for line in other.lines]
+        heads = cell.lines[0].bottom <= min(line.top for line in others) + 1
+        if (
+            heads
+            and 1 < len(cell.lines) <= len(band[0].lines) / 2
+            and not any(line.shared_height(o) > 1 for line in cell.lines for o in others)
+        ):
+            return cell
+    return None
 
 
 def _entries(band: Row, leading: float) -> list[tuple[Cell, Line, Start]]:
@@ -166,19 +207,19 @@ def _label_cut(band: Row) -> list[float]:
 
 
 def _cut(band: Row, ys: list[float]) -> list[Row]:
-    rows = []
-    for top, bottom in pairwise([-float("inf"), *sorted(ys), float("inf")]):
-        parts = ((cell, [o for o in cell.lines if top <= o.y < bottom]) for cell in band)
-        rows.append(
-            [
-                cell
-                if len(lines) == len(cell.lines)
-                else Cell(cell.first, cell.last, lines, cell.room)
-                for cell, lines in parts
-                if lines
-            ]
-        )
-    return [row for row in rows if row]
+    limits = pairwise([-float("inf"), *sorted(ys), float("inf")])
+    return [row for top, bottom in limits for row in _between(band, top, bottom)]
+
+
+def _between(band: Row, top: float, bottom: float) -> list[Row]:
+    """The row that lies there, if any."""
+    parts = ((cell, [o for o in cell.lines if top <= o.y < bottom]) for cell in band)
+    row = [
+        cell if len(lines) == len(cell.lines) else Cell(cell.first, cell.last, lines, cell.room)
+        for cell, lines in parts
+        if lines
+    ]
+    return [row] if row else []
 
 
 def _untangled(row: Row) -> Row:
@@ -219,8 +260,10 @@ def _parallel_rows(row: Row, leading: float) -> list[Row]:
         ]
         own = sum(s >= Start.LIKELY for s in begun[cell])
         firm = sum(s is not None and s > Start.NO for s in at)
+        is_prose = own < len(cell.lines) and any(len(o.text) > 35 for o in cell.lines)
         return (
             _level(cell.lines[0], heads[0])
+            and not (is_prose and cell.first and cell.last + 1 < key.first)
             and firm >= 0.75 * len(heads)
             and own <= len(heads) + 1
             and (own > 1 or (len(cell.lines) >= len(heads) and cell.first > 0))

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from guidegraph.kg.reading.content import Block, Span, table_row
-from guidegraph.kg.reading.pdf.model import Line
 from guidegraph.kg.reading.pdf.paragraphs import CONTINUED, Paragraph, Part, is_bulleted
 from guidegraph.kg.reading.pdf.spelling import Speller
 from guidegraph.kg.reading.pdf.tables.cells import Cell, Grid, Row
@@ -18,16 +17,23 @@ from guidegraph.kg.reading.pdf.tables.headers import (
     stands_out,
 )
 from guidegraph.kg.reading.pdf.tables.notes import applies, opens_note
-from guidegraph.kg.reading.pdf.tables.rows import VALUE, Start, split_band, starts, usual_leading
+from guidegraph.kg.reading.pdf.tables.rows import (
+    VALUE,
+    Start,
+    separate_entries,
+    split_band,
+    starts,
+    usual_leading,
+)
 from guidegraph.kg.reading.pdf.tables.table import LONGEST_GROUP, Series, Table
 
-_SECTION = re.compile(r"\d+(?:\.\d+)*\.? +[A-Z]")
+_SECTION = re.compile(r"(\d+(?:\.\d+)*)\.? +(?:[□☐] ?)?[A-Z]")
 _TALLEST_HEADER = 8  # lines
 
 
 def table_parts(table: Table, speller: Speller) -> Iterator[Part]:
     series = table.series
-    for index, grid in enumerate(table.grids):
+    for index, grid in enumerate([] if table.is_right_half else table.grids):
         leading = usual_leading(grid.bands[1:] or grid.bands)
         titles, header, rows = _divided(grid, leading, table)
         if header:
@@ -52,8 +58,10 @@ def _divided(grid: Grid, leading: float, table: Table) -> tuple[list[Row], list[
     """The titles above the header, the header, and the rows."""
     bands = list(grid.bands)
     titles = []
-    while len(bands) > 1 and len(bands[0]) == 1 and (bands[0][0].first == 0 or not grid.is_boxed):
+    may_be_centred = not grid.is_boxed and len(grid.edges) > 3
+    while len(bands) > 1 and len(bands[0]) == 1 and (bands[0][0].first == 0 or may_be_centred):
         titles.append(bands.pop(0))
+    is_titled = bool(titles) and not any(map(_section_number, titles))
     full = [band for band in bands if len(band) > 1]
     crowded = sum(len(band[0].lines) > 4 and _is_listed(band, leading) for band in full)
     ruled = len(full) > 3 and crowded < 0.4 * len(full)
@@ -63,10 +71,10 @@ def _divided(grid: Grid, leading: float, table: Table) -> tuple[list[Row], list[
     if others and _height(bands[0]) <= _TALLEST_HEADER:
         ruled_off = not ruled and not grid.is_boxed and len(full) > 1 and _height(full[1]) > 2
         rows = [bands[0], *below]
-        if depth := _header_depth(rows, table, ruled_off, is_titled=bool(titles)):
+        if depth := _header_depth(rows, table, ruled_off, is_titled):
             return titles, rows[:depth], rows[depth:]
     rows = [*first, *below]
-    depth = _header_depth(rows, table, ruled_off=False, is_titled=bool(titles))
+    depth = _header_depth(rows, table, ruled_off=False, is_titled=is_titled)
     return titles, rows[:depth], rows[depth:]
 
 
@@ -76,6 +84,13 @@ def _header_depth(rows: list[Row], table: Table, ruled_off: bool, is_titled: boo
     if (table.is_continued or len(table.grids) > 1) and not stands_out(rows[0], rows[1:]):
         return 0
     return header_depth(rows, ruled_off, opens_table=is_titled or bool(table.series.caption))
+
+
+def _section_number(row: Row) -> list[str]:
+    """["2", "1"] for a row that only says "2.1 Antibiotics", in bold."""
+    match = _SECTION.match(row[0].text)
+    is_title = len(row) == 1 and row[0].lines[0].bold and len(row[0].text) <= LONGEST_GROUP
+    return match[1].split(".") if match and is_title else []
 
 
 def _is_listed(band: Row, leading: float) -> bool:
@@ -106,26 +121,28 @@ class _RowWriter:
             if _repeats(row, series) if len(row) > 1 else CONTINUED.fullmatch(row[0].text):
                 yield _set_aside([row])
                 continue
-            if series.names and index and is_second_header(row, rows[index + 1 :]):
+            if series.names and index and is_second_header(rows[index - 1], row, rows[index + 1 :]):
                 series.names = renamed(series.names, row)
                 yield _set_aside([row])
+                continue
+            if _section_number(row) and not series.names:
+                yield from self._drop_groups(0)
+                series.last_row = []
+                yield Paragraph(row[0].lines)
                 continue
             following = rows[index + 1] if index + 1 < len(rows) else None
             above = rows[index - 1] if index else None
             ahead = rows[index + 1 : index + 4]
             leads = len(ahead) < 3 or any(len(other) > 1 for other in ahead)
             if len(row) == 1 and leads and self._names_group(row[0], following, grid, index):
-                if _SECTION.match(row[0].text) and row[0].lines[0].bold and not series.names:
-                    yield from self._drop_groups(0)
-                    series.last_row = []
-                    yield Paragraph(row[0].lines)
-                    continue
                 yield from self._open_group(row[0], above)
                 if following is None:
                     groups = list(series.groups)  # they may go on over the page
                     yield from self._drop_groups(0)
                     series.groups = groups
                 continue
+            if len(row) == 1 and row[0].last > row[0].first:
+                yield from self._drop_groups(_ended_by(row[0], series.groups))
             if row[0].first == 0:
                 self._close_groups(row[0], above)
             # Empty cells at the start of a row mean "as above", unless they would hold values.
@@ -156,7 +173,7 @@ class _RowWriter:
     def _open_group(self, cell: Cell, above: Row | None) -> Iterator[Block]:
         series = self.table.series
         follows_group = above is not None and above[0] in series.groups
-        yield from self._drop_groups(_group_depth(cell.lines[0], series.groups, follows_group))
+        yield from self._drop_groups(_group_depth(cell, series.groups, follows_group))
         series.groups.append(cell)
         series.last_row = []
         self.rowless.add(cell)
@@ -215,18 +232,26 @@ class _RowWriter:
 
     def _written(self, cell: Cell) -> tuple[str, list[Span]]:
         """Entries are kept apart, so that two values never read as one."""
-        begun = zip(cell.lines, starts(cell, self.leading), strict=True)
-        apart = {line for line, start in begun if start == Start.YES and not is_bulleted(line)}
-        if cell.first and all(" " not in o.text and o.text.istitle() for o in cell.lines):
-            apart = set(cell.lines)  # a list of names
-        if cell.first == 0 and len(cell.lines) < 4:  # a name, unless it is a list of numbers
-            apart = {line for line in apart if VALUE.match(line.text) or line.text[0] == "-"}
-        return self.speller.write(cell.lines, apart)
+        return self.speller.write(cell.lines, separate_entries(cell, self.leading))
 
 
-def _group_depth(line: Line, groups: list[Cell], follows_group: bool) -> int:
-    """A group replaces the last one set like it; one set otherwise lies within."""
-    others = [group.lines[0] for group in groups]
+def _ended_by(statement: Cell, groups: list[Cell]) -> int:
+    """A statement too long to name a group still ends the one whose bold type it opens in."""
+    style = statement.words[0].style
+    alike = (d for d, group in enumerate(groups) if style.bold and group.words[0].style == style)
+    return next(alike, len(groups))
+
+
+def _group_depth(cell: Cell, groups: list[Cell], follows_group: bool) -> int:
+    """Numbered groups nest by their numbers. Any other replaces the last one set like it."""
+    numbers = [_section_number([group]) for group in groups]
+    if number := _section_number([cell]):
+        inside = (d for d, n in enumerate(numbers, 1) if n and n == number[:-1][: len(n)])
+        if depth := max(inside, default=0):
+            return depth
+        if any(numbers):
+            return next(depth for depth, other in enumerate(numbers) if other)
+    line, others = cell.lines[0], [group.lines[0] for group in groups]
     for depth, other in enumerate(others):
         aligned = min(abs(other.left - line.left), abs(other.x - line.x)) < 0.4 * line.size
         if other.style == line.style and aligned:
