@@ -3,6 +3,7 @@
 import html
 import re
 from collections import Counter
+from difflib import SequenceMatcher
 from itertools import pairwise
 from statistics import median
 
@@ -55,7 +56,7 @@ def find_title(content: Content, front: FrontMatter, file_words: list[str]) -> s
     if any(block.page for block in content.blocks):
         heads = [head for head in front.running_heads if len(head.split()) > 3]
         agreeing = (head for head in heads if hint.startswith(head))
-        candidates = [_on_cover(content.blocks, hint), *agreeing, hint, *heads]
+        candidates = [_on_cover(content.blocks, hint, heads), *agreeing, hint, *heads]
     else:
         candidates = _without_pages(content.blocks, hint, text)
     candidates.append(_from_file_name(file_words, text, must_occur=True))
@@ -125,7 +126,7 @@ def _is_upright(block: Block) -> bool:
     return bool(widths) and median(widths) > 0.15 * _size(block)
 
 
-def _on_cover(blocks: list[Block], hint: str) -> str:
+def _on_cover(blocks: list[Block], hint: str, heads: list[str]) -> str:
     """The largest type on the first page, with the lines that complete it."""
     cover = [b for b in blocks if b.page == 1 and _is_upright(b)]
     sizes = Counter[float]()
@@ -146,6 +147,11 @@ def _on_cover(blocks: list[Block], hint: str) -> str:
     # Of lines in one size, the issuing body's often stands above the title.
     named = [b for b in large if _KIND.search(b.text) and len(b.text.split()) > 3]
     main = named[0] if named and _ISSUER.search(large[0].text) else large[0]
+    # Where a series is named as large as the work, the running head repeats the work's name.
+    rivals = [block for block in candidates if _size(block) >= 0.85 * largest]
+    repeated = max(rivals, key=lambda block: _share_repeated(block.text, heads))
+    if _share_repeated(main.text, heads) < 0.5 < _share_repeated(repeated.text, heads):
+        main = repeated
     if len(hint.split()) > 3 and len(main.text.split()) <= 3:  # a journal's name over the title
         main = next((block for block in candidates if _alike(block.text, hint)), main)
     title = _completed(cover, cover.index(main))
@@ -155,6 +161,14 @@ def _on_cover(blocks: list[Block], hint: str) -> str:
         and fuzz.partial_ratio(title, hint, processor=utils.default_process) >= 90
     )
     return hint if holds_it else title
+
+
+def _share_repeated(text: str, heads: list[str]) -> float:
+    """The share of its words that stand in a row in a running head, if they are several."""
+    words = utils.default_process(text).split()
+    matchers = (SequenceMatcher(None, words, utils.default_process(h).split()) for h in heads)
+    longest = max((matcher.find_longest_match().size for matcher in matchers), default=0)
+    return longest / len(words) if longest > 3 else 0.0
 
 
 def _alike(text: str, other: str) -> bool:
@@ -185,6 +199,8 @@ def _completed(cover: list[Block], position: int) -> str:
 
 
 def _ends_open(text: str) -> bool:
+    if re.search(r"[a-z] A$", text):  # "Annex A"
+        return False
     return text.endswith((":", ",", "–", "—")) or bool(_SMALL_WORDS.fullmatch(text.split()[-1]))
 
 

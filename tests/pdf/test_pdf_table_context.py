@@ -2,6 +2,7 @@
 
 import pytest
 
+from guidegraph.kg.metadata import describe
 from guidegraph.kg.passages import cut_passages
 from support.pdfs import BOLD, HEIGHT, ITALIC, PROSE, WIDTH, Pdf, of_kind, texts
 
@@ -218,3 +219,31 @@ def test_a_column_that_narrows_beside_a_figure_is_read_to_its_foot():
             240, top + 18, f"{label} each person who comes to the clinic with a painful joint", 9
         )
     assert [text for text in texts(pdf.read()) if len(text) > 9] == [PROSE] * 3 + [last]
+
+
+def test_a_divided_header_is_known_without_bold_type():
+    pdf, xs = Pdf(), [64, 204, 344]
+    pdf.text(60, 170, CAPTION, font=BOLD)
+    for y, left in [(180, 60), (200, 200), (220, 60), (240, 60), (260, 60)]:
+        pdf.rule(left, y, 500)
+    for x, top in [(60, 180), (200, 180), (340, 200), (500, 180)]:
+        pdf.rule(x, top, x, 260)
+    pdf.row(xs, 194, ["Feature", "Stage of the disease"])
+    pdf.row(xs, 214, ["", "Early", "Late"])
+    pdf.row(xs, 234, ["Tophi", "Rare", "Common"])
+    pdf.row(xs, 254, ["Joints", "One", "Many"])
+    assert texts(pdf.read(), "table_row")[0] == (
+        "Feature: Tophi | Stage of the disease, Early: Rare | Stage of the disease, Late: Common"
+    )
+
+
+def test_the_running_head_tells_a_title_from_its_series():
+    pdf, title = Pdf(), "Regional Model List of Gout Medicines"
+    pdf.text(60, 150, "Reports of the committee on prescribing", 22)
+    pdf.text(60, 250, "Web Annex A", 16)
+    pdf.text(60, 350, title, 22)
+    for page in range(6):
+        pdf.next_page()
+        pdf.text(60, 40, "Model List of Gout Medicines, third list", 8)
+        pdf.paragraph(60, 150 + 30 * page)
+    assert describe("a.pdf", pdf.read()).title == title

@@ -35,13 +35,16 @@ def label_stacks(lines: Sequence[Line]) -> list[Stack]:
 def figure_blocks(paragraphs: Sequence[Paragraph]) -> Iterator[Block]:
     """A figure's titles are not the document's headings, so they open the text under them."""
     sentences = []
+    after_list = False
     for paragraph, following in pairwise([*paragraphs, paragraphs[0]]):
         last, item = paragraph.lines[-1], following.lines[0]
         bulleted = paragraph.lines[0].bulleted
         leads_on = item.bulleted and 0 < item.box.y - last.box.y < 5 * last.size
         mark = (";" if bulleted else ":") if leads_on and last.box.gap_x(item.box) < 0 else "."
         opens = paragraph.kind == "heading" or mark == ":"
+        opens |= after_list and paragraph.text[0].isupper()
         is_label = len(paragraph.text) < _LABEL_CHARACTERS and not opens
+        after_list = bulleted
         sentences.append((bulleted or is_label, punctuated(paragraph.words, mark)))
     return _packed(sentences)
 

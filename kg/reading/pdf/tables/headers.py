@@ -90,6 +90,7 @@ def header_depth(rows: list[Row], ruled_off: bool, opens_table: bool) -> int:
     is_placed = not _is_term(first, body) and (
         (ruled_off and (brief or len(first) > 2))
         or (blank_corner and brief)
+        or (brief and opens_table and _is_divided(rows))
         or (named and (numeric or opens_table + (len(first) > 2) + _shorter(first, body) >= 2))
     )
     if not (is_placed or stands_out(first, body[_DEEPEST:] or body[-1:])):
@@ -98,6 +99,13 @@ def header_depth(rows: list[Row], ruled_off: bool, opens_table: bool) -> int:
     while depth < min(len(rows) - 1, _DEEPEST) and _extends(rows[:depth], rows[depth], rows[-1]):
         depth += 1
     return depth
+
+
+def _is_divided(rows: list[Row]) -> bool:
+    """The corner spans two rows, and the second divides what the first names."""
+    first, second, *body = rows
+    only_here = bool(body) and all(a[0] is not b[0] for a, b in pairwise([second, *body]))
+    return only_here and first[0] is second[0] and len(first) < len(second) and not _values(second)
 
 
 def _is_term(row: Row, body: list[Row]) -> bool:

@@ -105,9 +105,10 @@ def split_band(band: Row, leading: float, rows_are_ruled: bool, is_boxed: bool) 
     if labels := _centred_labels(band):
         rest = [cell for cell in band if cell is not labels]
         rows = []
-        for label, end in pairwise([*labels.lines, None]):
+        ends = [*(line.y for line in labels.lines[1:]), float("inf")]
+        for label, end in zip(labels.lines, ends, strict=True):
             rows.append([Cell(0, band[-1].last, [label], label.width)])
-            for part in _between(rest, label.y, end.y if end else float("inf")):
+            for part in _between(rest, label.y, end):
                 rows += split_band(part, leading, rows_are_ruled, is_boxed)
         return rows
     if not rows_are_ruled:

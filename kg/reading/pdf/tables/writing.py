@@ -58,7 +58,8 @@ def _divided(grid: Grid, leading: float, table: Table) -> tuple[list[Row], list[
     """The titles above the header, the header, and the rows."""
     bands = list(grid.bands)
     titles = []
-    may_be_centred = not grid.is_boxed and len(grid.edges) > 3
+    # Over a lone table of two columns, a line above the second is that column's name.
+    may_be_centred = not grid.is_boxed and (len(grid.edges) > 3 or len(table.grids) > 1)
     while len(bands) > 1 and len(bands[0]) == 1 and (bands[0][0].first == 0 or may_be_centred):
         titles.append(bands.pop(0))
     is_titled = bool(titles) and not any(map(_section_number, titles))
