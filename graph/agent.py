@@ -103,7 +103,7 @@ class Agent:
 
     def _was_interrupted(self, config: RunnableConfig, question: str, context: Context) -> bool:
         saved = self.graph.get_state(config)
-        if not saved.next or saved.next in (("__start__",), ("router",)):
+        if {task.name for task in saved.tasks} <= {"__start__", "router"}:
             return False
         same_options = saved.values["options"] == self.resources.settings.context(context)
         return bool(same_options and saved.values["question"].asked == question)

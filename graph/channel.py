@@ -28,8 +28,8 @@ from guidegraph.graph.work import Resources, Work, exhausted, remaining, scope_o
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.tools.registry import scoped_probes
 
-_HOPS_PER_SUB_QUERY = 3
-_CANDIDATES_KEPT = 20
+_HOPS_PER_SUB_QUERY = 4
+_CANDIDATES_KEPT = 24
 _EVIDENCE_CHARACTERS = 8000  # about 2,000 tokens for one sub-query
 
 
@@ -70,6 +70,7 @@ class ChannelNodes:
                 step.probes.append(call)
                 step.warnings += message.response_metadata["warnings"]
             candidates = _interleave(results)
+            finding.hops += 1
             finding.tried = [*finding.tried, *(f"{c.name} {c.arguments}" for c in step.probes)]
             quotes, order = reasoner_for(work).select(finding, candidates)
             finding.quotes = _within_budget(quotes)
@@ -90,13 +91,12 @@ class ChannelNodes:
             searched = state.trace[-1].node == "compress"
             if searched:
                 finding.enough, finding.answers, finding.follow = reasoner_for(work).assess(finding)
-            hops = sum(s.node == "compress" and s.query == finding.query.text for s in state.trace)
             again = (
                 searched
                 and bool(finding.follow)
                 and state.assignment.channel != "fast"
                 and work.options.expansion
-                and hops < _HOPS_PER_SUB_QUERY
+                and finding.hops < _HOPS_PER_SUB_QUERY
             )
             work.step.query = finding.query.text
             work.step.summary = "Enough" if finding.enough else "Not enough"
@@ -227,7 +227,10 @@ def _within_budget(quotes: Sequence[Quote]) -> list[Quote]:
 def _ranked(
     finding: Finding, candidates: Sequence[Evidence], order: Sequence[Key]
 ) -> list[Candidate]:
-    found = [Candidate(key=item.key, page=item.page, score=item.score) for item in candidates]
+    found = [
+        Candidate(key=e.key, page=e.page, score=e.score, is_direct=not finding.ranked)
+        for e in candidates
+    ]
     known = {candidate.key: candidate for candidate in [*found[::-1], *finding.ranked]}
     keys = dict.fromkeys([*order, *(candidate.key for candidate in [*finding.ranked, *found])])
     return [known[key] for key in keys if key in known][:_CANDIDATES_KEPT]

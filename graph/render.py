@@ -15,8 +15,8 @@ from guidegraph.kg.languages import language_of
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.text import word_count
 
-_NOT_FOUND = "The library does not answer this question. Its silence does not mean safe or unsafe."
-_NOT_FOUND_CHINESE = "资料库中没有这个问题的答案。没有提及并不代表安全或不安全。"
+_NOT_FOUND = "The library does not say, as far as I can find. That does not mean safe or unsafe."
+_NOT_FOUND_CHINESE = "资料库中未找到这个问题的答案。没有提及并不代表安全或不安全。"
 _EVIDENCE_SHOWN = 20
 _CLOSEST_SHOWN = 3
 _HEADING_WORDS = 14
@@ -62,6 +62,8 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
         missing.append(f"Nothing was found on: {silent}")
         parts.append(f"**Nothing was found on:** {escape(silent)}. That does not mean it is safe.")
     notes = _cautions(question.text, claims)
+    if any(sentence.brief for sentence, _ in verified.statements):
+        notes.append("Doses, combinations and further conditions are on the cited pages.")
     if sources := [*work.scope.documents, *work.scope.publishers]:
         chosen = ", ".join(sources) if len(sources) <= 3 else f"{len(sources)} chosen sources"
         notes.append(f"Only this part of the library was searched: {escape(chosen)}.")
@@ -148,6 +150,7 @@ def _label(cited: Sequence[Citation], *, with_heading: bool) -> str:
     if with_heading:
         # A quote seldom names its own subject, so the reader needs to see what it stands under.
         path = cited[0].heading.split(" › ")
+        path = path[1:] if path[1:] and path[0] == cited[0].title else path
         shown = path[-2:] if word_count(" ".join(path[-2:])) <= _HEADING_WORDS // 2 else path[-1:]
         words = ", ".join(shown).split()
         parts.append(" ".join(words[:_HEADING_WORDS]) + "…" * (len(words) > _HEADING_WORDS))
@@ -190,9 +193,11 @@ def _evidence(work: Work, findings: Sequence[Finding], cited: Sequence[Key]) -> 
 
 def _closest(evidence: Sequence[Evidence]) -> str:
     """Named but not quoted, so that no neighbour's number is taken for the answer."""
-    references = _unique([escape(item.reference) for item in evidence])[:_CLOSEST_SHOWN]
+    pages = {(item.document, item.page): escape(item.reference) for item in evidence[::-1]}
+    places = dict.fromkeys((item.document, item.page) for item in evidence)
+    references = [pages[place] for place in places][:_CLOSEST_SHOWN]
     lines = "".join(f"\n- {reference}" for reference in references)
-    return f"Closest sources, which do not answer it:{lines}" if lines else ""
+    return f"Closest sources:{lines}" if lines else ""
 
 
 def _unique(texts: Sequence[str]) -> list[str]:

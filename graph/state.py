@@ -69,6 +69,7 @@ class Candidate(BaseModel):
     key: Key
     page: int | None
     score: float
+    is_direct: bool = True  # found on the first hop, so scored against the sub-query itself
 
 
 class Quote(BaseModel):
@@ -78,7 +79,8 @@ class Quote(BaseModel):
     ranges: list[Range]
     score: float = 0
     fact: Fact | None = None
-    bridge: str = ""  # the entity through which it was reached from an earlier quote
+    bridge: str = ""  # the entity through which it was reached,
+    source: Key | None = None  # and from which passage
     reading: tuple[int, int, float] | None = None  # where the reader pointed, and how surely
 
 
@@ -88,6 +90,7 @@ class Finding(BaseModel):
     channel: Channel
     query: SubQuery  # with its references filled in
     bridges: list[str] = []  # what filled them
+    hops: int = 0
     tried: list[str] = []  # the probe calls so far
     follow: list[str] = []  # what to search next, if this is not enough
     ranked: list[Candidate] = []

@@ -13,6 +13,7 @@ from guidegraph.kg.errors import EncoderError
 from guidegraph.kg.text import sentence_ranges, terms
 
 _MARKS = re.compile(r"\s*\[\d+(?:\s*[,–-]\s*\d+)*\]")
+_LEAST_SHARED = 0.34
 
 
 @dataclass
@@ -32,11 +33,13 @@ def verify_draft(work: Work, draft: Draft) -> Verified:
         text = _MARKS.sub("", sentence.text).strip()  # code alone writes citation marks
         if not text:
             verified.statements.append((sentence.model_copy(update={"text": ""}), "quoted"))
+        elif any(text == earlier.text for earlier, _ in verified.statements):
+            continue
         elif quotes := _supporting(work, text, sentence.quotes):
             verified.statements.append((Sentence(text=text, quotes=quotes), "checked"))
         elif sentence.from_image:
             verified.statements.append((Sentence(text=text, quotes=sentence.quotes), "from_image"))
-        elif quotes := ExtractiveReasoner(work).answering(sentence.quotes):
+        elif quotes := _quoted_instead(work, sentence):
             shown = {quote.key for s, _ in verified.statements if not s.text for quote in s.quotes}
             fresh = [quote for quote in quotes if quote.key not in shown]
             verified.statements += [(Sentence(quotes=[quote]), "quoted") for quote in fresh]
@@ -45,6 +48,12 @@ def verify_draft(work: Work, draft: Draft) -> Verified:
             verified.dropped += 1
             warnings.append("A sentence was dropped because its source does not support it.")
     return verified
+
+
+def _quoted_instead(work: Work, sentence: Sentence) -> list[Quote]:
+    """Only a passage that answers by itself: the model may have cited one that does not."""
+    cited = work.evidence(sentence.quotes)
+    return ExtractiveReasoner(work).answering(work.question.text, cited, surely=False)
 
 
 def _supporting(work: Work, text: str, quotes: Sequence[Quote]) -> list[Quote]:
@@ -58,6 +67,9 @@ def _supporting(work: Work, text: str, quotes: Sequence[Quote]) -> list[Quote]:
             for start, end in sentence_ranges(text)
         )
 
+    printed = " ".join(passage.text for passage in work.passages(q.key for q in quotes).values())
+    if len(set(terms(text)) & set(terms(printed))) < _LEAST_SHARED * len(set(terms(text))):
+        return []  # it repeats a title or a heading, which would pass the check and say nothing
     try:
         chosen = [quote for quote in quotes if supports([quote])]
         if not chosen and len(quotes) > 1 and supports(quotes):

@@ -11,10 +11,10 @@ from langgraph.config import get_stream_writer
 from guidegraph.graph.answer import Step
 from guidegraph.graph.chat import Chat
 from guidegraph.graph.context import AgentSettings, Context
-from guidegraph.graph.state import Budget, Question
+from guidegraph.graph.state import Budget, Question, Quote
 from guidegraph.kg.library import Library
 from guidegraph.kg.passages import Passage
-from guidegraph.kg.records import Key
+from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.tools.output import Scope
@@ -52,6 +52,17 @@ class Work:
         if unread := [key for key in wanted if key not in self._passages]:
             self._passages |= self.snapshot.passages(unread)
         return {key: self._passages[key] for key in wanted if key in self._passages}
+
+    def evidence(self, quotes: Iterable[Quote]) -> list[Evidence]:
+        """The passage of each, once; or once per fact, for those that came from the graph."""
+        unique = {(quote.key, quote.fact and quote.fact.id): quote for quote in quotes}
+        passages, found = self.passages(key for key, _ in unique), []
+        for quote in (quote for quote in unique.values() if quote.key in passages):
+            passage = passages[quote.key]
+            page = passage.page_at(quote.ranges[0][0])
+            found.append(self.snapshot.evidence(quote.key, passage, page, quote.score))
+            found[-1].fact = quote.fact
+        return found
 
 
 def scope_of(library: Library, options: Context, question: Question) -> Scope:

@@ -36,6 +36,7 @@ class Concept:
     kin: list[Terms] = field(default_factory=list)
     weight: float = 1.0  # from how rare it is in the library
     is_framing: bool = False
+    is_name: bool = False  # it has a capital in mid-sentence
     is_everyday: bool = False
     is_known: bool = True  # whether any passage has one of its wordings
 
@@ -118,7 +119,9 @@ def _weigh(query: Query, concept: Concept, lexical: LexicalIndex) -> None:
     known = [wording for wording in concept.wordings if lexical.has(wording)]
     rarity = min(map(lexical.rarity, known or [own]))
     factor = 1.0
-    if not concept.type and len(concept.wordings) == 1:
+    concept.is_name = bool(known and re.search(rf"[\w,] {re.escape(concept.words)}\b", query.text))
+    concept.is_name &= concept.words[0].isupper() and concept.words[1:2].islower()
+    if not (concept.type or concept.is_name) and len(concept.wordings) == 1:
         if is_framing(own[0]):
             concept.is_framing, factor = True, _FRAMING
         elif own[0][0].isdigit():

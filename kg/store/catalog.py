@@ -104,5 +104,5 @@ class Catalog:
 def _closest(name: str, names: Iterable[str]) -> str:
     from rapidfuzz import process, utils
 
-    match = process.extractOne(name, list(names), processor=utils.default_process, score_cutoff=75)
+    match = process.extractOne(name, list(names), processor=utils.default_process, score_cutoff=60)
     return f"Did you mean {match[0]!r}? " if match else ""

@@ -82,7 +82,7 @@ class Store:
     def _remedy(self, cause: str) -> str:
         if any(sign in cause.lower() for sign in ("full", "no space", "i/o error")):
             return "Free some disk space and run the command again; nothing stored was lost."
-        if "malformed" in cause or "not a database" in cause:
+        if any(sign in cause for sign in ("malformed", "not a database", "no such table")):
             return "Restore it from a backup, or ingest into a new library."
         if self.folder:
             return "Check that you may write to that folder, then try again."

@@ -61,7 +61,7 @@ class Script:
         step = next((name for text, name in STEPS.items() if any(text in t for t in texts)), None)
         if step is None:
             return Say("ok")
-        data = json.loads(next(text for text in texts if text.startswith('{"')))
+        data, _ = json.JSONDecoder().raw_decode(next(t for t in texts if t.startswith('{"')))
         self.seen.append((step, data, request))
         reply = self.replies[step]
         reply = reply(data) if callable(reply) else reply

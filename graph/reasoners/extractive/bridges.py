@@ -48,7 +48,7 @@ def sought(query: Query) -> Sought | None:
 def sub_answers(work: Work, query: Query, judged: Sequence[Judged], whole: Query) -> list[str]:
     """The entity that was asked for; failing that, the words that the reader points at."""
     if wanted := sought(query):
-        found = unnamed_entities(work, query, judged, wanted.kind)
+        found = _unnamed_entities(work, query, judged, wanted.kind)
         asked = {concept.words.lower() for concept in query.concepts}
         rest = [concept for concept in whole.concepts if concept.words.lower() not in asked]
         onward = coverage(work.snapshot.index, rest)
@@ -83,8 +83,10 @@ def _best_of(work: Work, name: str, scores: Floats) -> float:
     return float(scores[[index.row(key) for key in keys]].max(initial=0))
 
 
-def unnamed_entities(work: Work, query: Query, judged: Sequence[Judged], kind: str) -> Counter[str]:
-    """By how near each stands to the words that match the query. Of any type, if `kind` is ""."""
+def _unnamed_entities(
+    work: Work, query: Query, judged: Sequence[Judged], kind: str
+) -> Counter[str]:
+    """By how near each stands to the words that match the query."""
     knowledge, lexical = work.snapshot.knowledge, work.snapshot.index.lexical
     named = {term for concept in query.concepts for wording in concept.wordings for term in wording}
     wants_class = "class" in query.text.lower()
@@ -95,7 +97,7 @@ def unnamed_entities(work: Work, query: Query, judged: Sequence[Judged], kind: s
             own = terms(mention.text)
             if mention.entity in query.entities or named.issuperset(own):
                 continue
-            if mention.type != kind if kind else knowledge.passage_count(mention.entity) < 2:
+            if mention.type != kind:
                 continue
             if kind == "drug" and bool(knowledge.members_of(mention.entity)) != wants_class:
                 value *= 0.4

@@ -43,7 +43,9 @@ _LINK = (
 _DESCRIPTION_END = re.compile(rf"[,;:?]|\.(?: |$)| (?:and|but) (?={_WH}|\w+s to\b)| \w+s {_WH}")
 _NESTED = re.compile(
     r"\bthe (?:[\w-]+ ){1,3}(?:that|who|whose|where|(?:in |of |from )?which)\b"
-    r"|\bthe [\w -]{2,30} of the [\w -]{2,30} (?:of|by) [A-Z]|[A-Z]\w+['’]s \w+ (?:\w+ )?\w+ed\b"
+    r"|\bthe (?:[a-z-]+ ){1,3}(?:of|by|in) the (?:[a-z-]+ ){1,2}(?:of|by) (?:[Tt]he )?[A-Z][a-z]"
+    r"|\bthe (?:same )?[a-z]+ (?:as |the )?[A-Z][a-z]+ [\w ]{0,30}?(?:\w+ed|is|was)\b"  # no "that"
+    r"|(?<=\w )[A-Z][a-z]+['’]s (?!disease|syndrome)[a-z]"
 )
 _MOST_SUB_QUERIES = 3
 

@@ -26,14 +26,14 @@ def excerpt(query: Query, judged: Judged, room: int) -> list[Range]:
         return units
     worth = {unit: _worth(query, judged, unit) for unit in units}
     best = max(units, key=lambda unit: worth[unit])
-    chosen = _with_its_conditions(passage, units, best)
+    chosen = with_its_conditions(passage, units, best)
 
     def appeal(unit: Range) -> float:
         distance = units.index(unit) - units.index(best)
         return worth[unit] + (0.3 if distance > 0 else 0.15) / max(abs(distance), 1)
 
     for unit in sorted(units, key=appeal, reverse=True):
-        grown = chosen | _with_its_conditions(passage, units, unit)
+        grown = chosen | with_its_conditions(passage, units, unit)
         if sum(size[part] for part in grown) <= room:
             chosen = grown
     return sorted(chosen)
@@ -48,7 +48,7 @@ def _worth(query: Query, judged: Judged, unit: Range) -> float:
     return 0.5 * own + new + trust * pointed_at + 0.25 * has_figure(query, text)
 
 
-def _with_its_conditions(passage: Passage, units: list[Range], unit: Range) -> set[Range]:
+def with_its_conditions(passage: Passage, units: list[Range], unit: Range) -> set[Range]:
     place, needed = units.index(unit), {unit}
     if passage.cells:
         return {units[0], unit}  # the first cell says what the row is about

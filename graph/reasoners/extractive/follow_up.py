@@ -60,7 +60,9 @@ def stand_alone(snapshot: Snapshot, asked: str, earlier: Exchange) -> str:
     if not subject:
         return f"{before} {asked}"
     context = [c.words for c in topics if c.type == "disease" and c.words != subject]
-    context = [] if any(concept.type == "disease" for concept in own) else context[:2]
+    knowledge = snapshot.knowledge  # a disease that a drug was a danger in is not what it is for
+    warned = any(knowledge.ontology.relations[r].warning for r in knowledge.relations_asked(before))
+    context = [] if warned or any(concept.type == "disease" for concept in own) else context[:2]
     if pronoun:
         rest = rest[: pronoun.start()] + subject + rest[pronoun.end() :]
     else:

@@ -1,72 +1,161 @@
 """Hopping without a model, for a question whose grammar gives no steps.
 
-Follow the rare entities of the best passage that the question does not name, and rank what they
-reach by the question's words that this passage left uncovered.
+Start from the passages that name what the question names. Follow their rare entities that it does
+not name, and prefer what those reach by the question's words that were left uncovered.
 """
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
 
-from guidegraph.graph.reasoners.extractive.bridges import unnamed_entities
-from guidegraph.graph.reasoners.extractive.excerpting import excerpt
-from guidegraph.graph.reasoners.extractive.judging import Judged, by_words, judged_before
+import numpy as np
+
+from guidegraph.graph.reasoners.extractive.decomposition import is_nested
 from guidegraph.graph.reasoners.protocol import Selection
-from guidegraph.graph.state import Finding
+from guidegraph.graph.state import Finding, Quote
 from guidegraph.graph.work import Work
-from guidegraph.kg.records import Evidence
+from guidegraph.kg.encoders.models import Embedder, Floats
+from guidegraph.kg.records import Evidence, Key
+from guidegraph.kg.search.hybrid import coverage
 from guidegraph.kg.search.query import Query
-from guidegraph.kg.text import terms
+from guidegraph.kg.search.wording import everyday_rarity
+from guidegraph.kg.text import sentence_ranges, terms
 
-_BRIDGES = 2
-_LEAST_LEFT = 0.15  # of the question, for another hop to be worth its time
-_LEAST_GAIN = 0.08
-_WORDS = 40
+_NAME = re.compile(r"[A-ZÀ-Þ][\w-]+(?: (?:of |de |the |von |van )?[A-ZÀ-Þ][\w-]+)*")
+_STARTS, _MOST_PASSAGES = 3, 150
+_PLACES_KEPT = 5  # of a direct search, when hopping is only a long shot
 
-
-def onward_queries(work: Work, query: Query, finding: Finding) -> list[str]:
-    """Each is "bridge: the words that are left"."""
-    path = _path(work, query, finding)
-    covered = _covered(path)
-    left = [c for c in query.concepts if c.share_in(covered) < 1]
-    findable = sum(concept.weight for concept in left if concept.is_known)
-    if not query.is_english or findable < _LEAST_LEFT * sum(c.weight for c in query.concepts):
-        return []
-    words = " ".join(concept.words for concept in left)
-    followed = {quote.bridge for quote in finding.quotes}
-    bridges = unnamed_entities(work, query, path[-1:], "").most_common()
-    queries = [f"{name}: {words}" for name, _ in bridges if name not in followed][:_BRIDGES]
-    return [text for text in queries if not any(repr(text) in call for call in finding.tried)]
+# What each signal adds to the score of a starting passage, and of a link.
+_HAS_NAMES, _TITLE_ASKED = 3.0, 4.0
+_START, _FURTHER, _NEAR, _LEFT, _COMMON, _TITLE, _COSINE = 0.5, -1.0, 2.0, 3.0, -0.7, 2.0, 6.0
 
 
-def follow_bridges(
-    work: Work, query: Query, finding: Finding, candidates: Sequence[Evidence]
-) -> Selection:
-    path = _path(work, query, finding)
-    covered, on_path = _covered(path), [each.evidence.key for each in path]
-    bridges = [text.partition(": ")[0] for text in finding.follow]
-    passages = work.passages(item.key for item in candidates if item.key not in on_path)
-    reached = []
-    for item in (item for item in candidates if item.key in passages):
-        each = by_words(work, query, item, passages[item.key])
-        present = _covered([each])
-        gain = query.coverage(covered | present) - query.coverage(covered)
-        if bridge := next((name for name in bridges if present >= set(terms(name))), ""):
-            reached.append((item.score + 6 * gain, gain, bridge, each))
-    reached.sort(key=lambda found: -found[0])
-    useful = [(bridge, each) for _, gain, bridge, each in reached if gain >= _LEAST_GAIN]
-    quotes = [
-        each.quote(excerpt(query, each, _WORDS)).model_copy(update={"bridge": bridge})
-        for bridge, each in useful[:1]
-    ]
-    earlier = [candidate.key for candidate in finding.ranked if candidate.key not in on_path]
-    onward = [each.evidence.key for _, each in useful[:2]]
-    order = [*on_path, *onward[:1], *earlier[:2], *onward[1:], *earlier[2:]]
-    return Selection([*finding.quotes, *quotes], order)
+class _Link(NamedTuple):
+    score: float
+    source: Key
+    bridge: str
+    target: Key
 
 
-def _path(work: Work, query: Query, finding: Finding) -> list[Judged]:
-    first, *others = finding.quotes
-    return judged_before(work, query, [first, *(quote for quote in others if quote.bridge)])
+class Hops:
+    def __init__(self, work: Work, query: Query, finding: Finding) -> None:
+        self._work, self._query, self._finding = work, query, finding
+        self._index = index = work.snapshot.index
+        self._asked = set(terms(query.text))
+        total = sum(concept.weight for concept in query.concepts)
+        # A row per concept, and a column per passage.
+        self._shares = np.array([coverage(index, [c]) * c.weight / total for c in query.concepts])
+        self._taken = [q for q in finding.quotes if q.source and q.key[0] in index.segments]
+        self._starts = self._rank_starts()
+        self._is_likely = is_nested(query.text) or any(c.is_name for c in query.concepts)
+
+    def onward_queries(self) -> list[str]:
+        """The best link, as "bridge: the words that are left"."""
+        link = self._best_link()
+        if link is None or (self._taken and not self._is_likely):
+            return []
+        shares = zip(self._query.concepts, self._sources()[link.source][1], strict=True)
+        left = " ".join(
+            concept.words for concept, share in shares if not share and concept.is_known
+        )
+        return [f"{link.bridge}: {left}".strip()]
+
+    def onward_document(self) -> str | None:
+        """Where that link leads. In the whole library, a common bridge would lead elsewhere."""
+        link = self._best_link()
+        return link and self._work.snapshot.catalog.by_id[link.target[0]].name
+
+    def _best_link(self) -> _Link | None:
+        return max(self._links(), default=None)
+
+    def follow(self, candidates: Sequence[Evidence]) -> Selection:
+        """What a bridge reaches is evidence, but it is never quoted as the answer."""
+        found = {item.key: item for item in candidates}
+        best = max((link for link in self._links() if link.target in found), default=None)
+        quotes = list(self._finding.quotes)
+        if best:
+            whole = [(0, len(found[best.target].text))]
+            quotes.append(
+                Quote(key=best.target, ranges=whole, bridge=best.bridge, source=best.source)
+            )
+        first, *others = self._starts
+        path = [key for quote in quotes if quote.source for key in (quote.source, quote.key)]
+        if self._is_likely:
+            return Selection(quotes, [first, *path[:2], *others[:1], *path[2:], *others])
+        earlier = [candidate.key for candidate in self._finding.ranked]
+        return Selection(quotes, [*earlier[:_PLACES_KEPT], *path, *earlier])
+
+    def _rank_starts(self) -> dict[Key, float]:
+        names = self._shares[[concept.is_name for concept in self._query.concepts]]
+        most = float(names.max(axis=1).sum()) or 1
+        scores = {}
+        for candidate in self._finding.ranked:
+            if candidate.is_direct and candidate.key[0] in self._index.segments:
+                named = float(names[:, self._index.row(candidate.key)].sum()) / most
+                is_asked = named > 0 and self._title(candidate.key) <= self._asked
+                scores[candidate.key] = (
+                    candidate.score + _HAS_NAMES * named + _TITLE_ASKED * is_asked
+                )
+        return dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+    def _sources(self) -> dict[Key, tuple[float, Floats]]:
+        """Where a next hop may start: how good a start each is, and what its path has covered."""
+        best, row = max(self._starts.values(), default=0), self._index.row
+        sources = {
+            key: (_START * (score - best), self._shares[:, row(key)])
+            for key, score in list(self._starts.items())[:_STARTS]
+        }
+        for quote in self._taken:
+            if quote.source in sources:
+                score, covered = sources[quote.source]
+                sources[quote.key] = score + _FURTHER, covered.clip(self._shares[:, row(quote.key)])
+        return sources
+
+    def _links(self) -> Iterator[_Link]:
+        index, settings = self._index, self._work.library.settings
+        vector = Embedder.load(settings.embedder, settings.models_dir).embed([self._query.text])[0]
+        allowed = index.mask(self._work.scope.document_ids(self._work.snapshot))
+        visited = {*list(self._starts)[:1], *(k for q in self._taken for k in (q.key, q.source))}
+        for source, (start, covered) in self._sources().items():
+            left = (self._shares - covered[:, None]).clip(0).sum(axis=0) / max(
+                1 - covered.sum(), 0.2
+            )
+            for bridge, nearness in self._bridges(source).items():
+                own = terms(bridge)
+                rows = reduce(np.intersect1d, map(index.lexical.rows_with, own))
+                if not 1 < len(rows) <= _MOST_PASSAGES:
+                    continue
+                base = start + _NEAR * nearness + _COMMON * math.log(len(rows))
+                for row in rows[allowed[rows]]:
+                    if (target := index.key(row)) != source and target not in visited:
+                        score = base + _LEFT * left[row] + _COSINE * (index.vector(target) @ vector)
+                        score += _TITLE * (self._title(target) == set(own))
+                        yield _Link(float(score), source, bridge, target)
+
+    def _bridges(self, key: Key) -> dict[str, float]:
+        """Its entities and proper names, each by how much of the question its sentence holds."""
+        snapshot, bridges = self._work.snapshot, {}
+        for passage in self._work.passages([key]).values():
+            sentences = [passage.text[start:end] for start, end in sentence_ranges(passage.text)]
+            matched = {text: len(self._asked.intersection(terms(text))) for text in sentences}
+            most = max(*matched.values(), 1)
+            for text in sorted(
+                [snapshot.catalog.by_id[key[0]].title, *sentences], key=lambda s: matched.get(s, 0)
+            ):
+                mentions = snapshot.knowledge.mentions_in(text, key[0])
+                names = [mention.text for mention in mentions if mention.type != "term"]
+                names += [m[0] for m in _NAME.finditer(text) if m.start() or _is_proper(m[0])]
+                fresh = (name for name in names if not self._asked.issuperset(terms(name)))
+                bridges |= dict.fromkeys(fresh, matched.get(text, 0) / most)
+        return bridges
+
+    def _title(self, key: Key) -> set[str]:
+        title = self._work.snapshot.catalog.by_id[key[0]].title
+        return set(terms(re.split(r"[(,]", title)[0]))
 
 
-def _covered(path: Sequence[Judged]) -> set[str]:
-    return {term for each in path for term in (*each.setting, *terms(each.passage.text))}
+def _is_proper(opening: str) -> bool:
+    """A sentence's first word has a capital whether it is a name or not."""
+    return " " in opening or everyday_rarity(opening) > 9

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from guidegraph.graph.excerpts import depth, units
+from guidegraph.graph.excerpts import depth, footnotes, units
 from guidegraph.graph.reasoners.extractive.expectations import has_figure, mismatch
 from guidegraph.graph.reasoners.extractive.ranges import range_fit
 from guidegraph.graph.state import Quote, Range
@@ -86,7 +86,8 @@ def by_words(work: Work, query: Query, evidence: Evidence, passage: Passage) -> 
     setting = set(terms(f"{evidence.title} {passage.context}"))
     present = setting.union(terms(" ".join([passage.text, *passage.notes])))
     stated = list(dict.fromkeys(statements(passage).values()))
-    focus = max(query.coverage(setting.union(terms(statement))) for statement in stated)
+    around = setting.union(terms(" ".join(footnotes(passage))))
+    focus = max(query.coverage(around.union(terms(statement))) for statement in stated)
     fault = mismatch(work, query, evidence, setting, stated)
     score = (
         evidence.score

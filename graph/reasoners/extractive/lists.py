@@ -5,11 +5,14 @@ import re
 from collections.abc import Sequence
 
 from guidegraph.graph.excerpts import units
+from guidegraph.graph.reasoners.extractive.excerpting import with_its_conditions
+from guidegraph.graph.reasoners.extractive.judging import statements
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence, SubQuery, Triple
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
 from guidegraph.kg.search.query import Query
-from guidegraph.kg.text import terms
+from guidegraph.kg.search.wording import same_as
+from guidegraph.kg.text import terms, word_count
 
 _DRUGS, _OTHER_TREATMENTS = "drug_treatment", "non_drug_treatment"
 _UNSAFE = ("contraindicated_in", "not_recommended_for")
@@ -22,11 +25,12 @@ _LIST_WORDS = frozenset(
     terms("treat treatment therapy option drug medicine medication agent available manage all")
 )
 _WARNS = re.compile(
-    r"contraindicat|avoid|caution|not recommended|do not|should not|must not|stop|discontinu"
-    r"|reduce the dose|dose (?:reduction|adjustment)|\brisk of\b",
+    r"(?P<strong>contraindicat|avoid|not recommended|(?:do|should|must) not (?:be )?(?:use|give))"
+    r"|caution|\bstop|discontinu|reduce the dose|dose (?:reduction|adjustment)",
     re.IGNORECASE,
 )
-_PASSAGES_CHECKED = 30
+_PASSAGES_CHECKED = 60
+_QUOTED_WORDS = 220  # beyond this, a list gives names and conditions, and cites the quotes
 
 
 def list_chain(work: Work, query: Query) -> list[SubQuery]:
@@ -93,15 +97,43 @@ def listing(work: Work, findings: Sequence[Finding]) -> Draft | None:
         # A condition under which it is given must not be lost to a barer mention elsewhere.
         quote = max(quotes[:3], key=lambda quote: bool(quote.fact and quote.fact.conditions))
         assert quote.fact
-        sentences.append(Sentence(quotes=[quote], label=quote.fact.object, brief=True))
-    return Draft(sentences=sentences)
+        sentences.append(Sentence(quotes=[quote], label=quote.fact.object))
+    sentences.sort(key=lambda sentence: "first" not in " ".join(_conditions(sentence)))
+    grouped, quoted = _grouped(sentences), []
+    for sentence in grouped:
+        quote = sentence.quotes[0].model_copy()
+        for passage in work.passages([quote.key]).values():
+            if passage.kind == "list":  # the graph may have missed an item
+                quote.ranges = [(quote.ranges[0][0], len(passage.text))]
+            quoted.append(passage.text[slice(*quote.ranges[0])])
+        sentence.quotes = [quote]
+    if sum(map(word_count, quoted)) <= _QUOTED_WORDS:
+        return Draft(sentences=grouped)
+    return Draft(sentences=[sentence.model_copy(update={"brief": True}) for sentence in sentences])
+
+
+def _conditions(sentence: Sentence) -> list[str]:
+    fact = sentence.quotes[0].fact
+    return fact.conditions if fact else []
+
+
+def _grouped(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Items that one statement names stand together, and it is quoted once."""
+    groups: dict[object, Sentence] = {}
+    for sentence in sentences:
+        quote = sentence.quotes[0]
+        if group := groups.get(place := (quote.key, quote.ranges[0][0])):
+            group.label += f", {sentence.label}"
+            group.quotes = sorted([*group.quotes, quote], key=lambda q: -q.ranges[-1][1])[:1]
+        else:
+            groups[place] = sentence.model_copy()
+    return list(groups.values())
 
 
 def _checked_list(work: Work, finding: Finding) -> Draft:
     """Each treatment is looked up with its class; one with no fact is sought in the text too."""
     assert finding.query.triple
     knowledge, draft = work.snapshot.knowledge, Draft()
-    shown: dict[object, Sentence] = {}
     for name in finding.query.triple.subjects:
         own = set(knowledge.link(name)) or {name}
         classes = set(knowledge.classes_of(name))
@@ -111,35 +143,46 @@ def _checked_list(work: Work, finding: Finding) -> Draft:
             for quote in finding.quotes
             if quote.fact and kin & set(knowledge.link(quote.fact.subject))
         ]
-        if not (quote := quotes[0] if quotes else _warning_in_text(work, name, finding)):
-            draft.silent.append(name)
-        elif sentence := shown.get(place := (quote.key, *quote.ranges)):
-            sentence.label += f", {name}"
+        if quote := quotes[0] if quotes else _warning_in_text(work, name, finding):
+            draft.sentences.append(Sentence(quotes=[quote], label=name))
         else:
-            shown[place] = Sentence(quotes=[quote], label=name)
-    draft.sentences = sorted(shown.values(), key=_strength)
+            draft.silent.append(name)
+    draft.sentences = _grouped(sorted(draft.sentences, key=_strength))
     return draft
 
 
 def _strength(sentence: Sentence) -> int:
     fact = sentence.quotes[0].fact
-    return _WARNINGS.index(fact.relation) if fact else len(_WARNINGS)
+    return _WARNINGS.index(fact.relation) if fact else len(_UNSAFE)
 
 
 def _warning_in_text(work: Work, name: str, finding: Finding) -> Quote | None:
+    """A sentence that warns of it in those patients, though no fact was read from it."""
     assert finding.query.triple
-    knowledge, allowed = work.snapshot.knowledge, work.scope.document_ids(work.snapshot)
-    states = {
-        kin
+    snapshot = work.snapshot
+    knowledge, index = snapshot.knowledge, snapshot.index
+    wordings = [
+        wording
         for state in finding.query.triple.objects
-        for kin in (*knowledge.link(state), *knowledge.members_of(state))
-    }
-    about_state = {key for state in states for key in knowledge.passages_of(state)}
-    keys = [k for k in knowledge.passages_of(name) if k in about_state and k[0] in allowed]
+        for kin in (state, *knowledge.aliases(state), *knowledge.members_of(state))
+        for wording in (tuple(terms(kin)), *(w for word in kin.split() for w in same_as(word)))
+        if wording
+    ]
+    rows = {row for wording in wordings for row in index.lexical.rows_with(wording[-1]).tolist()}
+    allowed = work.scope.document_ids(snapshot) & index.segments.keys()
+    keys = [k for k in knowledge.passages_of(name) if k[0] in allowed and index.row(k) in rows]
+    found = []
     for key, passage in work.passages(keys[:_PASSAGES_CHECKED]).items():
-        for start, end in units(passage):
-            text = passage.text[start:end]
-            named = {mention.entity for mention in knowledge.mentions_in(text, key[0])}
-            if name in named and states & named and _WARNS.search(text):
-                return Quote(key=key, ranges=[(start, end)])
-    return None
+        for unit, statement in statements(passage).items():
+            present, warning = set(terms(statement)), _WARNS.search(statement)
+            if warning and any(present.issuperset(wording) for wording in wordings):
+                named = knowledge.mentions_in(statement, key[0])
+                if any(mention.entity == name for mention in named):
+                    parts = units(passage)
+                    ranges = (
+                        parts
+                        if passage.cells
+                        else sorted(with_its_conditions(passage, parts, unit))
+                    )
+                    found.append((not warning["strong"], Quote(key=key, ranges=ranges)))
+    return min(found, key=lambda pair: pair[0])[1] if found else None

@@ -11,9 +11,14 @@ from guidegraph.graph.reasoners.extractive.bridges import sub_answers
 from guidegraph.graph.reasoners.extractive.decomposition import decompose, is_nested
 from guidegraph.graph.reasoners.extractive.excerpting import excerpt
 from guidegraph.graph.reasoners.extractive.follow_up import stand_alone
-from guidegraph.graph.reasoners.extractive.hopping import follow_bridges, onward_queries
+from guidegraph.graph.reasoners.extractive.hopping import Hops
 from guidegraph.graph.reasoners.extractive.judging import judge, judged_before
-from guidegraph.graph.reasoners.extractive.sufficiency import answers, may_answer, worth_quoting
+from guidegraph.graph.reasoners.extractive.sufficiency import (
+    answers,
+    may_answer,
+    surely_answers,
+    worth_quoting,
+)
 from guidegraph.graph.reasoners.extractive.writing import write
 from guidegraph.graph.reasoners.protocol import Assessment, Selection
 from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question, Quote, SubQuery, Triple
@@ -51,7 +56,11 @@ class ExtractiveReasoner:
         triple = finding.query.triple
         if finding.tried or not triple:
             queries = finding.follow if finding.tried else [finding.query.text]
-            return [_call("search_passages", query=text, k=_PASSAGES) for text in queries]
+            where = {}
+            if queries and finding.quotes and self._hops_by_itself(finding):
+                hops = Hops(self._work, self._parse(finding.query.text), finding)
+                where = {"document": hops.onward_document()}
+            return [_call("search_passages", query=q, k=_PASSAGES, **where) for q in queries]
         limit = _FACTS_AS_EVIDENCE if finding.query.optional else _FACTS_IN_A_LIST
         subjects, objects = triple.subjects, triple.objects
         if triple.relations or subjects == ["?"]:
@@ -70,8 +79,8 @@ class ExtractiveReasoner:
                 candidates = self._bearing_on_question(candidates)
             return Selection(lists.fact_quotes(candidates), [item.key for item in candidates])
         query = self._parse(finding.query.text)
-        if finding.follow and finding.quotes:
-            return follow_bridges(self._work, query, finding, candidates)
+        if finding.quotes and self._hops_by_itself(finding):
+            return Hops(self._work, query, finding).follow(candidates)
         judged = judge(self._work, query, candidates)
         quotes = [
             each.quote(excerpt(query, each, _WORDS_OF_OTHERS if n else _WORDS_OF_BEST))
@@ -90,14 +99,15 @@ class ExtractiveReasoner:
         direct = [each for each, q in zip(judged, finding.quotes, strict=False) if not q.bridge]
         enough = answers(query, direct[0])
         is_whole = finding.query.text == self._work.question.text and not finding.query.optional
-        onward = onward_queries(self._work, query, finding) if is_whole else []
-        if onward and (not enough or is_nested(query.text)):
-            return Assessment(enough, [], onward)
+        may_hop = is_whole and query.is_english and query.concepts and self._work.options.expansion
+        onward = []
+        if may_hop and (not enough or is_nested(query.text)):
+            onward = Hops(self._work, query, finding).onward_queries()
         found = []
         if may_answer(query, direct[0]):
             whole = self._parse(self._work.question.text)
             found = sub_answers(self._work, query, direct, whole)
-        return Assessment(enough, found, [])
+        return Assessment(enough, found, onward)
 
     def recall(self, questions: Sequence[str]) -> str:
         return ""
@@ -108,13 +118,17 @@ class ExtractiveReasoner:
     def list_chain(self) -> list[SubQuery]:
         return lists.list_chain(self._work, self._parse(self._work.question.text))
 
-    def answering(self, quotes: Sequence[Quote]) -> list[Quote]:
+    def answering(
+        self, question: str, passages: Sequence[Evidence], *, surely: bool
+    ) -> list[Quote]:
         """The excerpt of those passages that answers the question, if one does."""
-        query = self._parse(self._work.question.text)
-        snapshot, passages = self._work.snapshot, self._work.passages(q.key for q in quotes)
-        cited = [snapshot.evidence(q.key, passages[q.key], None, q.score) for q in quotes]
-        judged = [each for each in judge(self._work, query, cited) if answers(query, each)]
+        query, holds = self._parse(question), surely_answers if surely else answers
+        judged = [each for each in judge(self._work, query, passages) if holds(query, each)]
         return [each.quote(excerpt(query, each, _WORDS_OF_BEST)) for each in judged[:1]]
+
+    def _hops_by_itself(self, finding: Finding) -> bool:
+        """With a model, what to search next is the model's own wording and not a bridge."""
+        return bool(finding.follow) and self._work.chat is None
 
     def _neighbourhood(self, query: Query) -> list[SubQuery]:
         """The facts around the question's rarest entities, as further evidence."""

@@ -4,19 +4,26 @@ import math
 from collections.abc import Sequence
 
 from guidegraph.graph.reasoners.extractive.judging import Judged
+from guidegraph.graph.reasoners.extractive.ranges import range_fit
 from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.search.query import Query
 from guidegraph.kg.text import terms
 
-_ENOUGH, _WORTH_FOLLOWING = -0.3, -2.0
+_SURE, _ENOUGH, _WORTH_FOLLOWING = 2.0, -0.3, -2.0
 _FOREIGN, _FOREIGN_COVERAGE = 10, 0.25
+_LEAST_MARGIN, _ROW_MARGIN = -10, -6
 _MOST_QUOTES = 3
 _CLOSE, _CLOSE_FOR_ANOTHER_PUBLISHER = 2.5, 3.5
+_LESS_SURE = 3.0
 _SAME_WORDS = 0.7
 
 
 def answers(query: Query, judged: Judged) -> bool:
     return confidence(query, judged) >= _ENOUGH
+
+
+def surely_answers(query: Query, judged: Judged) -> bool:
+    return confidence(query, judged) >= _SURE
 
 
 def may_answer(query: Query, judged: Judged) -> bool:
@@ -34,12 +41,16 @@ def confidence(query: Query, judged: Judged) -> float:
     if not query.is_english:
         return _FOREIGN * (judged.coverage - _FOREIGN_COVERAGE)
     present = judged.setting.union(terms(judged.passage.text))
+    # The reader was trained on prose, so its doubt about a table row means little.
+    floor = _ROW_MARGIN if judged.passage.cells else _LEAST_MARGIN
     diseases = [concept for concept in query.concepts if concept.type == "disease"]
     return (
         0.3 * judged.evidence.score
         + 3.4 * judged.focus
-        + 0.18 * max(judged.reading.margin if judged.reading else -10, -10)
-        + 2.1 * math.log(min(len(query.concepts), 12))
+        + 0.18 * max(judged.reading.margin if judged.reading else floor, floor)
+        + 2.1 * math.log(min(max(len(query.concepts), 5), 12))
+        + 1.0 * (judged.focus > 0.95)
+        + 1.0 * (range_fit(query, judged.passage.text) > 0)
         + 3.0 * query.chattiness
         - 1.5 * (bool(diseases) and all(c.share_in(present) <= 0.5 for c in diseases))
         - 1.7 * any(not (c.is_known or c.is_everyday or c.is_framing) for c in query.concepts)
@@ -50,14 +61,17 @@ def confidence(query: Query, judged: Judged) -> float:
 def worth_quoting(query: Query, judged: Sequence[Judged], options: SearchOptions) -> list[Judged]:
     """The best; those too close to call; and another publisher's answer, which may differ."""
     chosen = list(judged[:1])
+    least = max(confidence(query, judged[0]) - _LESS_SURE, _WORTH_FOLLOWING) if judged else 0
     for each in judged[1:]:
         source, behind = each.evidence, chosen[0].score - each.score
         is_new = source.publisher not in {other.evidence.publisher for other in chosen}
         if each.mismatch or source.edition != "current" or len(chosen) == _MOST_QUOTES:
             continue
+        if not query.coverage(set(terms(each.passage.text))):
+            continue  # only its title and heading match
         if is_new and behind <= _CLOSE_FOR_ANOTHER_PUBLISHER and answers(query, each):
             chosen.append(each)
-        elif behind <= _CLOSE and may_answer(query, each):
+        elif behind <= _CLOSE and confidence(query, each) >= least:
             chosen += [] if any(_repeats(each, other) for other in chosen) else [each]
     if chosen and not answers(query, chosen[0]):
         return chosen

@@ -32,13 +32,14 @@ from guidegraph.graph.state import (
 )
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
+from guidegraph.kg.text import terms
 from guidegraph.tools.registry import GRAPH_PROBES, scoped_probes
 
 _SEEK_CARE = (
     "This may be an emergency. Call your local emergency number or go to an emergency "
     "department now."
 )
-_PASSAGES_GRADED = 8
+_PASSAGES_GRADED = 7
 _PASSAGES_TO_WRITE_FROM = 10
 _CALLS_PER_HOP = 3
 
@@ -101,7 +102,7 @@ class ModelReasoner:
         calls = self._extractive.choose_probes(finding)
         if not (self._work.options.rewrite or relational or finding.tried):
             return calls
-        closest = self._evidence(finding.quotes[:3])
+        closest = self._work.evidence(finding.quotes[:3])
         data = {
             "question": self._work.question.text,
             "sub_question": finding.query.text,
@@ -119,7 +120,7 @@ class ModelReasoner:
     def select(self, finding: Finding, candidates: Sequence[Evidence]) -> Selection:
         if finding.query.triple and not finding.query.optional:
             return self._extractive.select(finding, candidates)  # a list must stay complete
-        earlier = self._evidence(finding.quotes)
+        earlier = self._work.evidence(finding.quotes)
         kept = {item.key for item in earlier}
         fresh = [item for item in candidates if item.key not in kept]
         shown = [*earlier, *fresh[:_PASSAGES_GRADED]]
@@ -128,13 +129,17 @@ class ModelReasoner:
             graded = self._steps.structured(prompts.GRADE, data, prompts.Graded, 100, shown)
             if graded is None:
                 return self._extractive.select(finding, candidates)
-            shown = [shown[n - 1] for n in dict.fromkeys(graded.helpful) if 0 < n <= len(shown)]
+            # A small model passes over plain answers. It still decides what to write from them.
+            sure = self._extractive.answering(finding.query.text, shown, surely=True)
+            plain = [n for n, item in enumerate(shown, 1) if sure and item.key == sure[0].key]
+            helpful = dict.fromkeys([*plain, *graded.helpful] if graded.helpful else [])
+            shown = [shown[n - 1] for n in helpful if 0 < n <= len(shown)]
         return Selection([_whole(item) for item in shown], [item.key for item in shown])
 
     def assess(self, finding: Finding) -> Assessment:
         if finding.query.triple:
             return self._extractive.assess(finding)
-        evidence = self._evidence(finding.quotes)
+        evidence = self._work.evidence(finding.quotes)
         data = {**self._asking(finding), "passages": numbered(evidence)}
         assessed = self._steps.structured(prompts.ASSESS, data, prompts.Assessed, 400)
         if assessed is None:
@@ -156,7 +161,7 @@ class ModelReasoner:
         in_turn = zip_longest(*(finding.quotes for finding in findings))
         others = {quote.key: quote for turn in in_turn for quote in turn if quote}
         quotes = [*listed, *list(others.values())[:_PASSAGES_TO_WRITE_FROM]]
-        evidence = self._evidence(quotes)
+        evidence = self._work.evidence(quotes)
         if not evidence:
             return Draft()
         data = {
@@ -181,22 +186,29 @@ class ModelReasoner:
                     from_image=sentence.from_image and seen,
                 )
             )
+        if overlooked := self._overlooked(draft, evidence):
+            draft.sentences.insert(0, Sentence(quotes=overlooked))
+            draft.missing = [part for part in draft.missing if not stated_in(question.text, part)]
         return draft
 
     def _asking(self, finding: Finding) -> dict[str, str]:
         whole, part = self._work.question.text, finding.query.text
         return {"question": whole if whole != part else "", "sub_question": part}
 
-    def _evidence(self, quotes: Sequence[Quote]) -> list[Evidence]:
-        passages = self._work.passages(quote.key for quote in quotes)
-        unique = {(q.key, q.fact and q.fact.id): q for q in quotes if q.key in passages}
-        return [
-            self._work.snapshot.evidence(
-                quote.key, passage, passage.page_at(quote.ranges[0][0]), quote.score
-            ).model_copy(update={"fact": quote.fact})
-            for quote in unique.values()
-            for passage in [passages[quote.key]]
-        ]
+    def _overlooked(self, draft: Draft, evidence: Sequence[Evidence]) -> list[Quote]:
+        """A passage that plainly answers, if the model wrote of other things. A refusal stands."""
+        question = self._work.question.text
+        sure = (
+            self._extractive.answering(question, evidence, surely=True) if draft.sentences else []
+        )
+        written = set(terms(" ".join(sentence.text for sentence in draft.sentences)))
+        for quote, item in zip(sure, self._work.evidence(sure), strict=True):
+            start, end, _ = quote.reading or (*quote.ranges[0], 0)
+            pointed = terms(item.text[start:end])
+            key = {term for term in pointed if term[0].isdigit()} or set(pointed)
+            if len(key & written) <= len(key) / 2:
+                return sure
+        return []
 
 
 def _whole(item: Evidence) -> Quote:
