@@ -14,7 +14,7 @@ Verdict = Literal["quoted", "checked", "from_image"]
 class Citation(Source):
     number: int
     quote: str
-    boxes: list[Box] = []
+    boxes: list[Box]
     fact: Fact | None = None
 
 

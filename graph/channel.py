@@ -215,7 +215,7 @@ def _interleave(results: Sequence[Sequence[Evidence]]) -> list[Evidence]:
 
 
 def _within_budget(quotes: Sequence[Quote]) -> list[Quote]:
-    kept, room = [], _EVIDENCE_CHARACTERS
+    kept, room = list[Quote](), _EVIDENCE_CHARACTERS
     for quote in quotes:
         # A fact costs a model only its name, and a list of them must stay complete.
         room -= 0 if quote.fact else sum(end - start for start, end in quote.ranges)

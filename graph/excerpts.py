@@ -57,7 +57,7 @@ def excerpt_lines(passage: Passage, ranges: Sequence[Range]) -> list[tuple[int, 
 
 def footnotes(passage: Passage) -> list[str]:
     """Those that qualify it, cut where they would bury the answer."""
-    shown, room = [], _FOOTNOTE_WORDS
+    shown, room = list[str](), _FOOTNOTE_WORDS
     for note in (note for note in passage.notes if not _GLOSSARY.match(note)):
         room -= word_count(note)
         if room < 0:

@@ -7,7 +7,7 @@ from guidegraph.graph.answer import Answer, Citation, Claim, Status
 from guidegraph.graph.citations import Citations
 from guidegraph.graph.excerpts import excerpt_lines, footnotes
 from guidegraph.graph.markdown import escape
-from guidegraph.graph.state import Finding, Sentence, State, unreferenced
+from guidegraph.graph.state import Candidate, Finding, Sentence, State, unreferenced
 from guidegraph.graph.triage import missing_context
 from guidegraph.graph.verify import Verified
 from guidegraph.graph.work import Work
@@ -107,7 +107,7 @@ def with_sources(answer: Answer) -> str:
 
 def _body(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
     text, claims = "", []
-    previous = None
+    previous, last_place, shown = None, None, set[tuple[str, str]]()
     for sentence, verdict in verified.statements:
         passages = work.passages(quote.key for quote in sentence.quotes)
         cited = [c for quote in sentence.quotes for c in citations.cite(quote, passages[quote.key])]
@@ -119,7 +119,11 @@ def _body(work: Work, verified: Verified, citations: Citations) -> tuple[str, li
         if sentence.label:
             first = f"- **{escape(sentence.label)}**" + (f": {first}" if first else "")
             rest = [f"  {line}" for line in rest]
-        block = [f"{first} {marks} *({label})*", *rest]
+        notes = [note for note in notes if (label, note) not in shown]
+        place = (cited[0].document, cited[0].heading, label)
+        is_sibling = place == last_place and verdict == "quoted" and not sentence.label
+        block = [f"{first} {marks}" + ("" if is_sibling else f" *({label})*"), *rest]
+        shown, last_place = shown | {(label, note) for note in notes}, place
         if notes:
             block.append("\n" + " ".join(f"Footnote: {escape(note)}" for note in notes))
         kind = "item" if sentence.label else verdict
@@ -179,7 +183,7 @@ def _evidence(work: Work, findings: Sequence[Finding], cited: Sequence[Key]) -> 
     latest = {f.query.text: f for f in findings if f.channel != "relational"}
     turns = zip_longest(*(finding.ranked for finding in latest.values()))
     graph = (candidate for f in findings if f.channel == "relational" for candidate in f.ranked)
-    candidates = {}
+    candidates: dict[Key, Candidate] = {}
     for candidate in [*(c for turn in turns for c in turn if c), *graph]:
         candidates.setdefault(candidate.key, candidate)
     keys = list(dict.fromkeys([*cited, *candidates]))[: max(_EVIDENCE_SHOWN, len(cited))]

@@ -12,7 +12,7 @@ import sqlalchemy as sql
 from pydantic import ValidationError
 
 from guidegraph.kg.encoders.configured import fetch_all, preload
-from guidegraph.kg.errors import UsageError, NotFoundError, invalid
+from guidegraph.kg.errors import NotFoundError, UsageError, invalid
 from guidegraph.kg.knowledge.evidence import fact_evidence
 from guidegraph.kg.pages.search import PageSearch
 from guidegraph.kg.records import Box, Document, Fact, Hit, IngestReport, Page

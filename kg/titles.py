@@ -113,6 +113,7 @@ def _without_pages(blocks: list[Block], hint: str, text: str) -> list[str]:
     hint = hint.split(" | ")[0]
     opening = text[:20_000].lower()
     fits = any(word in opening for word in re.findall(r"\w{4,}|[\u4e00-\u9fff]", hint.lower()))
+    fits = fits or not (heading and heading.level == 1)  # then nothing in it looks like a title
     return [hint if fits else "", heading.text if heading and leads else "", hint, caption]
 
 

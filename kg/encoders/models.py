@@ -65,8 +65,8 @@ class Encoder:
         self._tokenizer.enable_truncation(self.max_tokens)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
 
-    def _run(self, *texts: str) -> tuple[Any, Floats]:
-        encoding = self._tokenizer.encode(*texts)
+    def _run(self, text: str, second: str | None = None) -> tuple[Any, Floats]:
+        encoding = self._tokenizer.encode(text, second)
         values = {"ids": encoding.ids, "types": encoding.type_ids}
         feed = {name: np.array([values[name]], dtype=np.int64) for name in self._inputs}
         return encoding, self._session.run(None, feed)[0][0]

@@ -19,6 +19,7 @@ from guidegraph.kg.search.query import Concept, Query, parse_query
 from guidegraph.kg.search.vectors import VectorSearch
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.store.catalog import Entry
+from guidegraph.kg.store.passages import passages_of
 from guidegraph.kg.text import sentence_ranges, terms, word_count
 
 _CANDIDATES = 80
@@ -30,12 +31,16 @@ _BM25, _COVERAGE, _COSINE, _WALK = 1.5, 5.5, 9.0, 0.7
 _CHATTY = 0.9  # how far meaning takes over from words, in a query of nothing but everyday ones
 _RERANKER = 0.25  # per logit
 _NAMED_SOURCE, _PREFERRED_SOURCE, _OLDER_EDITION = 2.5, 2.0, -1.2
+_OTHER_SUBJECT = 4.0
+_BEHIND_ITS_MENTION = 1.2
+_MENTIONS_FIGURE = re.compile(r"\b(?:fig(?:ure)?|algorithm|flowchart|chart)\.? ?\d", re.IGNORECASE)
 _FIGURE = 0.8  # a figure's words are no sentences, so both encoders undervalue them
 _FRAGMENT, _FRAGMENT_WORDS = -1.5, 7
 _ABOUT_THE_GUIDELINE = -0.8
+_CREDIT = re.compile(r"(?:Adapted|Reprinted|Reproduced|Copyright|Published|©)")
 _NOT_ADVICE = re.compile(
     r"\b(?:rationale|why th\w+ committee|research|affect practice|update information|methods?"
-    r"|acknowledg\w+|disclosures?|conflicts? of interest|foreword|preface)\b",
+    r"|acknowledg\w+|disclosures?|conflicts? of interest|foreword|preface|further reading)\b",
     re.IGNORECASE,
 )
 
@@ -70,6 +75,7 @@ def search(
         )
         for key in keys
     ]
+    hits = _with_figures(sorted(hits, key=lambda hit: -hit.score), snapshot)
     _older_below_newer(hits, snapshot, query)
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
@@ -141,7 +147,7 @@ def _prior(passage: Passage) -> float:
         return _FRAGMENT
     if passage.kind == "figure_text":
         return _FIGURE
-    if passage.text.endswith("?"):
+    if passage.text.endswith("?") or passage.text.isupper() or _CREDIT.match(passage.text):
         return _FRAGMENT
     return _ABOUT_THE_GUIDELINE * bool(_NOT_ADVICE.search(passage.context))
 
@@ -158,15 +164,29 @@ def _rerank(
     return dict(zip(readable, logits[:, -1].tolist(), strict=True))
 
 
+def _with_figures(hits: list[Evidence], snapshot: Snapshot) -> list[Evidence]:
+    """A figure's few words seldom match, but those of the text that points to it do."""
+    found = {hit.key: hit for hit in hits}
+    for hit in (hit for hit in hits[:2] if hit.page and _MENTIONS_FIGURE.search(hit.text)):
+        with snapshot.store.reading() as connection:
+            printed = passages_of(connection, hit.key[0], hit.page)
+        for key, passage in printed.items():
+            if passage.kind == "figure_text" and key != hit.key:
+                figure = found.setdefault(key, snapshot.evidence(key, passage, hit.page))
+                figure.score = max(figure.score, hit.score - _BEHIND_ITS_MENTION)
+    return list(found.values())
+
+
 def _older_below_newer(hits: list[Evidence], snapshot: Snapshot, query: Query) -> None:
-    """However well it matches, unless the query names its year."""
+    """Unless the query names its year, or the newer edition has nothing near it."""
     best: dict[str, float] = {}
     for hit in hits:
         best[hit.document] = max(hit.score, best.get(hit.document, hit.score))
     for hit in hits:
         newer = snapshot.catalog.newer.get(hit.document)
         if newer in best and str(hit.year) not in query.text:
-            hit.score -= max(best[hit.document] - best[newer] + 0.01, 0)
+            lead = best[hit.document] - best[newer]
+            hit.score -= lead + 0.01 if 0 <= lead < _OTHER_SUBJECT else 0
 
 
 def _page_of_match(passage: Passage, query: Query) -> int | None:

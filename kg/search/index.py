@@ -101,4 +101,4 @@ class PassageIndex:
         if len(rows) > limit:
             rows = rows[scores[rows] >= np.partition(scores[rows], -limit)[-limit]]
         rows = rows[np.argsort(-scores[rows], kind="stable")[:limit]]
-        return {self.key(row): float(scores[row]) for row in rows}
+        return {self.key(row): float(scores[row]) for row in rows.tolist()}

@@ -17,6 +17,7 @@ from guidegraph.kg.text import terms
 
 _POSTING = np.dtype([("term", "<u8"), ("ordinal", "<u4"), ("count", "<u2")])
 _K1, _B = 1.2, 0.6
+_UNSEEN = 50  # passages assumed to lack a term, or every word of a tiny library would be common
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
@@ -54,11 +55,12 @@ class LexicalIndex:
         return slice(*(int(self._terms.searchsorted(value, side)) for side in _SIDES))
 
     def rows_with(self, term: str) -> NDArray[np.int32]:
-        return self._rows[self._range(term)]
+        rows: NDArray[np.int32] = self._rows[self._range(term)]
+        return rows
 
     def idf(self, term: str) -> float:
         frequency = len(self.rows_with(term))
-        return float(np.log1p((self._size - frequency + 0.5) / (frequency + 0.5)))
+        return float(np.log1p((self._size + _UNSEEN - frequency + 0.5) / (frequency + 0.5)))
 
     def has(self, wording: Sequence[str]) -> bool:
         return all(len(self.rows_with(term)) for term in wording)

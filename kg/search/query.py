@@ -17,6 +17,7 @@ _AGE = re.compile(r"\b(\d{1,2})[ -]?(year|yr|month|week)s?[ -]old\b", re.IGNOREC
 _DOSAGE_FORMS = frozenset(terms("eye drops tablets capsules cream gel ointment lotion injection"))
 _LONGEST_PHRASE = 3
 _MOST_KIN = 25
+_RARE_NAME = 6.5  # inverse document frequency in ordinary English
 _BRIEF = 170  # characters from each end
 
 # How much a word counts, beside one that the library's subjects turn on.
@@ -59,7 +60,7 @@ class Query:
     concepts: list[Concept] = field(default_factory=list)
     term_weights: dict[str, float] = field(default_factory=dict)
     publishers: list[str] = field(default_factory=list)
-    sources: set[int] = field(default_factory=set)  # the documents of those publishers
+    sources: set[int] = field(default_factory=set)  # the documents of those, and files it names
     is_english: bool = True
 
     @property
@@ -101,10 +102,25 @@ def parse_query(snapshot: Snapshot, text: str, *, widen: bool = True) -> Query:
         # Most pairs of Chinese characters are no word, so one that no passage has means nothing.
         found = (t for t in dict.fromkeys(terms(text)) if len(t) != 2 or lexical.has((t,)))
         concepts = [Concept(term, [(term,)]) for term in found]
-    query.concepts = [concept for concept in concepts if not publishers_named(concept.words)]
-    for concept in query.concepts:
-        _weigh(query, concept, lexical)
+    for concept in (concept for concept in concepts if not publishers_named(concept.words)):
+        if files := _files_named(snapshot, text, concept):
+            query.sources |= files
+        else:
+            query.concepts.append(concept)
+            _weigh(query, concept, lexical)
     return query
+
+
+def _files_named(snapshot: Snapshot, text: str, concept: Concept) -> set[int]:
+    """In "the Kenyan manual", a name says where to look, and the passage will not repeat it."""
+    name = concept.words
+    if concept.type or not (name.istitle() and re.search(rf"\w {re.escape(name)}\b", text)):
+        return set()
+    if everyday_rarity(name) < _RARE_NAME or len(name) < 5:
+        return set()
+    opening = re.compile(rf"(?<![a-z]){re.escape(name.lower().removesuffix('n'))}n?(?![a-z])")
+    files = (entry for entry in snapshot.catalog.by_id.values() if not entry.is_row)
+    return {entry.id for entry in files if opening.search(entry.name.lower())}
 
 
 def _weigh(query: Query, concept: Concept, lexical: LexicalIndex) -> None:
@@ -148,7 +164,7 @@ def _concepts(
     spans: dict[int, tuple[int, Concept]] = {}
     for age in _AGE.finditer(text):
         young = age[2].lower() in ("month", "week") or int(age[1]) < 18
-        group = [*same_as("child"), *same_as("baby")] if young else [("adult",), ("age",)]
+        group = [*same_as("child"), *same_as("baby")] if young else _termed(["adult", "age"])
         spans[age.start()] = age.end(), Concept(age[0], group, type="population")
     for mention in mentions:
         spans.setdefault(mention.start, (mention.end, _entity(snapshot, mention, widen)))

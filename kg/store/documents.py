@@ -61,4 +61,6 @@ def save_correction(connection: Connection, name: str, fields: Mapping[str, Any]
 
 def original_of(connection: Connection, document_id: int) -> bytes | None:
     table = schema.originals
-    return connection.scalar(sql.select(table.c.data).where(table.c.document_id == document_id))
+    query = sql.select(table.c.data).where(table.c.document_id == document_id)
+    data: bytes | None = connection.scalar(query)
+    return data

@@ -60,6 +60,24 @@ def test_a_short_question_is_answered(agent, question, expected):
     assert expected in agent.ask(question).text
 
 
+def test_rows_that_words_cannot_tell_apart_are_all_shown(tmp_path):
+    table = "| Controlled | Progression | Review interval |\n|-|-|-|\n" + "".join(
+        f"| {a} | {b} | {n} months |\n"
+        for a, b, n in [("No", "No", 2), ("No", "Yes", 1), ("Yes", "No", 9)]
+    )
+    agent = agent_on(tmp_path, review=f"# Glaucoma review\n\n{table}")
+
+    answer = agent.ask("What is the review interval in controlled glaucoma with no progression?")
+
+    assert all(f"{n} months" in answer.text for n in (1, 2, 9))
+
+
+def test_a_threshold_stays_with_its_fact(samples):
+    (fact,) = samples.facts("metformin", "contraindicated_in")
+
+    assert (fact.object, fact.conditions) == ("eGFR", ["below 30 mL/min/1.73 m²"])
+
+
 def test_a_quote_from_a_picture_says_so(agent):
     answer = agent.ask(
         "Within how many days is a first low eGFR repeated to exclude kidney injury?"
@@ -240,5 +258,7 @@ def test_steps_stream_before_the_answer_and_aask_agrees(agent):
     ],
 )
 def test_bad_input_is_one_line(agent, question, options, cause):
-    with pytest.raises(GuidegraphError, match=rf"^[^\n]*{cause}[^\n]*$"):
+    with pytest.raises(GuidegraphError, match=cause) as raised:
         agent.ask(question, **options)
+
+    assert "\n" not in str(raised.value)

@@ -132,7 +132,7 @@ def test_from_image_needs_an_image_that_the_model_was_shown(ask):
     script = Script(WRITE=writes("The arrow points left.", from_image=True))
 
     answer = ask(script)
-    assert [claim.verdict for claim in answer.claims] == ["from_image"]
+    assert [claim.verdict for claim in answer.claims] == ["quoted", "from_image"]
     assert "unchecked" in answer.text and "image/png" in json.dumps(script.seen[-1][2].body)
     assert "arrow" not in ask(script, page_images=False).text
 

@@ -1,7 +1,7 @@
 """What a passage names and its question does not: the way from one hop to the next."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from guidegraph.kg.text import terms
 
 _ASKED_FOR = re.compile(r"\b(?:which|what|an?) ((?:[\w/-]+ ){1,5})", re.IGNORECASE)
 _ASKS_WHAT_TO_GIVE = re.compile(
-    r"\bwhat (?:\w+ ){1,3}(?:suggest|recommend|offer|add|added|give|given|use|used|start|prescribe)\b"
+    r"\bwhat (?:\w+ ){1,3}(?:suggest|recommend|offer|add|added|given?|used?|start|prescribe)\b"
     r"|\bwhat treats\b|\bfirst.line\b",
     re.IGNORECASE,
 )
@@ -54,8 +54,8 @@ def sub_answers(work: Work, query: Query, judged: Sequence[Judged], whole: Query
         onward = coverage(work.snapshot.index, rest)
         for name in found:
             found[name] *= _suits(work, name, wanted) * (0.5 + _best_of(work, name, onward))
-        ranked = found.most_common(2 if _SEVERAL.search(query.text) else 1)
-        return [name for name, _ in ranked]
+        ranked = sorted(found, key=lambda name: -found[name])
+        return ranked[: 2 if _SEVERAL.search(query.text) else 1]
     for each in judged[:1]:
         if each.reading and each.reading.margin > 0 and not wants_figure(query):
             span = each.passage.text[each.reading.start : each.reading.end]
@@ -85,12 +85,12 @@ def _best_of(work: Work, name: str, scores: Floats) -> float:
 
 def _unnamed_entities(
     work: Work, query: Query, judged: Sequence[Judged], kind: str
-) -> Counter[str]:
+) -> dict[str, float]:
     """By how near each stands to the words that match the query."""
     knowledge, lexical = work.snapshot.knowledge, work.snapshot.index.lexical
     named = {term for concept in query.concepts for wording in concept.wordings for term in wording}
     wants_class = "class" in query.text.lower()
-    total: Counter[str] = Counter()
+    total: dict[str, float] = defaultdict(float)
     for rank, each in enumerate(judged):
         worth: dict[str, float] = {}
         for mention, value in _placed(work, query, each):

@@ -85,7 +85,7 @@ def _by_bridge(text: str, query: Query) -> list[SubQuery]:
 
 
 def _referred_back(text: str) -> Iterator[tuple[str, str]]:
-    """ "One drug does this. What is the dose of that drug?"; "Which drug ..., and what is its ..."."""
+    """As in "One drug does X. What is that drug's dose?", or "Which drug X, and what is its Y?"."""
     for cut in list(_SENTENCE_BREAK.finditer(text))[::-1]:
         first, second = text[: cut.start()], text[cut.end() :]
         for anaphor in _ANAPHOR.finditer(second):
@@ -106,7 +106,8 @@ def _described(text: str, query: Query) -> Iterator[tuple[str, str]]:
     classes = [re.escape(concept.words) for concept in query.concepts if concept.type == "drug"]
     noun = "|".join([_KIND, *classes])
     opening = re.compile(
-        rf"\b(?:[Tt]he|(?P<owner>[A-Z]{{2,}})['’]s) (?P<head>(?:(?!the |of |for |in )[\w/-]+ ){{0,4}}?"
+        rf"\b(?:[Tt]he|(?P<owner>[A-Z]{{2,}})['’]s) "
+        r"(?P<head>(?:(?!the |of |for |in )[\w/-]+ ){0,4}?"
         rf"(?:class of )?(?:{noun})s?) (?(owner)|(?={_LINK}))"
     )
     for found in opening.finditer(text):

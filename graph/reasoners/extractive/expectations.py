@@ -17,14 +17,15 @@ _FIGURES = [
     (re.compile(asks, re.IGNORECASE), re.compile(gives, re.IGNORECASE))
     for asks, gives in [
         (
-            r"\b(?:what(?:'s| is| are)?|which) (?:(?!\w+s to |must |should )[\w'/-]+ ){0,6}(?:doses?|dosage|dosing|strengths?)\b"
-            r"|how many (?:mg|unit)",
-            r"\d\s?(?:[mµμn]?g|mcg|micrograms?|ml|iu|units?|m?j|%)(?![a-z])|(?:mg|dose)[^|:]*: \D{0,3}\d",
+            r"\b(?:what(?:'s| is| are)?|which) (?:(?!\w+s to |must |should )[\w'/-]+ ){0,6}"
+            r"(?:doses?|dosage|dosing|strengths?)\b|how many (?:mg|unit)",
+            r"\d\s?(?:[mµμn]?g|mcg|micrograms?|ml|iu|units?|m?j|%)(?![a-z])"
+            r"|(?:mg|dose)[^|:]*: \D{0,3}\d",
         ),
         (
             r"\bhow (?:long|soon|often|frequently|many (?:hours|days|weeks|months|times))\b",
-            rf"{_NUMBER}[^.]{{0,20}}?{_TIME}|{_TIME}[^|:]*: \D{{0,3}}\d|\b(?:daily|weekly|monthly|annual"
-            r"|yearly|once|twice|same.day|immediate|every|until)",
+            rf"{_NUMBER}[^.]{{0,20}}?{_TIME}|{_TIME}[^|:]*: \D{{0,3}}\d"
+            r"|\b(?:daily|weekly|monthly|annual|yearly|once|twice|same.day|immediate|every|until)",
         ),
         (
             r"\b(?:what|which) (?:\w+ )?(?:percentage|proportion|share)\b",
@@ -123,7 +124,7 @@ def _gives_dose(
     setting: Set[str],
     statements: Sequence[str],
 ) -> bool:
-    """A dose belongs to the drug named last, or else to that of the heading. A class's is no use."""
+    """A dose belongs to the drug named last, or else to that of the heading; never to a class."""
 
     def is_named(present: Set[str]) -> bool:
         return any(present >= set(wording) for drug in drugs for wording in drug.wordings)

@@ -76,7 +76,7 @@ def _changed(before: str, then: list[Concept], part: str, now: list[Concept], su
     qualifies = bare != part
     figures, new_figures = list(_FIGURE.finditer(before)), _FIGURE.findall(part)
     if figures and new_figures and not any(concept.type for concept in now):
-        return before[: figures[-1].start()] + new_figures[0] + before[figures[-1].end() :]
+        return before[: figures[-1].start()] + str(new_figures[0]) + before[figures[-1].end() :]
     if (group := _GROUP.search(before)) and (
         _GROUP.search(part) or any("old" in c.words for c in now if c.type == "population")
     ):

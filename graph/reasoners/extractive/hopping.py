@@ -136,7 +136,7 @@ class Hops:
 
     def _bridges(self, key: Key) -> dict[str, float]:
         """Its entities and proper names, each by how much of the question its sentence holds."""
-        snapshot, bridges = self._work.snapshot, {}
+        snapshot, bridges = self._work.snapshot, dict[str, float]()
         for passage in self._work.passages([key]).values():
             sentences = [passage.text[start:end] for start, end in sentence_ranges(passage.text)]
             matched = {text: len(self._asked.intersection(terms(text))) for text in sentences}

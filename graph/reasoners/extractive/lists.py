@@ -23,7 +23,9 @@ _ASKS_WHAT_TREATS = re.compile(r"\btreat|\btherap|\bused\b|\bdrugs\b|\bmedic", r
 _ONLY_DRUGS = re.compile(r"\b(?:drugs?|medicines?|medications?|agents?)\b", re.IGNORECASE)
 _LIST_WORDS = frozenset(
     terms("treat treatment therapy option drug medicine medication agent available manage all")
+    + terms("contraindicated avoid unsafe safe interact cause adverse side effect")
 )
+_ANYONE = re.compile(r"(?:wo)?m[ae]n|adults?|people|patients?", re.IGNORECASE)
 _WARNS = re.compile(
     r"(?P<strong>contraindicat|avoid|not recommended|(?:do|should|must) not (?:be )?(?:use|give))"
     r"|caution|\bstop|discontinu|reduce the dose|dose (?:reduction|adjustment)",
@@ -40,10 +42,13 @@ def list_chain(work: Work, query: Query) -> list[SubQuery]:
     disease = next((concept for concept in named if concept.type == "disease"), None)
     if disease is None or _DRUGS not in knowledge.ontology.relations:
         return []
-    others = [concept for concept in named if concept is not disease]
+    others = [c for c in named if c is not disease and not _ANYONE.fullmatch(c.words)]
     warnings = [name for name in knowledge.relations_asked(query.text) if name in _WARNINGS]
-    chained = warnings and _ASKS_FOR_SEVERAL.search(query.text)
-    if chained and others and re.search(rf"\b(?:in|with) {re.escape(disease.words)}", query.text):
+    # A condition that names no entity could not be looked up, and the list would ignore it.
+    loose = [c for c in query.concepts if not (c.entity or c.is_framing or c.is_everyday)]
+    understood = all(_LIST_WORDS.issuperset(concept.wordings[0]) for concept in loose)
+    chained = warnings and others and understood and _ASKS_FOR_SEVERAL.search(query.text)
+    if chained and re.search(rf"\b(?:in|with) {re.escape(disease.words)}", query.text):
         disease, others = others[0], [disease]  # "in kidney disease, which diabetes drugs ..."
     plain = _ASKS_WHAT_TREATS.search(query.text) and all(
         concept is disease or concept.is_framing or _LIST_WORDS.issuperset(concept.wordings[0])
@@ -58,7 +63,7 @@ def list_chain(work: Work, query: Query) -> list[SubQuery]:
     if chained:
         if set(warnings) & set(_UNSAFE):
             warnings = [name for name in _UNSAFE if name in knowledge.ontology.relations]
-        objects = [concept.entity for concept in others] or ["?"]
+        objects = [concept.entity for concept in others]
         check = Triple(subjects=["Entity#1"], relations=warnings, objects=objects)
         text = f"Entity#1: {warnings[0].replace('_', ' ')} {', '.join(objects)}"
         chain.append(SubQuery(text=text, triple=check))
@@ -77,7 +82,7 @@ def fact_quotes(candidates: Sequence[Evidence]) -> list[Quote]:
 
 def entities_found(work: Work, finding: Finding) -> dict[str, list[Quote]]:
     """What stands for the triple's "?", with the facts that say so."""
-    triple, found = finding.query.triple, {}
+    triple, found = finding.query.triple, dict[str, list[Quote]]()
     for quote in finding.quotes:
         if quote.fact and triple:
             wording = quote.fact.subject if triple.subjects == ["?"] else quote.fact.object

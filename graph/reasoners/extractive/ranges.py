@@ -23,7 +23,7 @@ _NEAR_BEFORE, _NEAR_AFTER = 45, 14  # characters from a range, for the word that
 
 
 def range_fit(query: Query, text: str) -> int:
-    """1 for each figure that a range for its measure takes in, -1 for each that they all leave out."""
+    """1 for each figure that a range of its measure takes in; -1 for each that all leave out."""
     fit = 0
     for figure in _OWN_FIGURE.finditer(query.text):
         before, after = query.text[: figure.start()], query.text[figure.end() :]

@@ -15,6 +15,7 @@ _LEAST_MARGIN, _ROW_MARGIN = -10, -6
 _MOST_QUOTES = 3
 _CLOSE, _CLOSE_FOR_ANOTHER_PUBLISHER = 2.5, 3.5
 _LESS_SURE = 3.0
+_CLOSE_ROW, _MOST_ROWS = 1.8, 6
 _SAME_WORDS = 0.7
 
 
@@ -60,6 +61,8 @@ def confidence(query: Query, judged: Judged) -> float:
 
 def worth_quoting(query: Query, judged: Sequence[Judged], options: SearchOptions) -> list[Judged]:
     """The best; those too close to call; and another publisher's answer, which may differ."""
+    if len(rows := _rival_rows(judged)) > 2:
+        return rows
     chosen = list(judged[:1])
     least = max(confidence(query, judged[0]) - _LESS_SURE, _WORTH_FOLLOWING) if judged else 0
     for each in judged[1:]:
@@ -80,6 +83,19 @@ def worth_quoting(query: Query, judged: Sequence[Judged], options: SearchOptions
         return options.prefers(each.evidence.document, each.evidence.publisher)
 
     return sorted(chosen, key=lambda each: not (comes_first(each) and answers(query, each)))
+
+
+def _rival_rows(judged: Sequence[Judged]) -> list[Judged]:
+    """Rows of one table that match about as well: words cannot tell which one is the patient's."""
+
+    def table(each: Judged) -> object:
+        return each.evidence.key[0], each.passage.context, bool(each.passage.cells)
+
+    if not (judged and judged[0].passage.cells):
+        return []
+    best = judged[0]
+    close = (each for each in judged if best.score - each.score <= _CLOSE_ROW and not each.mismatch)
+    return [each for each in close if table(each) == table(best)][:_MOST_ROWS]
 
 
 def _repeats(one: Judged, other: Judged) -> bool:

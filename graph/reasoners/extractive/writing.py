@@ -22,6 +22,9 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
     named = whole.answers if whole and whole.enough else []
     subject = ", ".join(name for name in named if work.snapshot.knowledge.link(name))
     if listed := listing(work, findings):
+        if listed.silent:  # the graph is not the whole library
+            cited = {sentence.quotes[0].key for sentence in listed.sentences}
+            listed.sentences += _sentences(work, [q for q in direct[:1] if q.key not in cited])
         return listed
     if not steps:
         return Draft(sentences=_sentences(work, direct), subject=subject)
@@ -50,10 +53,16 @@ def _sentences(work: Work, quotes: Sequence[Quote]) -> list[Sentence]:
     for quote in quotes:
         kept = merged.setdefault(quote.key, quote.model_copy())
         kept.ranges = sorted({*kept.ranges, *quote.ranges})
-    sentences, room = [], _MOST_WORDS
+    sentences: list[Sentence] = []
+    room, table = _MOST_WORDS, None
     for key, passage in work.passages(merged).items():
         lines = [line for _, line in excerpt_lines(passage, merged[key].ranges)]
-        words = word_count(" - ".join([*lines, *footnotes(passage)])) + _LABEL_WORDS
+        words = word_count(" - ".join(lines))
+        if not (
+            sentences and sentences[-1].quotes[0].key[0] == key[0] and passage.caption == table
+        ):
+            words += word_count(" ".join(footnotes(passage))) + _LABEL_WORDS
+        table = passage.caption if passage.cells else None
         if words <= room or not sentences:
             sentences.append(Sentence(quotes=[merged[key]]))
             room -= words

@@ -5,7 +5,8 @@ import re
 from guidegraph.kg.text import sentence_ranges, terms, words
 
 _FIGURE = re.compile(
-    r"(?<![A-Za-z\d-])(?<!type )(?<!stage )\d|\d\s*(?:mg|ml|g)\b|[½¼¾]|[一二两三四五六七八九十百半]+[毫克片次粒天周]"
+    r"(?<![A-Za-z\d-])(?<!type )(?<!stage )\d|\d\s*(?:mg|ml|g)\b|[½¼¾]"
+    r"|[一二两三四五六七八九十百半]+[毫克片次粒天周]"
     r"|\b(?:once|twice|thrice|half|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen"
     r"|twenty|thirty|forty|fifty|sixty|hundred|thousand)\b[\w\s-]{0,25}?\b(?:times|daily|day|week"
     r"|month|hour|tablet|pill|capsule|drop|puff|dose|unit|\w*gram|\w*lit(?:re|er)|mg|ml|percent)",

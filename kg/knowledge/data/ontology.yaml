@@ -382,13 +382,14 @@ relations:
   contraindicated_in:
     description: A condition or group in which the treatment must not be used
     subject: [drug, treatment]
-    object: [disease, population, sign]
+    object: [disease, population, sign, examination]
     form: phrase
     warning: true
     sentence: "{subject} is contraindicated in {object}"
     headings: [contraindicat*/contra-indicat*]
     cues:
       - "{subject} is/are ... contraindicated/contra-indicated in/during/with/for {object}"
+      - "{subject} is/are ... contraindicated/contra-indicated when/if the? {object} is/are"
       - "contraindications to/for/of {subject} include/are {object}"
       - "contraindications include {object}"
       - "{object} is/are a/an? ... contraindication/contraindications to/for {subject}"

@@ -34,7 +34,7 @@ _CITATION = re.compile(
 _CONDITION = re.compile(
     r"[(\[]?(?:if|when|unless|while|where|only|except|in|for|during|after|before|until|at|as|with"
     r"|without|who|whose|to|aged|alone|among|within|that|despite|followed|once|twice|on|from"
-    r"|due|caused|but|rather|instead|especially|particularly"
+    r"|due|caused|but|rather|instead|especially|particularly|below|above|less than|more than"
     r"|of (?:individuals|patients|people|adults|children))\b"
     r"|[(\[][^)\]]*(?:[<>≤≥]|below|above|less|more|under|over|only|if |\d ?mg)|[\d<>≤≥]",
     re.IGNORECASE,
