@@ -59,8 +59,10 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
         if missing:
             parts.append("**Not answered:** " + "; ".join(map(escape, missing)))
     if silent := ", ".join(state.draft.silent if claims else []):
-        missing.append(f"Nothing was found on: {silent}")
-        parts.append(f"**Nothing was found on:** {escape(silent)}. That does not mean it is safe.")
+        missing.append(f"No such warning was found for: {silent}")
+        parts.append(
+            f"**No such warning was found for:** {escape(silent)}. That does not mean it is safe."
+        )
     notes = _cautions(question.text, claims)
     if any(sentence.brief for sentence, _ in verified.statements):
         notes.append("Doses, combinations and further conditions are on the cited pages.")

@@ -54,7 +54,8 @@ class Provider:
             list(request.messages), _CONFIG
         )
         parts = result if isinstance(result, dict) else {"parsed": result}
-        raw: AIMessage = parts.get("raw") or AIMessage("")
+        raw = parts.get("raw")
+        raw = raw if isinstance(raw, AIMessage) else AIMessage("")
         if isinstance(parsed := parts.get("parsed"), BaseModel):
             return raw.model_copy(update={"content": parsed.model_dump_json(by_alias=True)})
         return raw

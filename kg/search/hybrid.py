@@ -24,7 +24,7 @@ from guidegraph.kg.text import sentence_ranges, terms, word_count
 
 _CANDIDATES = 80
 _WALK_SEEDS, _WALK_CANDIDATES = 3, 20
-_RERANKED = 14
+_RERANKED, _OTHER_PUBLISHERS = 14, 3
 
 # What each signal adds to a score, at its strongest.
 _BM25, _COVERAGE, _COSINE, _WALK = 1.5, 5.5, 9.0, 0.7
@@ -36,7 +36,7 @@ _BEHIND_ITS_MENTION = 1.2
 _MENTIONS_FIGURE = re.compile(r"\b(?:fig(?:ure)?|algorithm|flowchart|chart)\.? ?\d", re.IGNORECASE)
 _FIGURE = 0.8  # a figure's words are no sentences, so both encoders undervalue them
 _FRAGMENT, _FRAGMENT_WORDS = -1.5, 7
-_ABOUT_THE_GUIDELINE = -0.8
+_ABOUT_THE_GUIDELINE = -1.5
 _CREDIT = re.compile(r"(?:Adapted|Reprinted|Reproduced|Copyright|Published|©)")
 _NOT_ADVICE = re.compile(
     r"\b(?:rationale|why th\w+ committee|research|affect practice|update information|methods?"
@@ -60,6 +60,8 @@ def search(
     query = parse_query(snapshot, text, widen=options.widen)
     scores = _first_stage(snapshot, vectors, query, document_ids, options, warnings)
     shortlist = sorted(scores, key=lambda key: (-scores[key], index.row(key)))
+    others = _other_publishers(snapshot, shortlist, scores)
+    shortlist = list(dict.fromkeys([*shortlist[: _RERANKED - len(others)], *others, *shortlist]))
     passages = snapshot.passages(shortlist[: max(limit, _RERANKED)])
     keys = [key for key in shortlist if key in passages]
     for key in keys:
@@ -139,6 +141,14 @@ def _standing(snapshot: Snapshot, entry: Entry, query: Query, options: SearchOpt
         + _PREFERRED_SOURCE * options.prefers(entry.name, entry.publisher)
         + _OLDER_EDITION * (snapshot.catalog.edition(entry) != "current")
     )
+
+
+def _other_publishers(snapshot: Snapshot, ranked: list[Key], scores: dict[Key, float]) -> list[Key]:
+    """Each one's best, so that a source that repeats itself cannot hide one that disagrees."""
+    best: dict[str, Key] = {}
+    for key in (key for key in ranked if scores[ranked[0]] - scores[key] < _OTHER_SUBJECT):
+        best.setdefault(snapshot.catalog.by_id[key[0]].publisher, key)
+    return list(best.values())[1 : _OTHER_PUBLISHERS + 1]
 
 
 def _prior(passage: Passage) -> float:

@@ -72,6 +72,43 @@ def test_rows_that_words_cannot_tell_apart_are_all_shown(tmp_path):
     assert all(f"{n} months" in answer.text for n in (1, 2, 9))
 
 
+def test_a_dose_given_to_animals_is_not_a_dose(tmp_path):
+    text = "# Colchicine\n\n## Pregnancy\n\nPregnant rats were given a colchicine dose of 2 mg/kg."
+
+    answer = agent_on(tmp_path, label=text).ask("What is the dose of colchicine in pregnancy?")
+
+    assert answer.status == "not_found"
+
+
+def test_what_causes_or_examines_a_disease_is_not_listed_as_treating_it(tmp_path):
+    agent = agent_on(
+        tmp_path,
+        eye="""# Glaucoma: diagnosis and management
+
+Offer latanoprost for glaucoma. Referring patients on prednisolone to a specialist is recommended.
+If latanoprost is contraindicated in a person with asthma, offer dorzolamide.
+
+## Medications associated with glaucoma
+
+| Group | Examples |
+|-|-|
+| Sulfa drugs | Topiramate |
+
+## Medicines for glaucoma care
+
+| Use | Medicines |
+|-|-|
+| Pupil dilating | Atropine |
+| Pressure lowering | Timolol |
+""",
+    )
+
+    listed = {fact.object.lower() for fact in agent.library.facts("glaucoma", "drug_treatment")}
+    assert {"latanoprost", "timolol"} <= listed <= {"latanoprost", "timolol", "dorzolamide"}
+    answer = agent.ask("Which drugs for glaucoma are contraindicated in asthma?")
+    assert "**dorzolamide" not in answer.text
+
+
 def test_a_threshold_stays_with_its_fact(samples):
     (fact,) = samples.facts("metformin", "contraindicated_in")
 
@@ -117,7 +154,7 @@ def test_what_treats_a_disease_is_a_complete_list_with_each_item_cited(agent):
 def test_each_treatment_is_looked_up_with_its_class_and_silence_is_named(agent):
     answer = agent.ask(CHAINED)
 
-    warned, silent = answer.text.split("Nothing was found on")
+    warned, silent = answer.text.split("No such warning was found for")
     assert (answer.status, answer.route) == ("partial", "slow")
     assert "below 30" in warned and "gliclazide" in warned and "Avoid sulfonylureas" in warned
     assert "pioglitazone" in silent and "pioglitazone" not in warned.lower()

@@ -43,6 +43,7 @@ _UNITS = [
     for asks, gives in [
         (r"per.kilo|per.kg|/kg|weight.based|by weight", r"kg|kilo|weight"),
         (r"per square met|/m[2²]|surface area", r"m\s?[2²]|surface area"),
+        (r"(?:pressure|\bBP|\bIOP) (?:target|goal|threshold)", r"mm ?Hg|\d\d/\d\d|[<>≤≥] ?\d"),
         (r"\bhow many units\b|\bin units\b", r"\bunits?\b|\bIU\b"),
     ]
 ]
@@ -61,6 +62,10 @@ _ROUTES = {
 }
 _CHILDREN = frozenset(terms("child children pediatric infant neonate newborn adolescent boy girl"))
 _PREGNANCY = frozenset(terms("pregnancy pregnant gestational fetal fetus teratogenic childbearing"))
+_ANIMALS = re.compile(
+    r"\b(?:rats?|mice|rabbits?|dogs|monkeys|animals?|times the (?:\w+ ){0,3}(?:human|clinical))\b",
+    re.IGNORECASE,
+)
 _ADULTS = frozenset(terms("adult"))
 _ASKS_SOURCE = re.compile(r"\b(?:according to|does|do|did|per|in|under) (?:the )?[A-Z]{2}")
 
@@ -92,14 +97,16 @@ def mismatch(
     asked = {term for concept in query.concepts for wording in concept.wordings for term in wording}
     if asked & _ADULTS and not asked & _CHILDREN and present & _CHILDREN and not present & _ADULTS:
         return "other patients"
+    if any(asks.search(query.text) and not gives.search(printed) for asks, gives in _UNITS):
+        return "other units"
     if not wants_figure(query):
         return ""
+    if _ANIMALS.search(evidence.text) and not _ANIMALS.search(query.text):
+        return "animals"
     if any(asked & group and not present & group for group in (_CHILDREN, _PREGNANCY)):
         return "other patients"
     if not has_figure(query, f"{evidence.heading}: {evidence.text}"):
         return "no figure"
-    if any(asks.search(query.text) and not gives.search(printed) for asks, gives in _UNITS):
-        return "other units"
     if wants_figure(query) is _DOSE:
         wanted, given = (
             {name for name, route in _ROUTES.items() if route.search(text)}

@@ -50,7 +50,9 @@ def judge(work: Work, query: Query, candidates: Sequence[Evidence]) -> list[Judg
     if work.options.rerank and query.is_english:
         entries = work.snapshot.catalog.by_id
         _read(
-            work, query, [j for j in judged[:_READ] if entries[j.evidence.key[0]].language == "en"]
+            work,
+            query,
+            [j for j in _to_read(judged) if entries[j.evidence.key[0]].language == "en"],
         )
         for each in judged:
             margin = each.reading.margin if each.reading else _UNREAD_MARGIN
@@ -98,6 +100,14 @@ def by_words(work: Work, query: Query, evidence: Evidence, passage: Passage) -> 
         + _MISMATCH * bool(fault)
     )
     return Judged(evidence, passage, setting, query.coverage(present), focus, fault, score)
+
+
+def _to_read(judged: Sequence[Judged]) -> list[Judged]:
+    """The leaders, and the best from two more publishers."""
+    seen = {each.evidence.publisher for each in judged[:_READ]}
+    rest = (each for each in reversed(judged[_READ:]) if not each.mismatch)
+    others = {each.evidence.publisher: each for each in rest if each.evidence.publisher not in seen}
+    return [*judged[:_READ], *sorted(others.values(), key=lambda each: -each.score)[:2]]
 
 
 def _read(work: Work, query: Query, judged: Sequence[Judged]) -> None:

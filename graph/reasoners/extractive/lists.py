@@ -31,6 +31,7 @@ _WARNS = re.compile(
     r"|caution|\bstop|discontinu|reduce the dose|dose (?:reduction|adjustment)",
     re.IGNORECASE,
 )
+_SUPPOSING = re.compile(r"\b(?:if|when|unless|who|whom|where|because)\b[^,;]*$", re.IGNORECASE)
 _PASSAGES_CHECKED = 60
 _QUOTED_WORDS = 220  # beyond this, a list gives names and conditions, and cites the quotes
 
@@ -86,7 +87,9 @@ def entities_found(work: Work, finding: Finding) -> dict[str, list[Quote]]:
     for quote in finding.quotes:
         if quote.fact and triple:
             wording = quote.fact.subject if triple.subjects == ["?"] else quote.fact.object
-            name = next(iter(work.snapshot.knowledge.link(wording)), wording)
+            knowledge = work.snapshot.knowledge
+            named = [mention.entity for mention in knowledge.mentions_in(wording)]
+            name = next(iter(knowledge.link(wording) or named[-1:]), wording)
             found[name] = [*found.get(name, []), quote]
     return found
 
@@ -115,6 +118,10 @@ def listing(work: Work, findings: Sequence[Finding]) -> Draft | None:
     if sum(map(word_count, quoted)) <= _QUOTED_WORDS:
         return Draft(sentences=grouped)
     return Draft(sentences=[sentence.model_copy(update={"brief": True}) for sentence in sentences])
+
+
+def warns(text: str) -> bool:
+    return _warning(text) is not None
 
 
 def _conditions(sentence: Sentence) -> list[str]:
@@ -151,14 +158,25 @@ def _checked_list(work: Work, finding: Finding) -> Draft:
         if quote := quotes[0] if quotes else _warning_in_text(work, name, finding):
             draft.sentences.append(Sentence(quotes=[quote], label=name))
         else:
-            draft.silent.append(name)
+            draft.silent.append(_as_printed(work, name))
+    draft.silent = list(dict.fromkeys(draft.silent))
     draft.sentences = _grouped(sorted(draft.sentences, key=_strength))
     return draft
+
+
+def _as_printed(work: Work, name: str) -> str:
+    return max(work.snapshot.knowledge.aliases(name)[:2], key=len, default=name)
 
 
 def _strength(sentence: Sentence) -> int:
     fact = sentence.quotes[0].fact
     return _WARNINGS.index(fact.relation) if fact else len(_UNSAFE)
+
+
+def _warning(statement: str) -> re.Match[str] | None:
+    """ "If it is contraindicated, offer another" warns of neither."""
+    found = _WARNS.search(statement)
+    return None if found and _SUPPOSING.search(statement[: found.start()]) else found
 
 
 def _warning_in_text(work: Work, name: str, finding: Finding) -> Quote | None:
@@ -179,7 +197,7 @@ def _warning_in_text(work: Work, name: str, finding: Finding) -> Quote | None:
     found = []
     for key, passage in work.passages(keys[:_PASSAGES_CHECKED]).items():
         for unit, statement in statements(passage).items():
-            present, warning = set(terms(statement)), _WARNS.search(statement)
+            present, warning = set(terms(statement)), _warning(statement)
             if warning and any(present.issuperset(wording) for wording in wordings):
                 named = knowledge.mentions_in(statement, key[0])
                 if any(mention.entity == name for mention in named):

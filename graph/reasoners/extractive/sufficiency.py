@@ -13,7 +13,7 @@ _SURE, _ENOUGH, _WORTH_FOLLOWING = 2.0, -0.3, -2.0
 _FOREIGN, _FOREIGN_COVERAGE = 10, 0.25
 _LEAST_MARGIN, _ROW_MARGIN = -10, -6
 _MOST_QUOTES = 3
-_CLOSE, _CLOSE_FOR_ANOTHER_PUBLISHER = 2.5, 3.5
+_CLOSE, _CLOSE_FOR_ANOTHER_PUBLISHER = 2.5, 5.0
 _LESS_SURE = 3.0
 _CLOSE_ROW, _MOST_ROWS = 1.8, 6
 _SAME_WORDS = 0.7
@@ -64,18 +64,19 @@ def worth_quoting(query: Query, judged: Sequence[Judged], options: SearchOptions
     if len(rows := _rival_rows(judged)) > 2:
         return rows
     chosen = list(judged[:1])
-    least = max(confidence(query, judged[0]) - _LESS_SURE, _WORTH_FOLLOWING) if judged else 0
-    for each in judged[1:]:
-        source, behind = each.evidence, chosen[0].score - each.score
-        is_new = source.publisher not in {other.evidence.publisher for other in chosen}
-        if each.mismatch or source.edition != "current" or len(chosen) == _MOST_QUOTES:
-            continue
-        if not query.coverage(set(terms(each.passage.text))):
-            continue  # only its title and heading match
-        if is_new and behind <= _CLOSE_FOR_ANOTHER_PUBLISHER and answers(query, each):
+    fit = [each for each in judged[1:] if _may_stand_beside(query, each)]
+    for each in fit:
+        is_new = each.evidence.publisher not in {other.evidence.publisher for other in chosen}
+        is_close = chosen[0].score - each.score <= _CLOSE_FOR_ANOTHER_PUBLISHER
+        if is_new and is_close and len(chosen) < _MOST_QUOTES and surely_answers(query, each):
             chosen.append(each)
-        elif behind <= _CLOSE and confidence(query, each) >= least:
-            chosen += [] if any(_repeats(each, other) for other in chosen) else [each]
+    most = max(_MOST_QUOTES, len(chosen) + 1)
+    for each in (each for each in fit if chosen[0].score - each.score <= _CLOSE):
+        least = max(confidence(query, chosen[0]) - _LESS_SURE, _WORTH_FOLLOWING)
+        is_repeat = any(each is other or _repeats(each, other) for other in chosen)
+        if len(chosen) < most and not is_repeat and confidence(query, each) >= least:
+            chosen.append(each)
+    chosen.sort(key=lambda each: -each.score)
     if chosen and not answers(query, chosen[0]):
         return chosen
 
@@ -83,6 +84,13 @@ def worth_quoting(query: Query, judged: Sequence[Judged], options: SearchOptions
         return options.prefers(each.evidence.document, each.evidence.publisher)
 
     return sorted(chosen, key=lambda each: not (comes_first(each) and answers(query, each)))
+
+
+def _may_stand_beside(query: Query, judged: Judged) -> bool:
+    """Not if only its title and heading match."""
+    own, passage = set(terms(judged.passage.text)), judged.passage
+    says_something = query.coverage(own) > 0 and (len(own) > 3 or bool(passage.cells))
+    return says_something and not judged.mismatch and judged.evidence.edition == "current"
 
 
 def _rival_rows(judged: Sequence[Judged]) -> list[Judged]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from guidegraph.graph.excerpts import excerpt_lines, footnotes
-from guidegraph.graph.reasoners.extractive.lists import listing
+from guidegraph.graph.reasoners.extractive.lists import listing, warns
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence, unreferenced
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Key
@@ -24,7 +24,9 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
     if listed := listing(work, findings):
         if listed.silent:  # the graph is not the whole library
             cited = {sentence.quotes[0].key for sentence in listed.sentences}
-            listed.sentences += _sentences(work, [q for q in direct[:1] if q.key not in cited])
+            found = zip(direct, work.evidence(direct), strict=False)
+            more = [quote for quote, item in found if quote.key not in cited and warns(item.text)]
+            listed.sentences += _sentences(work, more[:1])
         return listed
     if not steps:
         return Draft(sentences=_sentences(work, direct), subject=subject)

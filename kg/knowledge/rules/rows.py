@@ -34,6 +34,8 @@ _SCHEDULE = re.compile(r"frequen|duration(?! of action)|interval|route|times|max
 _STUDY = re.compile(r"stud(?:y|ies)|trial|author|reference", re.IGNORECASE)
 _EXPERIMENT = re.compile(r"\b(?:ratio|AUC|Cmax|placebo)\b|\bn ?=", re.IGNORECASE)
 _STRENGTH = re.compile(r"(absolute|relative|rare|uncommon|common)(?:: ?|$)")
+# A clinic's list of medicines holds those for examining, too.
+_NO_REMEDY = re.compile(r"diagnos|ana?esthe|dilating|mydria|contrast|antidote", re.IGNORECASE)
 _LONGEST_STUB = 80
 
 
@@ -44,7 +46,12 @@ def read_row(setting: Setting, passage: Passage) -> None:
         return
     caption = passage.caption or "".join(passage.heading[-1:])
     stub = text.text[cells[0].start : cells[0].end]
-    by_stub = announced(ontology, stub) if stub.count(" ") < 4 else ()
+    treats = lists_treatments(setting, f"{caption} {stub}") and not _NO_REMEDY.search(stub)
+    by_stub = [
+        name
+        for name in (announced(ontology, stub) if stub.count(" ") < 4 else ())
+        if treats or not is_treatment(ontology.relations[name])
+    ]
     measured = any(_EXPERIMENT.search(cell.header) for cell in cells)
     for position, cell in enumerate(cells):
         _read_sentences(setting, cells, cell)
@@ -61,7 +68,9 @@ def read_row(setting: Setting, passage: Passage) -> None:
             if measured and (is_treatment(relation) or relation.form == "figure"):
                 continue
             if is_treatment(relation) and (
-                _warns(setting, cells) or not lists_treatments(setting, cell.header)
+                _warns(setting, cells)
+                or _NO_REMEDY.search(stub)
+                or not lists_treatments(setting, cell.header)
             ):
                 continue
             subjects, limits = _subjects(setting, relation, cells, cell, caption)

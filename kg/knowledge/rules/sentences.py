@@ -51,6 +51,7 @@ _DENIED_LATER = re.compile(
 _PROVISO = re.compile(r"\b(?:if|when|for|(?:to|in) (?:people|adults|patients|children)) [^:]+")
 _LAST_CLAUSE = re.compile(r" (?=(?:if|when|who|with)\b)")
 _PREVENTIVE = re.compile(r"\b(?:to prevent|prevention|prophyla\w+|preventive)\b")
+_ALREADY_ON = re.compile(r"\b(?:patients|people|those|children) (?:on|taking|receiving) [^,]*$")
 _PAIR = re.compile(r"combin|together|\bboth\b|concurrent| with ")
 _MEASURE = re.compile(r"prevalence|incidence|dos(?:ag)?e")
 
@@ -110,6 +111,12 @@ class _Reading:
         text, relation, slots = self.text, self.relation, self._slots()
         sentence = text.lowered[self.start : self.end]
         if is_treatment(relation) and _PREVENTIVE.search(sentence):
+            return False
+        if (
+            is_treatment(relation)
+            and self.cue.before
+            and _ALREADY_ON.search(sentence[: self.first - self.start])
+        ):
             return False
         conditions = [condition(self.adverbial), *_STANCE.findall(sentence)]
         if all(end <= self.last for _, end in slots.values()):
