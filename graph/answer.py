@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from guidegraph.kg.records import Box, Evidence, Fact, Source
 
@@ -14,7 +14,7 @@ Verdict = Literal["quoted", "checked", "from_image"]
 class Citation(Source):
     number: int
     quote: str
-    boxes: list[Box]
+    boxes: list[Box] = Field(default_factory=list)
     fact: Fact | None = None
 
 

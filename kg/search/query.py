@@ -14,6 +14,11 @@ from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.text import is_latin, terms
 
 _AGE = re.compile(r"\b(\d{1,2})[ -]?(year|yr|month|week)s?[ -]old\b", re.IGNORECASE)
+# No guideline names the patient, and that must not count against a passage.
+_PERSON = re.compile(
+    r"\b(?:Mrs?|Ms|Miss|Dr)\.?(?: [A-Z][\w'’-]+){1,2}"
+    r"|\b(?:[Cc]an|[Ss]hould|[Mm]ay)(?: [A-Z][a-z'’-]+){1,2}(?= (?:take|have|use)\b)"
+)
 _DOSAGE_FORMS = frozenset(terms("eye drops tablets capsules cream gel ointment lotion injection"))
 _LONGEST_PHRASE = 3
 _MOST_KIN = 25
@@ -161,7 +166,7 @@ def _concepts(
     added: list[tuple[str, str]],
     widen: bool,
 ) -> Iterator[Concept]:
-    spans: dict[int, tuple[int, Concept]] = {}
+    spans = {name.start(): (name.end(), Concept(name[0], [])) for name in _PERSON.finditer(text)}
     for age in _AGE.finditer(text):
         young = age[2].lower() in ("month", "week") or int(age[1]) < 18
         group = [*same_as("child"), *same_as("baby")] if young else _termed(["adult", "age"])

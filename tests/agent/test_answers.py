@@ -52,6 +52,7 @@ def test_a_cell_comes_with_its_row_column_and_footnote(agent):
     ("question", "expected"),
     [
         ("eczema", "atopic dermatitis"),
+        ("Can Mrs Okonkwo-Hale take isotretinoin in pregnancy?", "contraindicated"),
         ("metformin side effects", "Diarrhoea"),
         ("Is doxycycline safe in pregnancy?", "Do not use in pregnancy"),
     ],

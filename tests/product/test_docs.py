@@ -58,7 +58,7 @@ def test_judging_it_on_your_own_library(checkout):
 
 def test_extraction_with_a_model(checkout, monkeypatch):
     names = {}
-    with OpenAIServer(Say({"triples": []}), model="NAME") as server:
+    with OpenAIServer(Say({"facts": []}), model="NAME") as server:
         server.use(monkeypatch)
         monkeypatch.setenv("GUIDEGRAPH_EXTRACT_CALLS_PER_MINUTE", "100000")
         exec(examples("extraction.md", "python")[0], names)

@@ -85,7 +85,11 @@ def entities_found(work: Work, finding: Finding) -> dict[str, list[Quote]]:
     """What stands for the triple's "?", with the facts that say so."""
     triple, found = finding.query.triple, dict[str, list[Quote]]()
     for quote in finding.quotes:
-        if quote.fact and triple:
+        if (
+            quote.fact
+            and triple
+            and quote.fact.relation in (triple.relations or [quote.fact.relation])
+        ):
             wording = quote.fact.subject if triple.subjects == ["?"] else quote.fact.object
             knowledge = work.snapshot.knowledge
             named = [mention.entity for mention in knowledge.mentions_in(wording)]

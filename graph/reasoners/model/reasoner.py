@@ -134,6 +134,12 @@ class ModelReasoner:
             plain = [n for n, item in enumerate(shown, 1) if sure and item.key == sure[0].key]
             helpful = dict.fromkeys([*plain, *graded.helpful] if graded.helpful else [])
             shown = [shown[n - 1] for n in helpful if 0 < n <= len(shown)]
+        if triple := finding.query.triple:  # a later "Entity#N" stands for every match
+            shown += [
+                e
+                for e in fresh
+                if e.fact and e.fact.relation in triple.relations and e not in shown
+            ]
         return Selection([_whole(item) for item in shown], [item.key for item in shown])
 
     def assess(self, finding: Finding) -> Assessment:
