@@ -1,6 +1,7 @@
 """The agent with no language model, on the sample guidelines."""
 
 import asyncio
+import random
 import re
 
 import pytest
@@ -300,3 +301,32 @@ def test_bad_input_is_one_line(agent, question, options, cause):
         agent.ask(question, **options)
 
     assert "\n" not in str(raised.value)
+
+
+def test_a_source_removed_before_the_answer_is_checked_is_not_cited(agent):
+    config = {"configurable": {"thread_id": "t"}}
+    agent.graph.invoke(
+        {"messages": [("user", CONTRAINDICATED)]}, config, interrupt_before=["verify"]
+    )
+    agent.library.remove(KIDNEY)
+
+    answer = agent.graph.invoke(None, config)["answer"]
+
+    assert KIDNEY not in {item.document for item in [*answer.citations, *answer.evidence]}
+    assert "removed or replaced" in answer.warnings[0]
+
+
+def test_any_text_gets_an_answer_whose_marks_and_quotes_hold(agent):
+    words = "the drug that|which|and|it|what|dose of|metformin|acne|Mrs Li|NICE|WHO|versus"
+    oddities = '#1|Entity#2|?|.|(|\\|"|%|😀|高血压|30|5-year-old|treatments|contraindicated in'
+    pieces = f"{words}|{oddities}".split("|")
+    chance, thread = random.Random(3), None
+    for _ in range(40):
+        answer = agent.ask(" ".join(chance.choices(pieces, k=chance.randint(1, 9))), thread=thread)
+        thread = answer.thread
+
+        assert (answer.status == "not_found") == (not answer.citations) or answer.missing
+        for citation in answer.citations:
+            page = agent.library.page(citation.document, citation.page).text
+            assert f"[{citation.number}]" in answer.text
+            assert all(line.strip(" •") in page for line in citation.quote.splitlines())

@@ -80,10 +80,10 @@ class Hops:
             quotes.append(
                 Quote(key=best.target, ranges=whole, bridge=best.bridge, source=best.source)
             )
-        first, *others = self._starts
+        first, others = list(self._starts)[:1], list(self._starts)[1:]
         path = [key for quote in quotes if quote.source for key in (quote.source, quote.key)]
         if self._is_likely:
-            return Selection(quotes, [first, *path[:2], *others[:1], *path[2:], *others])
+            return Selection(quotes, [*first, *path[:2], *others[:1], *path[2:], *others])
         earlier = [candidate.key for candidate in self._finding.ranked]
         return Selection(quotes, [*earlier[:_PLACES_KEPT], *path, *earlier])
 

@@ -93,10 +93,9 @@ class ExtractiveReasoner:
             found = list(lists.entities_found(self._work, finding))
             return Assessment(bool(found), found, [])
         query = self._parse(finding.query.text)
-        judged = judged_before(self._work, query, finding.quotes)
-        if not judged:
+        direct = judged_before(self._work, query, [q for q in finding.quotes if not q.bridge])
+        if not direct:
             return Assessment(False, [], [])
-        direct = [each for each, q in zip(judged, finding.quotes, strict=False) if not q.bridge]
         enough = answers(query, direct[0])
         is_whole = finding.query.text == self._work.question.text and not finding.query.optional
         may_hop = is_whole and query.is_english and query.concepts and self._work.options.expansion
