@@ -24,8 +24,8 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
     if listed := listing(work, findings):
         if listed.silent:  # the graph is not the whole library
             cited = {sentence.quotes[0].key for sentence in listed.sentences}
-            found = zip(direct, work.evidence(direct), strict=False)
-            more = [quote for quote, item in found if quote.key not in cited and warns(item.text)]
+            paired = zip(direct, work.evidence(direct), strict=False)
+            more = [quote for quote, item in paired if quote.key not in cited and warns(item.text)]
             listed.sentences += _sentences(work, more[:1])
         return listed
     if not steps:
