@@ -33,6 +33,16 @@ def depth(passage: Passage, unit: Range) -> int:
     return len(item[1]) // 2 + 1 if item else 0
 
 
+def lead_ins(passage: Passage, parts: Sequence[Range], unit: Range) -> list[Range]:
+    """The lines that a list item hangs from."""
+    found, level = [], depth(passage, unit)
+    for earlier in reversed(parts[: parts.index(unit)]):
+        if depth(passage, earlier) < level:
+            found.append(earlier)
+            level = depth(passage, earlier)
+    return found
+
+
 def excerpt_lines(passage: Passage, ranges: Sequence[Range]) -> list[tuple[int, str]]:
     """Each line with its depth in a list. What is left out of the middle, or of a list, shows."""
     lines: list[tuple[int, str]] = []

@@ -116,6 +116,24 @@ def test_a_false_sentence_gives_way_to_its_quote_and_is_never_streamed(samples, 
     assert "could not be confirmed" in events[-1].warnings[0]
 
 
+def test_a_list_item_is_not_cited_without_the_threshold_that_it_hangs_from(samples, ask, tmp_path):
+    (tmp_path / "gout.md").write_text(
+        "# Gout\n\nFor adults with an eGFR above 60:\n\n- Offer naproxen.\n- Offer colchicine.\n"
+    )
+    samples.ingest(tmp_path / "gout.md")
+
+    def answer(sentence):
+        script = Script(
+            GRADE=lambda data: {"helpful": ids(data, "naproxen")},
+            WRITE=writes(sentence, source="naproxen"),
+        )
+        return ask(script, "Should I offer naproxen for gout when the eGFR is 25?")
+
+    assert all("above 60" in claim.text for claim in answer("Offer naproxen.").claims)
+    kept = answer("For adults with an eGFR above 60, offer naproxen.")
+    assert kept.claims[-1].verdict == "checked"
+
+
 def test_a_sentence_with_no_source_is_dropped_and_a_gap_cannot_carry_a_claim(ask):
     def write(data):
         reply = writes(TRUE, unanswered=["Take 9 g daily"])(data)

@@ -2,7 +2,7 @@
 
 import re
 
-from guidegraph.graph.excerpts import depth
+from guidegraph.graph.excerpts import depth, lead_ins
 from guidegraph.graph.reasoners.extractive.expectations import has_figure
 from guidegraph.graph.reasoners.extractive.judging import Judged, statements
 from guidegraph.graph.state import Range
@@ -52,11 +52,7 @@ def with_its_conditions(passage: Passage, units: list[Range], unit: Range) -> se
     place, needed = units.index(unit), {unit}
     if passage.cells:
         return {units[0], unit}  # the first cell says what the row is about
-    level = depth(passage, unit)
-    for earlier in reversed(units[:place]):  # the lines that a list item hangs from
-        if depth(passage, earlier) < level:
-            needed.add(earlier)
-            level = depth(passage, earlier)
+    needed.update(lead_ins(passage, units, unit))
     if passage.text[slice(*unit)].endswith((":", "：")):  # and those that hang from it
         for later in units[place + 1 :]:
             if depth(passage, later) <= depth(passage, unit):
