@@ -88,10 +88,7 @@ def _keeps_limits(work: Work, quote: Quote, text: str) -> bool:
     said = set(terms(text))
     parts = units(passage)
     closest = max(parts, key=lambda unit: len(said & set(terms(passage.text[slice(*unit)]))))
-    if passage.cells:
-        governing = [parts[0]]
-    else:
-        governing = lead_ins(passage, parts, closest)
+    governing = [parts[0]] if passage.cells else lead_ins(passage, parts, closest)
     # Of the headings, only the nearest: a title's "under 12s" need not be said again.
     limits = [*(passage.text[slice(*unit)] for unit in governing), *passage.heading[1:][-1:]]
     return all(figure in said for limit in limits for figure in bounds(limit))
