@@ -50,7 +50,6 @@ class Triple(BaseModel):
 class SubQuery(BaseModel):
     text: str  # may hold "#N": the answer to this chain's Nth sub-query
     triple: Triple | None = None
-    publishers: list[str] = []
     optional: bool = False  # it may bring evidence, but the answer is whole without it
 
 

@@ -130,9 +130,6 @@ class KnowledgeGraph:
     def passages_of(self, entity: str) -> list[Key]:
         return [key for n in self._numbers([entity]) for key in self._mentions.passages_of(n)]
 
-    def passage_count(self, entity: str) -> int:
-        return sum(map(self._mentions.count, self._numbers([entity])))
-
     def classes_of(self, entity: str) -> list[str]:
         """The library's broader entities, by its `is_a` facts and by the vocabulary."""
         keys = self._matcher.keys(entity, anywhere=True)

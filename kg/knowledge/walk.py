@@ -63,9 +63,6 @@ class Mentions:
     def _by_entity(self) -> _Links:
         return _Links(self._entities, self._passages, self._entity_count)
 
-    def count(self, entity: int) -> int:
-        return int(self._by_entity.degrees[entity])
-
     def entities_of(self, key: Key) -> list[int]:
         row = self._row(key)
         return [] if row is None else list(dict.fromkeys(self._by_passage.of(row).tolist()))

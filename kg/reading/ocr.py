@@ -32,12 +32,6 @@ class Character(NamedTuple):
     probability: float
 
 
-def read_strip(image: Image.Image) -> str:
-    """The text of an image that holds one upright line and little else."""
-    characters = read_characters(np.asarray(image.convert("RGB")))
-    return " ".join("".join(character.text for character in characters).split())
-
-
 def read_characters(strip: Pixels) -> list[Character]:
     width = min(max(16, round(strip.shape[1] * STRIP_HEIGHT / strip.shape[0])), _LONGEST_STRIP)
     steps = _run("rec", strip, (width, STRIP_HEIGHT))

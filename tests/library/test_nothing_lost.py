@@ -104,7 +104,8 @@ def test_a_parser_that_dies_or_hangs_fails_one_file(tmp_path, blow, reason):
     struck = []
 
     def strike(name, done):
-        readers = [p for p in psutil.Process().children() if "reading.worker" in str(p.cmdline())]
+        children = [] if struck else psutil.Process().children()
+        readers = [p for p in children if "reading.worker" in str(p.as_dict(["cmdline"]))]
         if readers and not struck:
             struck.append(readers[0].pid)
             os.kill(readers[0].pid, blow)

@@ -6,7 +6,7 @@ from guidegraph.kg.errors import ReadError
 from guidegraph.kg.pages.render import page_image
 from guidegraph.kg.reading import images
 from guidegraph.kg.reading.images import read_image
-from guidegraph.kg.reading.ocr import read_strip
+from guidegraph.kg.reading.ocr import read_characters
 from support.pictures import SAMPLES, Sketch, notice, saved, worn
 
 NOTICE = "Give 500 mg twice daily with food"
@@ -31,7 +31,9 @@ def texts(picture):
 def test_a_strip_keeps_its_symbols_and_spaces():
     sketch = Sketch(330, 40)
     sketch.text(5, 4, "ALT ≥ 3 × normal ± 5%")
-    assert read_strip(sketch.image) == "ALT ≥ 3 × normal ± 5%"
+    characters = read_characters(np.asarray(sketch.image.convert("RGB")))
+    read = " ".join("".join(character.text for character in characters).split())
+    assert read == "ALT ≥ 3 × normal ± 5%"
 
 
 def test_a_sideways_scan_in_two_columns_is_read_in_order():

@@ -11,7 +11,7 @@ from guidegraph.graph.state import Draft, Finding, Quote, Sentence, SubQuery, Tr
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
 from guidegraph.kg.search.query import Query
-from guidegraph.kg.search.wording import same_as
+from guidegraph.kg.search.wording import Terms, same_as
 from guidegraph.kg.text import terms, word_count
 
 _DRUGS, _OTHER_TREATMENTS = "drug_treatment", "non_drug_treatment"
@@ -103,7 +103,9 @@ def listing(work: Work, findings: Sequence[Finding]) -> Draft | None:
     if not chain or not chain[0].quotes:
         return None
     if len(chain) > 1:
-        return None if chain[1].limit else _checked_list(work, chain[1])
+        searched = [f for f in findings if f.channel != "relational" and f.enough]
+        found = [quote for finding in searched for quote in finding.quotes[:1]]
+        return None if chain[1].limit else _checked_list(work, chain[1], found)
     sentences = []
     for quotes in entities_found(work, chain[0]).values():
         # A condition under which it is given must not be lost to a barer mention elsewhere.
@@ -124,10 +126,6 @@ def listing(work: Work, findings: Sequence[Finding]) -> Draft | None:
     return Draft(sentences=[sentence.model_copy(update={"brief": True}) for sentence in sentences])
 
 
-def warns(text: str) -> bool:
-    return _warning(text) is not None
-
-
 def _conditions(sentence: Sentence) -> list[str]:
     fact = sentence.quotes[0].fact
     return fact.conditions if fact else []
@@ -146,7 +144,7 @@ def _grouped(sentences: Sequence[Sentence]) -> list[Sentence]:
     return list(groups.values())
 
 
-def _checked_list(work: Work, finding: Finding) -> Draft:
+def _checked_list(work: Work, finding: Finding, searched: Sequence[Quote]) -> Draft:
     """Each treatment is looked up with its class; one with no fact is sought in the text too."""
     assert finding.query.triple
     knowledge, draft = work.snapshot.knowledge, Draft()
@@ -165,6 +163,13 @@ def _checked_list(work: Work, finding: Finding) -> Draft:
             draft.silent.append(_as_printed(work, name))
     draft.silent = list(dict.fromkeys(draft.silent))
     draft.sentences = _grouped(sorted(draft.sentences, key=_strength))
+    # The graph may lack a treatment, and the search may have found its warning all the same.
+    cited = {sentence.quotes[0].key for sentence in draft.sentences}
+    for key, passage in work.passages(q.key for q in searched if q.key not in cited).items():
+        quote = next(quote for quote in searched if quote.key == key)
+        text = " ".join(passage.text[slice(*part)] for part in quote.ranges)
+        if _warning(text) and any(set(terms(text)) >= set(w) for w in _patients(work, finding)):
+            draft.sentences.append(Sentence(quotes=[quote]))
     return draft
 
 
@@ -183,18 +188,24 @@ def _warning(statement: str) -> re.Match[str] | None:
     return None if found and _SUPPOSING.search(statement[: found.start()]) else found
 
 
-def _warning_in_text(work: Work, name: str, finding: Finding) -> Quote | None:
-    """A sentence that warns of it in those patients, though no fact was read from it."""
+def _patients(work: Work, finding: Finding) -> list[Terms]:
+    """Each way to name the state that the warnings are sought for."""
     assert finding.query.triple
-    snapshot = work.snapshot
-    knowledge, index = snapshot.knowledge, snapshot.index
-    wordings = [
+    knowledge = work.snapshot.knowledge
+    return [
         wording
         for state in finding.query.triple.objects
         for kin in (state, *knowledge.aliases(state), *knowledge.members_of(state))
         for wording in (tuple(terms(kin)), *(w for word in kin.split() for w in same_as(word)))
         if wording
     ]
+
+
+def _warning_in_text(work: Work, name: str, finding: Finding) -> Quote | None:
+    """A sentence that warns of it in those patients, though no fact was read from it."""
+    snapshot = work.snapshot
+    knowledge, index = snapshot.knowledge, snapshot.index
+    wordings = _patients(work, finding)
     rows = {row for wording in wordings for row in index.lexical.rows_with(wording[-1]).tolist()}
     allowed = work.scope.document_ids(snapshot) & index.segments.keys()
     keys = [k for k in knowledge.passages_of(name) if k[0] in allowed and index.row(k) in rows]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from guidegraph.graph.excerpts import excerpt_lines, footnotes
-from guidegraph.graph.reasoners.extractive.lists import listing, warns
+from guidegraph.graph.reasoners.extractive.lists import listing
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence, unreferenced
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Key
@@ -22,11 +22,6 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
     named = whole.answers if whole and whole.enough else []
     subject = ", ".join(name for name in named if work.snapshot.knowledge.link(name))
     if listed := listing(work, findings):
-        if listed.silent:  # the graph is not the whole library
-            cited = {sentence.quotes[0].key for sentence in listed.sentences}
-            paired = zip(direct, work.evidence(direct), strict=False)
-            more = [quote for quote, item in paired if quote.key not in cited and warns(item.text)]
-            listed.sentences += _sentences(work, more[:1])
         return listed
     if not steps:
         return Draft(sentences=_sentences(work, direct), subject=subject)
