@@ -114,12 +114,11 @@ def broken_citations(library: Library, answer: Answer) -> list[str]:
         for cited in answer.citations:
             entry = catalog.by_name.get(cited.document)
             passages = passages_of(connection, entry.id).values() if entry else []
-            text = " ".join(" ".join([p.context, p.text, *p.notes]) for p in passages)
             if not entry or len(passages) != entry.summary["passages"]:
                 broken.append(f"{cited.document} is not stored whole")
             elif len({c.version for c in answer.citations if c.document == cited.document}) > 1:
                 broken.append(f"{cited.document} is cited in two versions")
-            elif not _words(cited.quote) <= _words(text):
+            elif not any(cited.quote in passage.text for passage in passages):
                 broken.append(f"{cited.document} does not hold {cited.quote!r}")
     return broken
 
@@ -183,10 +182,6 @@ def _server(library: Path) -> Iterator[tuple[str, int]]:
 
 def _resident_mb(process_id: int) -> float:
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process_id)])) / 1024
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
 
 
 def main(
