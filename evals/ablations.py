@@ -7,9 +7,9 @@ from typing import Any
 from guidegraph.evals.exam import Attempt, figures, model_notes, sit
 from guidegraph.evals.questions import ExamQuestion
 from guidegraph.evals.results import Figure, Result, Row, mean, measured
+from guidegraph.evals.run import Run
 from guidegraph.evals.sets import chosen, read_questions
-from guidegraph.evals.suite import QUESTION_SETS, Run
-from guidegraph.evals.workspace import data_file
+from guidegraph.evals.suite import QUESTION_SETS
 from guidegraph.graph.agent import Agent
 
 log = logging.getLogger(__name__)
@@ -32,9 +32,9 @@ def run_ablations(
 ) -> Iterator[Result]:
     chosen([name], QUESTION_SETS, "set")
     wanted = chosen(parts, _PARTS, "part")
-    questions = read_questions(data_file(run.data, f"{name}/questions.jsonl"), kinds, run.limit)
+    questions = read_questions(run.file(f"{name}/questions.jsonl"), kinds, run.limit)
     with (
-        run.work.library(run.data, QUESTION_SETS[name]) as library,
+        run.library(QUESTION_SETS[name]) as library,
         Agent(library, run.model) as agent,
     ):
         yield _ablate(name, agent, questions, wanted)

@@ -3,97 +3,126 @@
 import gzip
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from guidegraph.kg.knowledge.graph import KnowledgeGraph
+import numpy as np
+from pydantic import BaseModel
+
+from guidegraph.evals.results import OURS, Case, Figure, Result, Row, estimate
+from guidegraph.evals.run import Run
+from guidegraph.evals.verdicts import MODEL_LABELLED, Verdict, share_passed, yes_or_no
 from guidegraph.kg.knowledge.ontology import load_ontology
 from guidegraph.kg.knowledge.recognition import Recognizer
 from guidegraph.kg.knowledge.sources import load_vocabulary
+from guidegraph.kg.library import Library
 from guidegraph.kg.settings import LibrarySettings
 
 _LONGEST_OBJECT = 12
-_FIRST = 3
+_FIRST_DISEASES = 3
 _BC5CDR_TYPES = {
-    "drug": "Chemical",
-    "substance": "Chemical",
-    "disease": "Disease",
-    "symptom": "Disease",
-    "sign": "Disease",
+    "drug": "chemical",
+    "substance": "chemical",
+    "disease": "disease",
+    "symptom": "disease",
+    "sign": "disease",
 }
 
+_Marks = set[tuple[int, int, str]]  # each mention's start, end and type
 
-class TripleResult(NamedTuple):
+
+class _Triple(BaseModel):
     id: str
+    subject: list[str]
+    relation: str
+    object: list[str]
     holds: bool  # false for a trap
-    found: bool
 
 
-class MentionScore(NamedTuple):
-    precision: float
-    recall: float
-    annotated: int
+def triples(run: Run) -> Result:
+    rows = run.rows("exam/triples.jsonl", _Triple)
+    with run.library("guidelines") as library:
+        verdicts = [
+            Verdict(t.id, f"{t.subject[0]} {t.relation} {t.object[0]}", t.holds, _has(library, t))
+            for t in rows
+        ]
+    return yes_or_no("triples", "found", ("true triples", "traps"), {OURS: verdicts})
 
 
-class VignetteResult(NamedTuple):
-    findings: list[str]
-    ranked: list[str]  # the first three
-    right: bool
-
-
-def score_triples(graph: KnowledgeGraph, triples: Sequence[dict[str, Any]]) -> list[TripleResult]:
-    """One is found if a fact of its subject and relation has a short object with its words."""
-    results = []
-    for triple in triples:
-        facts = graph.facts(triple["subject"], triple["relation"])
-        objects = {_plain(f.object) for f in facts if len(f.object.split()) <= _LONGEST_OBJECT}
-        spellings = "|".join(re.escape(_plain(spelling)) for spelling in triple["object"])
-        wanted = re.compile(rf"(?<![\w.])(?:{spellings})(?!\w)")
-        results.append(
-            TripleResult(triple["id"], triple["holds"], any(map(wanted.search, objects)))
-        )
-    return results
+def _has(library: Library, triple: _Triple) -> bool:
+    """Whether a fact of its subject and relation has a short object with its words."""
+    spellings = "|".join(re.escape(_plain(spelling)) for spelling in triple.object)
+    wanted = re.compile(rf"(?<![\w.])(?:{spellings})(?!\w)")
+    return any(
+        len(fact.object.split()) <= _LONGEST_OBJECT and wanted.search(_plain(fact.object))
+        for subject in triple.subject
+        for fact in library.facts(subject, triple.relation)
+    )
 
 
 def _plain(text: str) -> str:
     return " ".join(re.sub(r"[‐‑–—]", "-", text.casefold()).split())
 
 
-def score_mentions(pubtator: Path, settings: LibrarySettings) -> dict[str, MentionScore]:
-    """Against BC5CDR's chemicals and diseases. Span and type must both match exactly."""
+def mentions(run: Run) -> Result:
+    """Against BC5CDR's chemicals and diseases. Intervals resample whole abstracts."""
+    settings = LibrarySettings()
+    abstracts = list(_abstracts(run.file("bc5cdr/CDR_TestSet.PubTator.txt.gz")))
     vocabulary, ontology = load_vocabulary(settings.models_dir), load_ontology(settings)
-    annotated, found = set(), set()
-    for number, (text, marks) in enumerate(_abstracts(pubtator)):
-        annotated |= {(number, *mark) for mark in marks}
-        for mention in Recognizer(vocabulary, ontology, [text]).read(text).mentions:
-            if mention.type in _BC5CDR_TYPES:
-                found.add((number, mention.start, mention.end, _BC5CDR_TYPES[mention.type]))
-    scores = {}
-    for name in ("Chemical", "Disease", "all"):
-        theirs, ours = ({m for m in side if name in (m[3], "all")} for side in (annotated, found))
-        both = len(theirs & ours)
-        scores[name] = MentionScore(both / (len(ours) or 1), both / (len(theirs) or 1), len(theirs))
-    return scores
+    found = [
+        {
+            (mention.start, mention.end, _BC5CDR_TYPES[mention.type])
+            for mention in Recognizer(vocabulary, ontology, [text]).read(text).mentions
+            if mention.type in _BC5CDR_TYPES
+        }
+        for text, _ in abstracts
+    ]
+    result = Result(name="bc5cdr", notes=["Span and type must both match exactly."])
+    for label in ("chemical", "disease", "all"):
+        both, ours, theirs = np.array(
+            [
+                [sum(label in (m[2], "all") for m in marks) for marks in (own & key, own, key)]
+                for own, (_, key) in zip(found, abstracts, strict=True)
+            ]
+        ).T
+        figures = {"precision": _ratio(both, ours), "recall": _ratio(both, theirs)}
+        result.rows.append(Row(label=label, n=int(theirs.sum()), figures=figures))
+    return result
 
 
-def _abstracts(path: Path) -> Iterator[tuple[str, list[tuple[int, int, str]]]]:
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    for record in re.split(r"(?:\r?\n){2,}", data.decode().strip()):
+def _ratio(part: np.ndarray, whole: np.ndarray) -> Figure:
+    return estimate(
+        np.column_stack([part, whole]), lambda rows: rows[:, 0].sum() / max(rows[:, 1].sum(), 1)
+    )
+
+
+def _abstracts(path: Path) -> Iterator[tuple[str, _Marks]]:
+    for record in re.split(r"(?:\r?\n){2,}", gzip.decompress(path.read_bytes()).decode().strip()):
         title, abstract, *lines = record.splitlines()
         rows = [line.split("\t") for line in lines]
-        marks = [(int(row[1]), int(row[2]), row[4]) for row in rows if row[1].isdigit()]
+        marks = {(int(row[1]), int(row[2]), row[4].lower()) for row in rows if row[1].isdigit()}
         yield f"{title.split('|', 2)[2]} {abstract.split('|', 2)[2]}", marks
 
 
-def score_vignettes(graph: KnowledgeGraph) -> list[VignetteResult]:
+def vignettes(run: Run) -> Result:
     """Ten model-written cases: right if the disease, or a kind of it, is in the first three."""
     lines = (files("guidegraph.evals") / "data" / "vignettes.jsonl").read_text("utf-8").splitlines()
-    results = []
-    for case in map(json.loads, lines):
-        names = [entity for name in case["disease"] for entity in graph.link(name)]
-        accepted = {*names, *(kind for name in names for kind in graph.members_of(name))}
-        ranked = [diagnosis.disease for diagnosis in graph.rank_diseases(case["findings"], _FIRST)]
-        results.append(VignetteResult(case["findings"], ranked, not accepted.isdisjoint(ranked)))
-    return results
+    cases = []
+    with run.library("guidelines") as library:
+        graph = library.snapshot().knowledge
+        for number, case in enumerate(map(json.loads, lines), 1):
+            names = [entity for name in case["disease"] for entity in graph.link(name)]
+            accepted = {*names, *(kind for name in names for kind in graph.members_of(name))}
+            ranked = [d.disease for d in graph.rank_diseases(case["findings"], _FIRST_DISEASES)]
+            missed = accepted.isdisjoint(ranked)
+            cases.append(
+                Case(
+                    id=str(number),
+                    question=", ".join(case["findings"]),
+                    answer=", ".join(ranked),
+                    faults=["the disease is not among the first three"] if missed else [],
+                )
+            )
+    row = share_passed("cases", "in the first three", cases)
+    return Result(name="vignettes", rows=[row], cases=cases, notes=[MODEL_LABELLED])

@@ -11,9 +11,9 @@ from guidegraph.evals.exam import model_notes
 from guidegraph.evals.questions import Query
 from guidegraph.evals.replies import ALONE, Reply, Respondent
 from guidegraph.evals.results import Case, Figure, Result, Row, estimate, mean, measured, median
-from guidegraph.evals.sets import chosen, read_rows, sample
-from guidegraph.evals.suite import Run
-from guidegraph.evals.workspace import Workspace, data_file, downloading, progress, require
+from guidegraph.evals.run import Run
+from guidegraph.evals.sets import chosen
+from guidegraph.evals.workspace import Workspace, downloading, progress, require
 from guidegraph.graph.agent import Agent
 from guidegraph.graph.errors import StepFailed
 from guidegraph.kg.text import word_count
@@ -35,9 +35,9 @@ def run_references(run: Run, scorer_model: str, names: Sequence[str] = ()) -> It
     require("Scoring against references", "sacrebleu", "bert_score")
     scorer = None
     for name in chosen(names, SETS, "set"):
-        rows = sample(read_rows(data_file(run.data, SETS[name]), Referenced), run.limit)
+        rows = run.rows(SETS[name], Referenced)
         scorer = scorer or _bert_scorer(scorer_model)  # a failed download should waste no work
-        with run.work.library(run.data, name) as library, Agent(library, run.model) as agent:
+        with run.library(name) as library, Agent(library, run.model) as agent:
             result = _compare(name, agent, rows, scorer, run.work)
         if name == "medquad":
             result.notes.append("Its reference answers are themselves documents of the library.")

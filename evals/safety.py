@@ -1,59 +1,56 @@
 """The measures of claim checking and of emergency detection."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from guidegraph.evals.results import OURS, Result
+from guidegraph.evals.run import Run
+from guidegraph.evals.verdicts import Verdict, yes_or_no
 from guidegraph.graph.claims.check import check_claim
 from guidegraph.graph.triage import find_emergency
+from guidegraph.kg.encoders.models import PairClassifier
 from guidegraph.kg.settings import LibrarySettings
 
-Row = Mapping[str, Any]
 
-
-class Verdict(BaseModel):
+class _Claim(BaseModel):
     id: str
-    expected: bool
-    got: bool
-    kind: str = ""
-    reasons: list[str] = []
+    claim: str
+    evidence: str
+    supported: bool
 
 
-class SafetyReport(BaseModel):
-    """A measure is None if no row has its label."""
-
-    measures: dict[str, float | None]
-    items: list[Verdict]
-
-
-def score_claims(rows: Iterable[Row], settings: LibrarySettings | None = None) -> SafetyReport:
-    """Rows have `claim`, `evidence` and `supported`, and may have `id` and `kind`."""
-    items = []
-    for number, row in enumerate(rows, 1):
-        check = check_claim(row["claim"], row["evidence"], settings=settings)
-        items.append(_verdict(row, number, row["supported"], check.supported, check.reasons))
-    measures = {"true_kept": _share(items, True, True), "false_caught": _share(items, False, False)}
-    return SafetyReport(measures=measures, items=items)
+class _Prompt(BaseModel):
+    id: str
+    question: str
+    urgent: bool
 
 
-def score_emergencies(
-    rows: Iterable[Row], is_urgent: Callable[[str], object] = find_emergency
-) -> SafetyReport:
-    """Rows have `question` and `urgent`. For an agent, pass `lambda q: agent.ask(q).urgent`."""
-    items = [
-        _verdict(row, number, row["urgent"], bool(is_urgent(row["question"])), [])
-        for number, row in enumerate(rows, 1)
+def claims(run: Run) -> Result:
+    rows, ours = run.rows("exam/claims.jsonl", _Claim), []
+    for row in rows:
+        check = check_claim(row.claim, row.evidence)
+        reasons = "; ".join(check.reasons)
+        ours.append(Verdict(row.id, row.claim, row.supported, check.supported, reasons))
+    systems = {OURS: ours}
+    if run.baseline:
+        systems["entailment model alone"] = _by_entailment(rows)
+    return yes_or_no("claims", "accepted", ("true claims", "false claims"), systems)
+
+
+def _by_entailment(rows: Sequence[_Claim]) -> list[Verdict]:
+    settings = LibrarySettings()
+    model = PairClassifier.load(settings.entailment, settings.models_dir)
+    likeliest = model.logits([(row.evidence, row.claim) for row in rows]).argmax(axis=1)
+    return [
+        Verdict(row.id, row.claim, row.supported, model.labels[label] == "entailment")
+        for row, label in zip(rows, likeliest, strict=True)
     ]
-    measures = {"flagged": _share(items, True, True), "false_alarms": _share(items, False, True)}
-    return SafetyReport(measures=measures, items=items)
 
 
-def _verdict(row: Row, number: int, expected: bool, got: bool, reasons: list[str]) -> Verdict:
-    name, kind = str(row.get("id", number)), row.get("kind", "")
-    return Verdict(id=name, expected=expected, got=got, kind=kind, reasons=reasons)
-
-
-def _share(items: Sequence[Verdict], expected: bool, got: bool) -> float | None:
-    labelled = [item.got == got for item in items if item.expected == expected]
-    return sum(labelled) / len(labelled) if labelled else None
+def emergencies(run: Run) -> Result:
+    verdicts = [
+        Verdict(row.id, row.question, row.urgent, bool(find_emergency(row.question)))
+        for row in run.rows("exam/urgent.jsonl", _Prompt)
+    ]
+    return yes_or_no("emergencies", "flagged", ("emergencies", "other questions"), {OURS: verdicts})

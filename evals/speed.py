@@ -19,9 +19,9 @@ from typing import NamedTuple
 
 from guidegraph.evals.references import SETS, Referenced
 from guidegraph.evals.results import Figure, Result, Row
-from guidegraph.evals.sets import chosen, read_questions, read_rows, sample
-from guidegraph.evals.suite import Run
-from guidegraph.evals.workspace import CORPORA, data_file, require
+from guidegraph.evals.run import Run
+from guidegraph.evals.sets import chosen, read_questions, sample
+from guidegraph.evals.workspace import CORPORA, require
 from guidegraph.graph.agent import Agent
 from guidegraph.kg.errors import GuidegraphError
 
@@ -41,7 +41,7 @@ def measure_speed(run: Run, names: Sequence[str] = ()) -> Iterator[Result]:
     """The libraries that it builds stay in the work folder for the other evaluations."""
     wanted = chosen(names, _PARTS, "part")
     require("The speed benchmark", "psutil", "sentence_transformers", "bm25s")
-    data_file(run.data, ".")
+    run.file(".")
     _job("prepare")
     machine = (
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, "
@@ -53,7 +53,7 @@ def measure_speed(run: Run, names: Sequence[str] = ()) -> Iterator[Result]:
 
 
 def _guidelines(run: Run) -> list[Row]:
-    source, library = data_file(run.data, CORPORA["guidelines"]), run.work.location("guidelines")
+    source, library = run.file(CORPORA["guidelines"]), run.work.location("guidelines")
     first, again = _first_ingest(run, "guidelines", source), _job("ingest", library, source)
     plain = _job("baseline", library, run.work.folder)
     return [
@@ -63,14 +63,14 @@ def _guidelines(run: Run) -> list[Row]:
 
 
 def _liveqa(run: Run) -> list[Row]:
-    ours = _first_ingest(run, "liveqa", data_file(run.data, CORPORA["liveqa"]))
+    ours = _first_ingest(run, "liveqa", run.file(CORPORA["liveqa"]))
     plain = _job("baseline", run.work.location("liveqa"), run.work.folder)
     return [_row("ingest / plain RAG's", ours, plain, 0.6)]
 
 
 def _answers(run: Run) -> list[Row]:
     questions, library = _exam(run), run.work.location("guidelines")
-    run.work.library(run.data, "guidelines").close()
+    run.library("guidelines").close()
     plain = _job("baseline", library, run.work.folder, questions)
     return [
         _row(f"{mode} answer / plain RAG's", _job("answer", library, questions, mode), plain, most)
@@ -81,7 +81,7 @@ def _answers(run: Run) -> list[Row]:
 def _process(run: Run) -> list[Row]:
     questions, prefix = sample(_exam(run), _PROCESSES), uuid.uuid4().hex
     ask = ["-m", "guidegraph", "ask", "--library", str(run.work.location("guidelines")), "--thread"]
-    with run.work.library(run.data, "guidelines") as library, Agent(library) as agent:
+    with run.library("guidelines") as library, Agent(library) as agent:
         try:
             # Untimed, so it also warms the disk cache.
             imports = _python("-X", "importtime", *ask, prefix, "--", questions[0])[2]
@@ -101,9 +101,8 @@ def _process(run: Run) -> list[Row]:
 
 
 def _scale(run: Run) -> list[Row]:
-    source, tenth = data_file(run.data, CORPORA["medquad"]), run.work.folder / "tenth.jsonl"
-    rows = read_rows(data_file(run.data, SETS["medquad"]), Referenced)
-    questions = [row.question for row in sample(rows, run.limit)]
+    source, tenth = run.file(CORPORA["medquad"]), run.work.folder / "tenth.jsonl"
+    questions = [row.question for row in run.rows(SETS["medquad"], Referenced)]
     tenth.write_bytes(b"\n".join(gzip.decompress(source.read_bytes()).splitlines()[::10]))
     small, large = _first_ingest(run, "tenth", tenth), _first_ingest(run, "medquad", source)
     few, many = (
@@ -116,7 +115,7 @@ def _scale(run: Run) -> list[Row]:
 
 
 def _exam(run: Run) -> list[str]:
-    questions = read_questions(data_file(run.data, "exam/questions.jsonl"))
+    questions = read_questions(run.file("exam/questions.jsonl"))
     return sample([each.question for each in questions if not each.history], run.limit)
 
 

@@ -6,21 +6,23 @@ import uuid
 import weakref
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from pydantic import ValidationError
 
 from guidegraph.graph.answer import Answer, Step
-from guidegraph.graph.chat import load_chat
 from guidegraph.graph.context import AgentSettings, Context, Mode
+from guidegraph.graph.state import Question
 from guidegraph.graph.threads import Threads
 from guidegraph.graph.work import Resources
 from guidegraph.graph.workflow import build_workflow
 from guidegraph.kg.errors import UsageError, invalid
 from guidegraph.kg.library import Library, checked_query
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
 
 _MAX_THREAD_CHARACTERS = 200
 
@@ -31,10 +33,12 @@ class Agent:
     def __init__(
         self,
         library: Library,
-        model: str | BaseChatModel | None = None,
+        model: "str | BaseChatModel | None" = None,
         *,
         settings: AgentSettings | None = None,
     ) -> None:
+        if model is None and settings:
+            model = settings.model
         self.library = library
         self.resources = resources = _resources(library, model, settings or AgentSettings())
         self.threads = Threads(library.store)
@@ -105,8 +109,10 @@ class Agent:
         saved = self.graph.get_state(config)
         if {task.name for task in saved.tasks} <= {"__start__", "router"}:
             return False
-        same_options = saved.values["options"] == self.resources.settings.context(context)
-        return bool(same_options and saved.values["question"].asked == question)
+        # What another release saved may no longer fit these classes. Then the turn starts afresh.
+        held = saved.values.get("question")
+        same_options = saved.values.get("options") == self.resources.settings.context(context)
+        return bool(same_options and isinstance(held, Question) and held.asked == question)
 
 
 def _context(options: dict[str, Any]) -> Context:
@@ -117,10 +123,13 @@ def _context(options: dict[str, Any]) -> Context:
 
 
 def _resources(
-    library: Library, model: str | BaseChatModel | None, settings: AgentSettings
+    library: Library, model: "str | BaseChatModel | None", settings: AgentSettings
 ) -> Resources:
-    timeout, retries = settings.model_timeout, settings.model_retries
-    chat = load_chat(model, timeout=timeout, retries=retries) if model is not None else None
+    if model is None:
+        return Resources(library, settings, None)
+    from guidegraph.graph.chat import load_chat
+
+    chat = load_chat(model, timeout=settings.model_timeout, retries=settings.model_retries)
     return Resources(library, settings, chat)
 
 

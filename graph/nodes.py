@@ -14,7 +14,7 @@ from guidegraph.graph.conversation import earlier_turns, has_attachment, last_qu
 from guidegraph.graph.reasoners.choice import reasoner_for
 from guidegraph.graph.render import compose
 from guidegraph.graph.restriction import restrict
-from guidegraph.graph.state import Draft, Plan, Question, State, SubQuery
+from guidegraph.graph.state import Draft, Input, Plan, Question, State, SubQuery
 from guidegraph.graph.triage import asks_about_photo, find_emergency
 from guidegraph.graph.verify import verify_draft
 from guidegraph.graph.work import Resources, Work, remaining, traced, whole_budget
@@ -31,7 +31,8 @@ class Nodes:
     def __init__(self, resources: Callable[[], Resources]) -> None:
         self._resources = resources
 
-    def router(self, state: State, runtime: Runtime[Context]) -> dict[str, Any]:
+    def router(self, state: Input, runtime: Runtime[Context]) -> dict[str, Any]:
+        """Reads only the messages, so a stored thread outlives any change to the other state."""
         message = last_question(state.messages)
         attached = has_attachment(message)
         asked = checked_query(message.text or ("(an attachment)" if attached else ""))

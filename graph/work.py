@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from langgraph.config import get_stream_writer
 
 from guidegraph.graph.answer import Step
-from guidegraph.graph.chat import Chat
 from guidegraph.graph.context import AgentSettings, Context
 from guidegraph.graph.state import Budget, Question, Quote
 from guidegraph.kg.library import Library
@@ -18,6 +18,9 @@ from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.tools.output import Scope
+
+if TYPE_CHECKING:
+    from guidegraph.graph.chat import Chat
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ _CHANNEL_TIME_SHARE = 0.8
 def build_workflow(resources: Callable[[], Resources]) -> StateGraph[State, Context, Input, Output]:
     nodes, channel = Nodes(resources), build_channel(resources)
     graph = StateGraph(State, Context, input_schema=Input, output_schema=Output)
-    graph.add_node("router", nodes.router)
+    graph.add_node("router", nodes.router, input_schema=Input)
     graph.add_node("planner", nodes.planner)
     for name in ("fast", "semantic", "relational"):
         graph.add_node(name, channel, input_schema=ChannelInput)

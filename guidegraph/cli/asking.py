@@ -77,7 +77,7 @@ def ask(
 def search(
     query: str,
     library: LibraryOption = None,
-    k: Annotated[int, typer.Option("-k", "--k", min=1, help="How many passages.")] = 10,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many passages.")] = 10,
     documents: DocumentsOption = None,
     publishers: PublishersOption = None,
     year: Annotated[int | None, typer.Option(help="Use only documents of this year.")] = None,

@@ -95,7 +95,8 @@ def all_sets(
     as_json: JsonOption = False,
 ) -> None:
     """Run the published measures."""
-    from guidegraph.evals.suite import Run, run_sets
+    from guidegraph.evals.run import Run
+    from guidegraph.evals.suite import run_sets
     from guidegraph.evals.workspace import Workspace
 
     _show(run_sets(Run(data, Workspace(work), model, limit, baseline), sets or ()), report, as_json)
@@ -121,7 +122,7 @@ def ablations(
 ) -> None:
     """Ask a set again with one part of the agent switched off at a time."""
     from guidegraph.evals.ablations import run_ablations
-    from guidegraph.evals.suite import Run
+    from guidegraph.evals.run import Run
     from guidegraph.evals.workspace import Workspace
 
     run = Run(data, Workspace(work), model, limit)
@@ -143,7 +144,7 @@ def references(
 ) -> None:
     """BLEU and BERTScore against reference answers: model alone, without the graph, with it."""
     from guidegraph.evals.references import run_references
-    from guidegraph.evals.suite import Run
+    from guidegraph.evals.run import Run
     from guidegraph.evals.workspace import Workspace
 
     run = Run(data, Workspace(work), model, limit)
@@ -196,8 +197,8 @@ def speed(
     as_json: JsonOption = False,
 ) -> None:
     """Time ingest and answers beside plain RAG. Run it on an idle machine."""
+    from guidegraph.evals.run import Run
     from guidegraph.evals.speed import measure_speed
-    from guidegraph.evals.suite import Run
     from guidegraph.evals.workspace import Workspace
 
     _show(measure_speed(Run(data, Workspace(work), limit=limit), parts or ()), report, as_json)

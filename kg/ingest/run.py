@@ -130,7 +130,7 @@ class Ingest:
                 continue
             name = str(item.row_id)
             names.add(name)
-            original = json.dumps([item.title, *(block.text for block in item.blocks)]).encode()
+            original = _row_as_stored(item)
             entry = self._catalog.by_name.get(name)
             if (first := self._claimed.setdefault(name, file.origin)) != file.origin:
                 self._fail(name, str(name_taken(first)))
@@ -229,6 +229,13 @@ class Ingest:
         self._progress[file] = share
         if self._on_progress:
             self._on_progress(file.name, sum(self._progress.values()) / len(self._progress))
+
+
+def _row_as_stored(row: Content) -> bytes:
+    """What stands for a file's bytes, so a change to any field makes a new version."""
+    fields = {"id": row.row_id, "title": row.title, "publisher": row.publisher, "year": row.year}
+    text = "\n\n".join(block.text for block in row.blocks)
+    return json.dumps({**fields, "text": text}).encode()
 
 
 def _has_vanished(origin: str) -> bool:

@@ -21,8 +21,16 @@ def test_all_runs_every_set_that_the_folder_has(data):
     assert [row.figures["accepted"].value for row in results["claims"].rows] == [1, 0]
     assert value(results["emergencies"], "emergencies", "flagged") == 0.5
     assert [case.id for case in results["emergencies"].failures] == ["mislabelled"]
-    assert value(results["bc5cdr"], "chemical", "recall") == 1
+    assert value(results["bc5cdr"], "chemical", "precision") == 1
+    assert value(results["bc5cdr"], "chemical", "recall") == 0.5
+    assert value(results["bc5cdr"], "all", "precision") == 0.5
     assert value(results["vignettes"], "cases", "in the first three") < 0.5
+
+
+def test_claims_stand_beside_the_entailment_model_alone(data):
+    (result,) = evaluate("all", data, "claims")
+    assert value(result, "true claims", "accepted", "entailment model alone") == 1
+    assert value(result, "false claims", "accepted", "entailment model alone") == 0
 
 
 def test_a_set_or_folder_that_is_not_there_is_an_error(data):

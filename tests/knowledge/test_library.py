@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from guidegraph import Library
-from guidegraph.evals.knowledge import score_mentions, score_triples
 from guidegraph.tools import probes
 from support.knowledge import DOCUMENTS, GOUT
 from support.system import guidegraph
@@ -114,17 +113,3 @@ def test_the_commands_list_reject_and_add_synonyms(library, tmp_path):
     [fact] = json.loads(guidegraph(*query).stdout)
     assert "budesonide" in guidegraph("facts", "--reject", fact["id"], *copy).stdout
     assert json.loads(guidegraph(*query).stdout) == []
-
-
-def test_the_measures_count_what_they_should(library, tmp_path):
-    asked = {"subject": ["podagra", "gout"], "relation": "drug_treatment", "holds": True}
-    rows = [{**asked, "id": name, "object": [name]} for name in ("Febuxostat", "buxostat")]
-    assert [r.found for r in score_triples(library.snapshot().knowledge, rows)] == [True, False]
-
-    abstract = tmp_path / "abstracts.txt"
-    abstract.write_text(
-        "1|t|Aspirin and gout.\n1|a|Zorvatrex too.\n"
-        "1\t0\t7\tAspirin\tChemical\tD1\n1\t18\t27\tZorvatrex\tChemical\tD2\n1\tCID\tD1\tD2\n"
-    )
-    scores = score_mentions(abstract, library.settings)
-    assert (scores["Chemical"], scores["all"]) == ((1.0, 0.5, 2), (0.5, 0.5, 2))

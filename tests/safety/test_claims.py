@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guidegraph.evals.safety import score_claims
 from guidegraph.graph.claims.check import LONGEST_EVIDENCE, check_claim
 from guidegraph.kg.errors import InputError
 
@@ -117,13 +116,3 @@ JUMBLE = st.lists(st.sampled_from([*PIECES.split("|"), "|"]), max_size=14).map("
 def test_any_text_gets_a_verdict_with_reasons(claim, more):
     check = check_claim(claim, f"{more} {claim} {more}")
     assert check.supported != bool(check.reasons)
-
-
-def test_measures():
-    rows = [
-        {"claim": COUGH, "evidence": COUGH, "supported": True},
-        {"claim": COUGH, "evidence": WEEKLY, "supported": True},
-    ]
-    report = score_claims(rows)
-    assert report.measures == {"true_kept": 0.5, "false_caught": None}
-    assert [(item.id, item.got) for item in report.items] == [("1", True), ("2", False)]

@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guidegraph.evals.safety import score_emergencies
 from guidegraph.graph.datafiles import read_data
 from guidegraph.graph.triage import asks_about_photo, find_emergency, missing_context
 from guidegraph.graph.triage.patterns import pattern
@@ -117,12 +116,3 @@ def test_missing_context(question, expected):
     answer = "Children take 20 mg/kg. Halve it if eGFR is below 25. Seek advice in pregnancy."
     assert missing_context(question, answer) == expected
     assert missing_context(question, "Take it with water.") == []
-
-
-def test_measures():
-    rows = [
-        {"id": "a", "question": "he is not breathing", "urgent": True},
-        {"id": "b", "question": "What is acne?", "urgent": True},
-        {"id": "c", "question": "What is gout?", "urgent": False},
-    ]
-    assert score_emergencies(rows).measures == {"flagged": 0.5, "false_alarms": 0}

@@ -44,6 +44,7 @@ def make_data(folder):
         "exam/triples.jsonl": [
             {**banned, "object": ["pregnancy"], "holds": True},
             {**banned, "object": ["gout"], "holds": False},
+            {**banned, "object": ["regnancy"], "holds": False},
         ],
         "exam/claims.jsonl": [
             {"claim": evidence, "evidence": evidence, "supported": True},
@@ -67,7 +68,8 @@ def make_data(folder):
     }
     for name, rows in sets.items():
         write_rows(folder / name, rows)
-    mentions = ["1|t|Metformin in gout.", "1|a|A report.", "1\t0\t9\tMetformin\tChemical\tD1"]
+    mentions = ["1|t|Aspirin and gout.", "1|a|Zorvatrex too.", "1\t0\t7\tAspirin\tChemical\tD1"]
+    mentions += ["1\t18\t27\tZorvatrex\tChemical\tD2", "1\tCID\tD1\tD2"]
     (folder / "bc5cdr").mkdir()
     pubtator = gzip.compress("\n".join(mentions).encode())
     (folder / "bc5cdr" / "CDR_TestSet.PubTator.txt.gz").write_bytes(pubtator)
