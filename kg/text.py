@@ -37,11 +37,13 @@ _BRITISH = [
 ]
 
 _SENTENCE_END = re.compile(r"[。！？]|[.!?][\"'”’)\]]*(?=\s+[\"'“‘(\[]?[A-Z0-9≥≤<>β]|\s+e[A-Z])")
-_NOT_AN_END = re.compile(
+_ABBREVIATED = re.compile(
     r"(?:\b(?:e\.g|i\.e|eg|ie|vs|al|approx|fig|figs|no|dr|st|mr|mrs|inc|ltd|ref|max|cf|u\.s)"
-    r"|(?:^|\s)(?-i:[A-Z])\.(?-i:[A-Z])|^\W*\d+(?:\.\d+)*|^\W*\w|^(?:table|figure) \w+)\.$",
+    r"|(?:^|\s)(?-i:[A-Z])\.(?-i:[A-Z]))\.$",
     re.IGNORECASE,
 )
+_LONGEST_ABBREVIATION = len("approx.")
+_NUMBERING = re.compile(r"(?:\W*\d+(?:\.\d+)*|\W*\w|(?:table|figure) \w+)\.", re.IGNORECASE)
 
 _stemmers = threading.local()  # a Stemmer must not be shared between threads
 
@@ -100,7 +102,11 @@ def sentence_ranges(text: str) -> list[tuple[int, int]]:
         start = line.start()
         for end in _SENTENCE_END.finditer(text, start, line.end()):
             sentence = text[start : end.end()]
-            if _NOT_AN_END.search(sentence) or sentence.count("(") > sentence.count(")"):
+            if (
+                _ABBREVIATED.search(sentence, len(sentence) - _LONGEST_ABBREVIATION)
+                or _NUMBERING.fullmatch(sentence)
+                or sentence.count("(") > sentence.count(")")
+            ):
                 continue
             ranges.append((start, end.end()))
             start = line.end() - len(text[end.end() : line.end()].lstrip())

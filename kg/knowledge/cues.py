@@ -11,6 +11,7 @@ _ELEMENT = re.compile(r"\{[^}]*\}|\S+")
 _WORDS = re.compile(r"\^?[\w'*-]+(?:/[\w'*-]+)*\??")
 _SLOT = re.compile(r"\{(subject|object)(?:=(.+))?\}")
 _WORD = re.compile(r"\w+")
+_WORD_OR_STEM = re.compile(r"[\w*]+")
 _SPACE = r"[ ,:()“”]+"
 _GAP = rf"(?:[^ ,:;()]+{_SPACE}){{0,6}}?"
 # Where a command can start: after a recommendation's number, a comma or "clinicians should".
@@ -19,7 +20,6 @@ _CLAUSE_START = (
     r"(?:(?:urgently|also) )?"
 )
 _COMMON = frozenset({"is", "are", "be", "of", "in", "to", "for", "with", "the", "a", "an", "as"})
-_TRIGGER_LETTERS = 5
 
 
 class Cue:
@@ -39,17 +39,15 @@ class Cue:
         self.after = self._take_slot(elements, -1)
         self.loose = elements[:1] == ["..."]  # words may stand between its first slot and the rest
         self._elements = elements
-        required = [
-            [_WORD.findall(word.replace("_", " ")) for word in element.split("/")]
+        # A text can match only if it has a word from each of these sets, the rarest first.
+        self.needs = [
+            frozenset(map(_longest_word, element.split("/")))
             for element in " ".join(_SLOT.sub(r"\2", element) for element in elements).split()
             if element != "..." and element[-1] != "?"
         ]
-        if not required or not all(words for choice in required for words in choice):
+        if not self.needs or not all(word.strip("*") for need in self.needs for word in need):
             raise ValueError("it needs at least one word")
-        choices = [{max(words, key=len) for words in choice} for choice in required]
-        rarest = max(choices, key=lambda words: (not words & _COMMON, min(map(len, words))))
-        # A text can match only if one of its words starts with one of these.
-        self.triggers = {word[:_TRIGGER_LETTERS] for word in rarest}
+        self.needs.sort(key=lambda words: (bool(words & _COMMON), -min(map(len, words))))
 
     @staticmethod
     def _take_slot(elements: list[str], index: int) -> str | None:
@@ -60,6 +58,11 @@ class Cue:
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         return re.compile(rf"(?<![\w-]){_pattern(self._elements)}")
+
+
+def _longest_word(alternative: str) -> str:
+    words: list[str] = _WORD_OR_STEM.findall(alternative.replace("_", " "))
+    return max(words, key=lambda word: len(word.strip("*")), default="")
 
 
 def _pattern(elements: list[str]) -> str:
@@ -80,24 +83,26 @@ def _pattern(elements: list[str]) -> str:
 
 
 class CueIndex(Generic[Owner]):
-    """Tries on a text only those cues whose rarest word it holds."""
+    """Tries on a text only those cues whose words it holds."""
 
     def __init__(self, cues: Iterable[tuple[Cue, Owner]]) -> None:
         self._cues = list(cues)
-        self._by_trigger: dict[str, list[int]] = {}
+        self._by_rarest: dict[str, list[int]] = {}
         for position, (cue, _) in enumerate(self._cues):
-            for trigger in cue.triggers:
-                self._by_trigger.setdefault(trigger, []).append(position)
-        self._short = [t for t in self._by_trigger if len(t) < _TRIGGER_LETTERS]
+            for word in cue.needs[0]:
+                self._by_rarest.setdefault(word, []).append(position)
+        words = {word for cue, _ in self._cues for need in cue.needs for word in need}
+        self._stems = {word: max(word.split("*"), key=len) for word in words if "*" in word}
 
     def search(self, lowered: str) -> Iterator[tuple[Cue, Owner, re.Match[str]]]:
         """In the order in which the cues were given."""
-        present = {word[:_TRIGGER_LETTERS] for word in _WORD.findall(lowered)}
-        present.update(trigger for trigger in self._short if trigger in lowered)
-        hits = {
-            n for trigger in present & self._by_trigger.keys() for n in self._by_trigger[trigger]
-        }
+        if not self._cues:
+            return
+        present = set(_WORD.findall(lowered))
+        present.update(word for word, stem in self._stems.items() if stem in lowered)
+        hits = {n for word in self._by_rarest.keys() & present for n in self._by_rarest[word]}
         for position in sorted(hits):
             cue, owner = self._cues[position]
-            for match in cue.pattern.finditer(lowered):
-                yield cue, owner, match
+            if not any(map(present.isdisjoint, cue.needs)):
+                for match in cue.pattern.finditer(lowered):
+                    yield cue, owner, match

@@ -120,23 +120,23 @@ class Linker:
 
     def matches(self, text: str, document_id: int | None = None) -> Iterator[Match]:
         """The longest at each place. In a document's own text, nothing is everyday or a typo."""
-        keys, spans = tokenize(text)
+        keys, starts, ends = tokenize(text)
         asked = document_id is None
         fixed = [
             self._corrected(key, text[start:end].lower()) if asked else key
-            for key, (start, end) in zip(keys, spans, strict=True)
+            for key, start, end in zip(keys, starts, ends, strict=True)
         ]
         position = 0
         while position < len(keys):
-            start, step = spans[position][0], position + 1
+            start, step = starts[position], position + 1
             for end, run in runs(fixed, position, self._opens):
-                written = text[start : spans[end - 1][1]]
+                written = text[start : ends[end - 1]]
                 key, via = self._named(run, written, document_id)
                 wordings = self._phrases.get(run, ()) if asked else ()
                 if key or wordings:
                     if fixed[position:end] != keys[position:end]:
                         via = "typo"
-                    yield Match(start, spans[end - 1][1], key, via, wordings)
+                    yield Match(start, ends[end - 1], key, via, wordings)
                     step = end
                     break
             position = step

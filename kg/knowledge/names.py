@@ -5,13 +5,15 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from importlib.resources import files
+from itertools import accumulate
 from typing import NamedTuple
 
 from guidegraph.kg.text import american
 
 _PREFIXES = "non|anti|extra|intra|pre|post|hyper|hypo|multi|co|sub|photo|micro"
 _TOKEN = re.compile(
-    rf"(?:(?i:{_PREFIXES})[-‐‑])?[^\W\d_]+(?:['’][st]\b)?|\d+|[,;:()\[\]|\n•?!]|(?<!\b[A-Z])\."
+    rf"(?! )((?:(?i:{_PREFIXES})[-‐‑])?[^\W\d_]+(?:['’][st]\b)?"
+    r"|\d+|[,;:()\[\]|\n•?!]|(?<!\b[A-Z])\.)"
 )
 _SPELLED = {"α": "alpha", "β": "beta", "γ": "gamma", "ii": "2", "iii": "3"}
 _DECORATION = re.compile(r"[-‐‑]|['’]s$|['’]")
@@ -26,10 +28,11 @@ FALSE_KINDS = (
 
 
 class Tokens(NamedTuple):
-    """A text's words and punctuation: as keys, and where each stands."""
+    """A text's words and punctuation: as keys, and where each starts and ends."""
 
     keys: list[str]
-    spans: list[tuple[int, int]]
+    starts: list[int]
+    ends: list[int]
 
 
 @lru_cache(maxsize=200_000)
@@ -48,10 +51,12 @@ def fold(word: str) -> str:
 
 
 def tokenize(text: str) -> Tokens:
-    matches = list(_TOKEN.finditer(text))
-    return Tokens([fold(match[0]) for match in matches], [match.span() for match in matches])
+    pieces = _TOKEN.split(text)  # gaps and tokens in turn
+    edges = list(accumulate(map(len, pieces)))
+    return Tokens(list(map(fold, pieces[1::2])), edges[:-1:2], edges[1::2])
 
 
+@lru_cache(maxsize=50_000)
 def name_key(name: str) -> str:
     return " ".join(fold(word) for word in _TOKEN.findall(name) if word[0].isalnum())
 

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import zip_longest
+from functools import cached_property, lru_cache
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from guidegraph.kg.knowledge.abbreviations import defined_abbreviations
@@ -124,29 +124,40 @@ class Recognizer:
 
     def read(self, text: str) -> Text:
         tokens = tokenize(text)
-        keys, spans = tokens
-        starts, own = self._vocabulary.starts, self._first_words
+        keys, starts, ends = tokens
+        coinable = {w for w in set(keys) if w in self._heads or w.endswith(self._any_ending)}
         found: list[Found] = []
-        position = 0
-        while position < len(keys):
-            start, word = spans[position][0], keys[position]
-            named = starts(word) or word in own
-            for end, run in runs(keys, position, self._opens) if named else ():
-                if key := self._lookup(run, text[start : spans[end - 1][1]]):
+        reached = 0
+        for position in self._worth_trying(keys, coinable):
+            if position < reached:
+                continue
+            start = starts[position]
+            for end, run in runs(keys, position, self._opens):
+                if key := self._lookup(run, text[start : ends[end - 1]]):
                     if (kind := self.concept(key).type) in self._types:
-                        found.append(Found(start, spans[end - 1][1], key, kind))
-                    position = end
+                        found.append(Found(start, ends[end - 1], key, kind))
+                    reached = end
                     break
             else:
-                if word in self._heads or word.endswith(self._any_ending):
+                if keys[position] in coinable:
                     self._coin(text, tokens, position, found)
-                position += 1
         if "ype " in text:
             found = [
                 self._with_subtype(text, mention, following)
                 for mention, following in zip_longest(found, found[1:])
             ]
         return Text(text, found)
+
+    def _worth_trying(self, keys: list[str], coinable: set[str]) -> list[int]:
+        """Where a name may start. Many a word opens some name, but few pairs of words do."""
+        own = self._first_words.intersection(keys) | coinable
+        return [
+            position
+            for position, (word, following) in enumerate(pairwise([*keys, ""]))
+            if "" in (seconds := self._vocabulary.second_words(word))
+            or following in seconds
+            or word in own
+        ]
 
     def _with_subtype(self, text: str, mention: Found, following: Found | None) -> Found:
         """A numbered type of a disease is a disease of its own."""
@@ -214,7 +225,7 @@ class Recognizer:
 
     def _coin(self, text: str, tokens: Tokens, position: int, found: list[Found]) -> None:
         """Adds a name that no vocabulary has, such as "trabeculoplasty" or "Amsler test"."""
-        word, (start, end) = tokens.keys[position], tokens.spans[position]
+        word, start, end = tokens.keys[position], tokens.starts[position], tokens.ends[position]
         if text[end : end + 1] == "-":
             return
         head, needs_modifier = start, word in self._heads or word in _NOT_A_NAME
@@ -247,6 +258,7 @@ def _is_same(modifiers: str) -> bool:
     return all(word in ROUTES for word in modifiers.lower().split())
 
 
+@lru_cache(maxsize=20_000)
 def uncapitalized(name: str) -> str:
     """Without the capitals of a heading or a sentence's start; "ACE" and "Crohn's" keep theirs."""
     if name.isupper() and re.search(r"[A-Z]{7}|[A-Z]{4} [A-Z]{4}", name):

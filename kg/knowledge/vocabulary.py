@@ -46,7 +46,7 @@ class Vocabulary:
         self._names, self._concepts = names.split("\n"), concepts.split("\n")
         self.find = lru_cache(_REMEMBERED)(self._find)
         self.opens = lru_cache(_REMEMBERED)(self._opens)
-        self.starts = lru_cache(_REMEMBERED)(self._starts)
+        self.second_words = lru_cache(_REMEMBERED)(self._second_words)
         self.concept = lru_cache(_REMEMBERED)(self._concept)
 
     def broader(self, key: str) -> list[str]:
@@ -55,8 +55,7 @@ class Vocabulary:
 
     def words_from(self, opening: str) -> list[str]:
         """The keys of the one-word names that start so."""
-        first, last = (bisect_left(self._names, opening + end) for end in ("", "\U0010ffff"))
-        return [line.partition("\t")[0] for line in self._names[first:last] if " " not in line]
+        return [key for key in self._keys_from(opening) if " " not in key]
 
     def _find(self, key: str) -> Known | None:
         if line := _line(self._names, f"{key}\t"):
@@ -67,8 +66,14 @@ class Vocabulary:
     def _opens(self, key: str) -> bool:
         return _line(self._names, f"{key} ") is not None
 
-    def _starts(self, word: str) -> bool:
-        return self._opens(word) or self._find(word) is not None
+    def _second_words(self, first: str) -> frozenset[str]:
+        """Those of the names that start with this word, and "" if it is a name by itself."""
+        longer = (key.split(" ", 2)[1] for key in self._keys_from(f"{first} "))
+        return frozenset([*longer, ""] if _line(self._names, f"{first}\t") else longer)
+
+    def _keys_from(self, opening: str) -> list[str]:
+        first, last = (bisect_left(self._names, opening + end) for end in ("", "\U0010ffff"))
+        return [line.partition("\t")[0] for line in self._names[first:last]]
 
     def _concept(self, key: str) -> Concept:
         if line := _line(self._concepts, f"{key}\t"):
