@@ -26,7 +26,7 @@ from guidegraph.graph.state import (
 )
 from guidegraph.graph.work import Resources, Work, exhausted, remaining, scope_of, traced
 from guidegraph.kg.records import Evidence, Key
-from guidegraph.tools.registry import scoped_probes
+from guidegraph.tools.registry import PROBES
 
 _HOPS_PER_SUB_QUERY = 4
 _CANDIDATES_KEPT = 24
@@ -126,8 +126,7 @@ class ChannelNodes:
             message.response_metadata = {"call": call, "warnings": scope.warnings}
             return message
 
-        tool = next(tool for tool in scoped_probes(scope) if tool.name == name)
-        return request.override(tool=tool), report
+        return request.override(tool=PROBES[name].tool(scope)), report
 
     def _work(self, state: ChannelState, node: str) -> AbstractContextManager[Work]:
         given = state.assignment

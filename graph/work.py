@@ -17,7 +17,7 @@ from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.snapshot import Snapshot
-from guidegraph.tools.output import Scope
+from guidegraph.tools.probe import Scope
 
 if TYPE_CHECKING:
     from guidegraph.graph.chat import Chat

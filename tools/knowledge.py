@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Annotated
 
-from langchain_core.tools import BaseTool
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from guidegraph.kg.errors import InputError, NotFoundError
 from guidegraph.kg.knowledge.evidence import fact_evidence
@@ -15,7 +14,7 @@ from guidegraph.kg.knowledge.records import GraphFact
 from guidegraph.kg.library import checked_query
 from guidegraph.kg.records import Evidence
 from guidegraph.kg.snapshot import Snapshot
-from guidegraph.tools.output import MAX_OUTPUT_CHARACTERS, Output, Scope, probe, quoted
+from guidegraph.tools.probe import MAX_OUTPUT_CHARACTERS, Output, Probe, Scope, page_of, quoted
 
 _MENTIONS = 12
 _TEXT_BUDGET = MAX_OUTPUT_CHARACTERS - 400  # leaves room to say what was left out
@@ -25,49 +24,21 @@ Name = Annotated[str, Field(min_length=1, max_length=300)]
 Names = Name | Annotated[list[Name], Field(min_length=1, max_length=50)]
 
 
-class LinkEntities(BaseModel):
+class LinkEntities(Probe):
+    """Find the diseases, drugs, findings and tests that a text names, and what the library
+    calls each. Use it before the other graph probes when a name may be a lay word or brand."""
+
+    name = "link_entities"
+
     text: str = Field(description="A question or phrase; lay words, brands and typos are fine")
     limit: int = Field(default=5, ge=1, le=30, description="Closest entities for each mention")
 
-
-class ExpandNeighbors(BaseModel):
-    entity: Name = Field(description="A disease, drug, finding or test")
-    hops: int = Field(default=1, ge=1, le=2, description="2 adds the facts of its neighbours")
-    relation: Names = Field(default="?", description='Only these relations; "?" for all')
-    limit: int = Field(default=25, ge=1, le=200, description="How many facts to return")
-
-
-class MatchTriples(BaseModel):
-    subject: Names = Field(default="?", description='A name, a list of names, or "?" for any')
-    predicate: Names = Field(default="?", description='A relation, a list of them, or "?"')
-    object: Names = Field(default="?", description='A name, a list of names, or "?" for any')
-    limit: int = Field(default=25, ge=1, le=200, description="How many facts to return")
-
-
-class FindPaths(BaseModel):
-    source: Name = Field(description="One entity")
-    target: Name = Field(description="Another entity")
-    limit: int = Field(default=3, ge=1, le=10, description="How many paths to return")
-
-
-class RankDiseases(BaseModel):
-    findings: list[Name] = Field(
-        min_length=1, max_length=30, description='One each, such as ["cough", "no fever"]'
-    )
-    limit: int = Field(default=5, ge=1, le=10, description="How many diseases to return")
-
-
-def knowledge_probes(scope: Scope) -> list[BaseTool]:
-    library = scope.library
-
-    def link_entities(text: str, limit: int = 5) -> Output:
-        """Find the diseases, drugs, findings and tests that a text names, and what the library
-        calls each. Use it before the other graph probes when a name may be a lay word or brand."""
-        graph = library.snapshot().knowledge
-        mentions = graph.mentions_in(checked_query(text))
+    def run(self, scope: Scope) -> Output:
+        graph = scope.library.snapshot().knowledge
+        mentions = graph.mentions_in(checked_query(self.text))
         lines = []
         for mention in mentions[:_MENTIONS]:
-            near = graph.candidates(mention.entity, mention.type, limit)
+            near = graph.candidates(mention.entity, mention.type, self.limit)
             others = [quoted(c.entity) for c in near if c.entity != mention.entity]
             lines.append(
                 f"- {quoted(mention.text)} is the {mention.type} {quoted(mention.entity)}"
@@ -76,41 +47,61 @@ def knowledge_probes(scope: Scope) -> list[BaseTool]:
             )
         if len(mentions) > _MENTIONS:
             lines.append(f"[The first {_MENTIONS} of {len(mentions)}. Give a shorter text.]")
-        return "\n".join(lines) or graph.unknown(text), []
+        return "\n".join(lines) or graph.unknown(self.text), []
 
-    def expand_neighbors(
-        entity: str, hops: int = 1, relation: Names = "?", limit: int = 25
-    ) -> Output:
-        """List what the guidelines state about one entity, as sentences, across all relations."""
-        snapshot = library.snapshot()
+
+class ExpandNeighbors(Probe):
+    """List what the guidelines state about one entity, as sentences, across all relations."""
+
+    name = "expand_neighbors"
+
+    entity: Name = Field(description="A disease, drug, finding or test")
+    hops: int = Field(default=1, ge=1, le=2, description="2 adds the facts of its neighbours")
+    relation: Names = Field(default="?", description='Only these relations; "?" for all')
+    limit: int = Field(default=25, ge=1, le=200, description="How many facts to return")
+
+    def run(self, scope: Scope) -> Output:
+        snapshot = scope.library.snapshot()
         graph = snapshot.knowledge
-        _require(graph, [entity])
-        facts = graph.neighbors(entity, hops, relation, scope.document_ids(snapshot))
-        return _listing(snapshot, facts, limit)
+        _require(graph, [self.entity])
+        facts = graph.neighbors(self.entity, self.hops, self.relation, scope.document_ids(snapshot))
+        return _listing(snapshot, facts, self.limit)
 
-    def match_triples(
-        subject: Names = "?", predicate: Names = "?", object: Names = "?", limit: int = 25
-    ) -> Output:
-        """List the facts that match (subject, predicate, object), each with its conditions. Use
-        it for complete lists, and to check several drugs at once. What holds for a drug's class
-        is listed too."""
-        snapshot = library.snapshot()
-        graph, documents = snapshot.knowledge, scope.document_ids(snapshot)
-        subjects, objects = (_given(names) for names in (subject, object))
-        if not (subjects or objects or _given(predicate)):
+
+class MatchTriples(Probe):
+    """List the facts that match (subject, predicate, object), each with its conditions. Use
+    it for complete lists, and to check several drugs at once. What holds for a drug's class
+    is listed too."""
+
+    name = "match_triples"
+
+    subject: Names = Field(default="?", description='A name, a list of names, or "?" for any')
+    predicate: Names = Field(default="?", description='A relation, a list of them, or "?"')
+    object: Names = Field(default="?", description='A name, a list of names, or "?" for any')
+    limit: int = Field(default=25, ge=1, le=200, description="How many facts to return")
+
+    @classmethod
+    def description(cls, scope: Scope) -> str:
+        relations = load_ontology(scope.library.settings).relations
+        shapes = (f"{name} ({r.subject[0]} → {r.object[0]})" for name, r in relations.items())
+        return f"{super().description(scope)} Predicates: {'; '.join(shapes)}"
+
+    def run(self, scope: Scope) -> Output:
+        subjects, objects = _given(self.subject), _given(self.object)
+        if not (subjects or objects or _given(self.predicate)):
             raise InputError("Give a subject, a predicate or an object.")
-        own = {name: graph.facts(name, predicate, object, documents) for name in subjects or ["?"]}
-        inherited = {
-            name: graph.inherited_facts(name, predicate, object, documents) for name in subjects
-        }
+        snapshot = scope.library.snapshot()
+        graph = snapshot.knowledge
+        pattern = self.predicate, self.object, scope.document_ids(snapshot)
+        own = {name: graph.facts(name, *pattern) for name in subjects or ["?"]}
+        inherited = {name: graph.inherited_facts(name, *pattern) for name in subjects}
         # Taking each subject in turn, so that a cap leaves none of them out.
         rounds = zip_longest(*([*own[name], *inherited.get(name, ())] for name in own))
         facts = [fact for facts in rounds for fact in facts if fact]
-        if not facts and len(subjects) < 2:
-            _require(graph, subjects)
-        if not facts and len(objects) < 2:
-            _require(graph, objects)
-        text, evidence = _listing(snapshot, facts, limit)
+        for names in (subjects, objects):
+            if not facts and len(names) == 1:
+                _require(graph, names)
+        text, evidence = _listing(snapshot, facts, self.limit)
         notes = [
             f"{quoted(name)} belongs to {quoted(group)}."
             for name, found in inherited.items()
@@ -120,24 +111,44 @@ def knowledge_probes(scope: Scope) -> list[BaseTool]:
             notes.append(f"Nothing on {', '.join(map(quoted, silent))}. {_SILENCE}")
         return "\n".join([*notes, text]), evidence
 
-    def find_paths(source: str, target: str, limit: int = 3) -> Output:
-        """Show how two entities are connected, by chains of up to three facts."""
-        snapshot = library.snapshot()
+
+class FindPaths(Probe):
+    """Show how two entities are connected, by chains of up to three facts."""
+
+    name = "find_paths"
+
+    source: Name = Field(description="One entity")
+    target: Name = Field(description="Another entity")
+    limit: int = Field(default=3, ge=1, le=10, description="How many paths to return")
+
+    def run(self, scope: Scope) -> Output:
+        snapshot = scope.library.snapshot()
         graph = snapshot.knowledge
-        _require(graph, [source, target])
+        _require(graph, [self.source, self.target])
         lines, evidence = [], []
-        paths = graph.paths(source, target, limit, scope.document_ids(snapshot))
+        paths = graph.paths(self.source, self.target, self.limit, scope.document_ids(snapshot))
         for number, path in enumerate(paths, 1):
             steps = fact_evidence(snapshot, path)
             lines += [f"Path {number}:", *map(_line, steps)]
             evidence += steps
         return "\n".join(lines) or f"No chain of up to three facts joins them. {_SILENCE}", evidence
 
-    def rank_diseases(findings: list[str], limit: int = 5) -> Output:
-        """Rank the library's diseases by how well they fit a set of symptoms and signs. This is
-        no diagnosis: diseases that the library does not describe cannot appear."""
-        snapshot = library.snapshot()
-        ranked = snapshot.knowledge.rank_diseases(findings, limit, scope.document_ids(snapshot))
+
+class RankDiseases(Probe):
+    """Rank the library's diseases by how well they fit a set of symptoms and signs. This is
+    no diagnosis: diseases that the library does not describe cannot appear."""
+
+    name = "rank_diseases"
+
+    findings: list[Name] = Field(
+        min_length=1, max_length=30, description='One each, such as ["cough", "no fever"]'
+    )
+    limit: int = Field(default=5, ge=1, le=10, description="How many diseases to return")
+
+    def run(self, scope: Scope) -> Output:
+        snapshot = scope.library.snapshot()
+        documents = scope.document_ids(snapshot)
+        ranked = snapshot.knowledge.rank_diseases(self.findings, self.limit, documents)
         lines = []
         facts: list[GraphFact] = []
         for number, diagnosis in enumerate(ranked, 1):
@@ -147,22 +158,9 @@ def knowledge_probes(scope: Scope) -> list[BaseTool]:
                 facts += side.values()
             lines.append(line)
         used = {f for diagnosis in ranked for f in (*diagnosis.supporting, *diagnosis.opposing)}
-        if unused := [finding for finding in findings if finding not in used]:
+        if unused := [finding for finding in self.findings if finding not in used]:
             lines.append(f"No disease listed has: {', '.join(map(quoted, unused))}.")
         return "\n".join(lines), fact_evidence(snapshot, list(dict.fromkeys(facts)))
-
-    triples = probe(match_triples, MatchTriples)
-    relations = load_ontology(library.settings).relations
-    triples.description += " Predicates: " + "; ".join(
-        f"{name} ({about.subject[0]} → {about.object[0]})" for name, about in relations.items()
-    )
-    return [
-        probe(link_entities, LinkEntities),
-        probe(expand_neighbors, ExpandNeighbors),
-        triples,
-        probe(find_paths, FindPaths),
-        probe(rank_diseases, RankDiseases),
-    ]
 
 
 def _given(names: Names) -> list[str]:
@@ -199,6 +197,5 @@ def _listing(snapshot: Snapshot, facts: Sequence[GraphFact], limit: int) -> Outp
 
 
 def _line(item: Evidence) -> str:
-    page = f", page {item.page}" if item.page else ""
     sentence = item.fact.sentence if item.fact else item.text
-    return f"- {quoted(sentence)} ({quoted(item.document)}{page})"
+    return f"- {quoted(sentence)} ({quoted(item.document)}{page_of(item)})"

@@ -5,19 +5,24 @@ from collections.abc import Sequence
 from langchain_core.tools import BaseTool
 
 from guidegraph.kg.library import Library
-from guidegraph.tools.knowledge import knowledge_probes
-from guidegraph.tools.output import Scope
-from guidegraph.tools.passages import passage_probes
+from guidegraph.tools.knowledge import (
+    ExpandNeighbors,
+    FindPaths,
+    LinkEntities,
+    MatchTriples,
+    RankDiseases,
+)
+from guidegraph.tools.passages import ReadPage, SearchPages, SearchPassages
+from guidegraph.tools.probe import Probe, Scope
 
-GRAPH_PROBES = ("link_entities", "expand_neighbors", "match_triples", "find_paths", "rank_diseases")
+GRAPH_PROBES = (LinkEntities, ExpandNeighbors, MatchTriples, FindPaths, RankDiseases)
+TEXT_PROBES = (SearchPassages, SearchPages, ReadPage)
+PROBES: dict[str, type[Probe]] = {probe.name: probe for probe in (*GRAPH_PROBES, *TEXT_PROBES)}
 
 
 def probes(
     library: Library, *, documents: Sequence[str] = (), publishers: Sequence[str] = ()
 ) -> list[BaseTool]:
     """The eight probes, for any LangChain agent; over the whole library, or only those sources."""
-    return scoped_probes(Scope(library, documents, publishers))
-
-
-def scoped_probes(scope: Scope) -> list[BaseTool]:
-    return [*knowledge_probes(scope), *passage_probes(scope)]
+    scope = Scope(library, documents, publishers)
+    return [probe.tool(scope) for probe in PROBES.values()]

@@ -33,7 +33,7 @@ from guidegraph.graph.state import (
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
 from guidegraph.kg.text import terms
-from guidegraph.tools.registry import GRAPH_PROBES, scoped_probes
+from guidegraph.tools.registry import GRAPH_PROBES, TEXT_PROBES
 
 _SEEK_CARE = (
     "This may be an emergency. Call your local emergency number or go to an emergency "
@@ -109,9 +109,7 @@ class ModelReasoner:
             "already_tried": [*finding.tried, *(f"{c['name']} {c['args']}" for c in calls)],
             "best_so_far": [{"document": item.document, "page": item.page} for item in closest],
         }
-        tools = [
-            t for t in scoped_probes(self._work.scope) if (t.name in GRAPH_PROBES) == relational
-        ]
+        tools = [p.tool(self._work.scope) for p in (GRAPH_PROBES if relational else TEXT_PROBES)]
         reply = self._steps.with_tools(prompts.ORCHESTRATE, data, tools)
         made = [(call["name"], call["args"]) for call in calls]
         added = [c for c in reply.tool_calls if (c["name"], c["args"]) not in made] if reply else []
