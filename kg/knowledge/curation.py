@@ -12,7 +12,7 @@ from guidegraph.kg.errors import InputError, NotFoundError
 from guidegraph.kg.knowledge import tables
 from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.records import GraphFact
-from guidegraph.kg.knowledge.triples import claim_id
+from guidegraph.kg.knowledge.triples import rejection_id
 
 _LONGEST_NAME = 200
 _LARGEST_FILE = 10 * 1024**2
@@ -95,18 +95,24 @@ def list_synonyms(connection: Connection) -> dict[str, str]:
 
 def reject_fact(connection: Connection, document: str, fact: GraphFact) -> None:
     """Hides the fact wherever that document states it, in this version and in later ones."""
-    claim = claim_id(fact.id)
-    connection.execute(tables.rejections.delete().filter_by(claim=claim))
-    row = {"claim": claim, "document": document, "sentence": fact.sentence}
-    connection.execute(tables.rejections.insert(), row)
+    key = {"document": document, "claim": fact.claim}
+    connection.execute(tables.rejections.delete().filter_by(**key))
+    connection.execute(tables.rejections.insert(), {**key, "sentence": fact.sentence})
 
 
 def restore_fact(connection: Connection, fact_id: str) -> None:
-    if not connection.execute(
-        tables.rejections.delete().filter_by(claim=claim_id(fact_id))
-    ).rowcount:
-        raise NotFoundError(f"No rejected fact has the id {fact_id[:60]!r}. Check the id.")
+    """Takes the fact's own id, or the shorter one of its rejection."""
+    for document, claim, _ in connection.execute(tables.rejections.select()).all():
+        if rejection_id(document, claim) == fact_id.partition("-")[0]:
+            connection.execute(tables.rejections.delete().filter_by(document=document, claim=claim))
+            return
+    raise NotFoundError(
+        f"No rejected fact has the id {fact_id[:60]!r}. `guidegraph facts --rejected` lists them."
+    )
 
 
 def list_rejections(connection: Connection) -> list[Rejection]:
-    return sorted(map(Rejection._make, connection.execute(tables.rejections.select())))
+    return sorted(
+        Rejection(rejection_id(document, claim), document, sentence)
+        for document, claim, sentence in connection.execute(tables.rejections.select())
+    )

@@ -59,7 +59,7 @@ class KnowledgeGraph:
         synonyms = dict(
             sorted((row.alias, row.name) for row in connection.execute(tables.synonyms.select()))
         )
-        rejected = {r.claim: r.document for r in connection.execute(tables.rejections.select())}
+        rejected = {(r.document, r.claim) for r in connection.execute(tables.rejections.select())}
         facts = live_rows(
             connection.execute(tables.facts.select()).all(), names, ontology, rejected
         )

@@ -70,6 +70,7 @@ class GraphFact(NamedTuple):
     """`subject` and `object` are the document's words; "severe asthma" has the entity "asthma"."""
 
     id: str
+    claim: str  # the same wherever the same is stated
     subject: str
     relation: str
     object: str

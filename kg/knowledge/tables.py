@@ -61,8 +61,8 @@ synonyms = Table(
 rejections = Table(
     "rejections",
     metadata,
-    Column("claim", Text, primary_key=True),  # see claim_id
-    Column("document", Text, nullable=False),
+    Column("document", Text, primary_key=True),  # its name
+    Column("claim", Text, primary_key=True),  # see triples.Row.claim
     Column("sentence", Text, nullable=False),
 )
 
@@ -87,6 +87,15 @@ def write_extraction(connection: Connection, document_id: int, extraction: Extra
     }
     connection.execute(mentions.insert(), row)
     add_facts(connection, document_id, extraction.facts, RULES)
+
+
+def move_rejections(connection: Connection, name: str, new_name: str) -> None:
+    """A removed document may have left some under the new name; they stay."""
+    if name != new_name:
+        taken = sql.select(rejections.c.claim).filter_by(document=new_name)
+        shared = rejections.c.claim.in_(connection.scalars(taken).all())
+        connection.execute(rejections.delete().filter_by(document=name).where(shared))
+        connection.execute(rejections.update().filter_by(document=name).values(document=new_name))
 
 
 def add_facts(

@@ -29,6 +29,11 @@ class Row(NamedTuple):
     start: int
     end: int
 
+    @property
+    def claim(self) -> str:
+        """What is stated, whatever its wording and place. A rejection is stored under it."""
+        return _digest(self.subject_key, self.relation, self.object_key or self.object.lower())[:16]
+
 
 class Edge(NamedTuple):
     """A stored fact, as stated or turned round: "X treats Y" is also "Y is indicated for X"."""
@@ -38,15 +43,9 @@ class Edge(NamedTuple):
     turned: bool
 
 
-def claim_id(fact_id: str) -> str:
+def rejection_id(document: str, claim: str) -> str:
     """The part of a fact's id that stays the same when its document is edited or read again."""
-    return fact_id.partition("-")[0]
-
-
-def row_id(row: Row, document: str) -> str:
-    ends = (row.subject_key, row.relation, row.object_key or row.object.lower())
-    place = (row.subject, row.object, row.ordinal, row.start)
-    return f"{_digest(document, *ends)[:12]}-{_digest(*place)[:6]}"
+    return _digest(document, claim)[:12]
 
 
 def _digest(*parts: object) -> str:
@@ -118,8 +117,10 @@ class Triples:
         sentence = template.format(subject=subject, object=target)
         if sentence[1:2].islower():
             sentence = sentence[0].upper() + sentence[1:]
+        claim, place = row.claim, _digest(row.subject, row.object, row.ordinal, row.start)
         return GraphFact(
-            row_id(row, self._names[row.document_id]),
+            f"{rejection_id(self._names[row.document_id], claim)}-{place[:6]}",
+            claim,
             subject,
             edge.relation,
             target,
@@ -137,16 +138,18 @@ class Triples:
 
 
 def live_rows(
-    stored: Iterable[Any], names: Mapping[int, str], ontology: Ontology, rejected: Mapping[str, str]
+    stored: Iterable[Any],
+    names: Mapping[int, str],
+    ontology: Ontology,
+    rejected: Set[tuple[str, str]],
 ) -> list[Row]:
     """In order of document name and place, without those rejected or outside the ontology."""
-    doubted = set(rejected.values())
+    doubted = {document for document, _ in rejected}
     rows = [
         row
         for row in map(Row._make, stored)
         if row.relation in ontology.relations
-        if (name := names[row.document_id]) not in doubted
-        or claim_id(row_id(row, name)) not in rejected
+        if (name := names[row.document_id]) not in doubted or (name, row.claim) not in rejected
     ]
     rows.sort(key=lambda row: (names[row.document_id], row.ordinal, row.origin, row.number))
     return rows

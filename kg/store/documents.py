@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from guidegraph.kg.knowledge.tables import write_extraction
+from guidegraph.kg.knowledge.tables import move_rejections, write_extraction
 from guidegraph.kg.model_facts.tables import replies_of
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.passages import write_passages
@@ -50,6 +50,7 @@ def move_document(connection: Connection, name: str, new_name: str, origin: str)
         documents.update().where(documents.c.name == name).values(name=new_name, origin=origin)
     )
     connection.execute(corrections.update().where(corrections.c.name == name).values(name=new_name))
+    move_rejections(connection, name, new_name)
 
 
 def save_correction(connection: Connection, name: str, fields: Mapping[str, Any]) -> None:

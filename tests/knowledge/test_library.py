@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from guidegraph import Library
+from guidegraph.kg.knowledge.curation import list_rejections
 from guidegraph.tools import probes
 from support.knowledge import DOCUMENTS, GOUT
 from support.system import guidegraph
@@ -56,6 +57,30 @@ def test_synonyms_and_rejections_outlive_a_new_version(location, tmp_path):
         assert len(library.facts("gout", "drug_treatment", "febuxostat")) == 1
         library.remove("gout.md")
         assert library.facts() == []
+
+
+@pytest.mark.parametrize("name_was_used", [False, True])
+def test_a_rejection_follows_its_file_to_a_new_name(location, tmp_path, name_was_used):
+    def stated_in():
+        return [fact.document for fact in library.facts("gout", "drug_treatment", "febuxostat")]
+
+    documents = {name: f"{GOUT}This is {name}" for name in ("gout.md", "other.md", "new.md")}
+    folder = written(tmp_path / "documents", documents)
+    with Library.open(location) as library:
+        library.ingest(folder)
+        first, namesake, _ = library.facts("gout", "drug_treatment", "febuxostat")
+        for fact in [first, namesake] if name_was_used else [first]:
+            library.reject_fact(fact.id)
+        library.remove("new.md")
+
+        (folder / "gout.md").replace(folder / "new.md")
+        assert library.ingest(folder).unchanged == ["new.md", "other.md"]
+        assert stated_in() == ["other.md"]
+
+        with library.store.reading() as connection:
+            [rejection] = list_rejections(connection)
+        library.restore_fact(rejection.id)
+        assert stated_in() == ["new.md", "other.md"]
 
 
 def test_link_entities_tells_known_from_absent(library):
