@@ -4,7 +4,6 @@ import asyncio
 import logging
 import re
 import time
-import traceback
 from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager, nullcontext
 
@@ -20,14 +19,15 @@ from guidegraph.kg.errors import GuidegraphError
 from guidegraph.web.access import identify, require_write
 from guidegraph.web.admission import STALL_SECONDS, Lane, limited, read_ahead
 from guidegraph.web.origins import check_host, check_origin
+from guidegraph.web.routing import refusal, unexpected
 from guidegraph.web.server_settings import ServerSettings
 
 log = logging.getLogger(__name__)
 
 # Matched against "METHOD path". The page is public so that it can ask for a token.
 _PUBLIC = re.compile(r"(GET|HEAD) /(|health|ok|favicon\.ico|static/.+)")
-_UPLOAD = re.compile(r"(POST|PUT) /api/documents")
-_QUESTION = re.compile(r"\w+ /api/(ask|search).*|POST .*/runs/(wait|stream)")
+_UPLOAD = re.compile(r"POST /api/documents")
+_QUESTION = re.compile(r"POST (/api/(ask|search)|.*/runs/(wait|stream))")
 
 _REQUEST_MEGABYTES = 1
 _OTHER_REQUESTS_AT_ONCE = 6
@@ -48,10 +48,6 @@ def protect(app: FastAPI, agent: Callable[[], Agent], *, origins: Collection[str
 
     app.add_middleware(Guard, settings=ServerSettings(), origins=origins)
     return app
-
-
-def refusal(error: HTTPException) -> JSONResponse:
-    return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
 
 
 class Guard:
@@ -89,7 +85,7 @@ class Guard:
         except ClientDisconnect:
             return
         except Exception as error:
-            refused = refusal(error if isinstance(error, HTTPException) else _unexpected(error))
+            refused = refusal(error if isinstance(error, HTTPException) else unexpected(error))
             if (origin := request.headers.get("origin", "")) in self._origins:
                 refused.headers["Access-Control-Allow-Origin"] = origin
             if not status:
@@ -130,15 +126,3 @@ class Guard:
         if _QUESTION.fullmatch(action):
             return self._questions.turn()
         return self._others.turn() if " /api/" in action else nullcontext()
-
-
-def _unexpected(error: BaseException) -> HTTPException:
-    """Logs where it failed but not the message, which may quote a question or a key."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    frames = traceback.StackSummary.extract(
-        traceback.walk_tb(error.__traceback__), lookup_lines=False
-    )
-    places = " < ".join(f"{frame.filename}:{frame.lineno}" for frame in frames[:-9:-1])
-    log.error("%s at %s", type(error).__name__, places)
-    return HTTPException(500, "The server failed on this request. Its log says where.")

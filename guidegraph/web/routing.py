@@ -19,6 +19,7 @@ from guidegraph.kg.errors import GuidegraphError, InputError, NotFoundError, Rea
 
 _log = logging.getLogger(__name__)
 
+_FRAMES_LOGGED = 8
 _HEADERS = {
     "Cache-Control": "no-store",
     # Whatever is not the page itself can load nothing and run nothing.
@@ -52,12 +53,21 @@ def explain(error: Exception) -> HTTPException:
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
             return HTTPException(status, str(error))
-    # Without its message, which may quote a question.
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    _log.error("A request failed with %s\n%s", type(error).__name__, frames)
-    return HTTPException(
-        500, f"The server failed ({type(error).__name__}). Try again, and report it if it persists."
-    )
+    return unexpected(error)
+
+
+def unexpected(error: BaseException) -> HTTPException:
+    """Logs where it failed but not the message, which may quote a question or a key."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    frames = list(traceback.walk_tb(error.__traceback__))[-_FRAMES_LOGGED:]
+    places = " < ".join(f"{frame.f_code.co_filename}:{line}" for frame, line in reversed(frames))
+    _log.error("%s at %s", type(error).__name__, places)
+    return HTTPException(500, "The server failed on this request. Its log says where.")
+
+
+def refusal(error: HTTPException) -> JSONResponse:
+    return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
 
 
 class Route(APIRoute):
@@ -68,9 +78,7 @@ class Route(APIRoute):
             try:
                 response = await handle(request)
             except Exception as error:
-                refusal = explain(error)
-                body = {"detail": refusal.detail}
-                response = JSONResponse(body, refusal.status_code, refusal.headers)
+                response = refusal(explain(error))
             for name, value in _HEADERS.items():
                 response.headers.setdefault(name, value)
             return response
