@@ -124,7 +124,7 @@ def test_a_stopped_question_is_kept_and_a_useless_model_gives_way_to_quotes(visi
 def test_each_refused_upload_says_why(visit, samples, monkeypatch):
     monkeypatch.setenv("GUIDEGRAPH_MAX_UPLOAD_MB", "1")
     user = visit("#library")
-    expect(user.upload("big.txt", b"x" * 2**20 + b"x")).to_contain_text("limit of 1 MB")
+    expect(user.upload("big.txt", b"x" * 1_000_001)).to_contain_text("limit of 1 MB")
     expect(user.upload("notes.exe", b"x")).to_contain_text("not supported")
     expect(user.upload("empty.pdf", b"")).to_contain_text("Not added. The file is empty.")
     user.page.route("**/api/documents?*", lambda route: route.abort(), times=1)

@@ -7,6 +7,7 @@ import { loadDocuments, state } from "./state.js";
 import { pageRuns, plural } from "./words.js";
 
 const FAILURES_LISTED = 20;
+const MEGABYTE = 1_000_000; // as the server counts it
 let queue = Promise.resolve();
 let unfinished = 0;
 
@@ -40,7 +41,7 @@ async function send(file, item, replace, bar, stage) {
   const again = (label, replacing) =>
     h("button", { onclick: () => enqueue(file, item, replacing) }, label);
   const limit = state.session.max_upload_mb;
-  if (file.size > limit * 1024 ** 2) {
+  if (file.size > limit * MEGABYTE) {
     return finish(
       file,
       item,
