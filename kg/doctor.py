@@ -21,6 +21,7 @@ from guidegraph.kg.search.index import VECTOR
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.catalog import Catalog
 from guidegraph.kg.store.documents import original_of
+from guidegraph.kg.store.versions import current_format
 
 _REBUILD = "Run `guidegraph doctor --rebuild`."
 _NAMES_SHOWN = 5
@@ -87,7 +88,7 @@ def _store(library: Library) -> str:
             faults = [fault for fault in faults if fault != "ok"]
             faults += connection.exec_driver_sql("PRAGMA foreign_key_check").scalars().all()
             _require_none(faults, "The database is damaged", "Restore it from a backup.")
-    return f"{library.store.name}, format {schema.FORMAT_VERSION}"
+    return f"{library.store.name}, format {current_format()}"
 
 
 def _documents(library: Library) -> str:
@@ -148,7 +149,7 @@ def _indexes(library: Library) -> str:
     if len(snapshot.index):
         probe = snapshot.index.vectors[0]
         library.vectors.nearest(snapshot.index, probe, snapshot.catalog.by_id, 1, warnings)
-        snapshot.has_word("word")
+        snapshot.has_word("word")  # unpacks the postings
     _require_none(warnings, "Vector search", "")
     knowledge = snapshot.knowledge
     return f"{len(knowledge.entities())} entities and {len(knowledge.facts())} facts"

@@ -12,7 +12,7 @@ from pathlib import Path
 import sqlalchemy as sql
 
 from guidegraph.kg.errors import InputError, LibraryError, first_line
-from guidegraph.kg.store.database import DATABASE_FILE, Store
+from guidegraph.kg.store.database import DATABASE_FILE, Store, postgres_url
 
 _DUMP_SIGNATURE = b"PGDMP"
 
@@ -35,8 +35,12 @@ def restore_backup(source: Path, location: str) -> None:
         with _whole_or_absent(Path(location).expanduser()) as draft:
             _copy_databases(source, draft)
     elif _is_dump(source):
+        if (url := postgres_url(location)) is None:
+            raise InputError(
+                f"{source} is a backup of PostgreSQL. Give --library the URL of an empty database."
+            )
         options = ("--single-transaction", "--no-owner", "--no-privileges")
-        _run("pg_restore", _postgres_url(source, location), *options, str(source.resolve()))
+        _run("pg_restore", url, *options, str(source.resolve()))
     else:
         raise InputError(f"There is no backup at {source}. Give what `guidegraph backup` wrote.")
 
@@ -46,18 +50,6 @@ def _is_dump(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(_DUMP_SIGNATURE)) == _DUMP_SIGNATURE
-
-
-def _postgres_url(source: Path, location: str) -> sql.URL:
-    try:
-        url = sql.make_url(location)
-    except (sql.exc.ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
-        raise InputError(
-            f"{source} is a backup of PostgreSQL. Give --library the URL of an empty database."
-        )
-    return url
 
 
 @contextmanager

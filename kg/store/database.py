@@ -14,6 +14,7 @@ from guidegraph.kg.errors import LibraryError, first_line
 from guidegraph.kg.knowledge import tables as _knowledge_tables  # noqa: F401 (joins the schema)
 from guidegraph.kg.model_facts import tables as _reply_tables  # noqa: F401 (likewise)
 from guidegraph.kg.store import schema
+from guidegraph.kg.store.versions import current_format, migrate, stored_format
 
 DATABASE_FILE = "library.sqlite"
 _LOCK_WAIT_SECONDS = 120
@@ -35,7 +36,7 @@ class Store:
             self.engine = sqlite_engine(self.folder / DATABASE_FILE)
         try:
             self.identity = self._set_up(embedder, create)
-        except LibraryError:
+        except BaseException:
             self.close()
             raise
 
@@ -48,12 +49,15 @@ class Store:
         """The only writer's transaction. Unless `derived`, every process then refreshes."""
         with self._transaction(writes=True) as connection:
             raised = schema.library.c.generation + (0 if derived else 1)
-            connection.execute(schema.library.update().values(generation=raised))
+            update = schema.library.update().values(generation=raised)
+            found = connection.execute(update.returning(schema.library.c.format_version))
+            self._refuse_newer(found.scalar_one())
             yield connection
 
     def generation(self, connection: Connection, embedder: str) -> int:
         """Refuses a library whose vectors came from another embedder."""
         state = connection.execute(schema.library.select()).one()
+        self._refuse_newer(state.format_version)
         if state.embedder != embedder:
             raise LibraryError(
                 f"The library at {self.name} was indexed by {state.embedder}, not {embedder}. "
@@ -88,6 +92,14 @@ class Store:
             return "Check that you may write to that folder, then try again."
         return "Check the URL and that the database server is running, then try again."
 
+    def _refuse_newer(self, found: int) -> None:
+        """Asked at each use: a newer guidegraph may migrate a library that this one has open."""
+        if found > current_format():
+            raise LibraryError(
+                f"The library at {self.name} has format {found}, and this guidegraph "
+                f"reads up to {current_format()}. Upgrade guidegraph to open it."
+            )
+
     def _absent(self) -> LibraryError:
         return LibraryError(
             f"There is no library at {self.name}. Check --library, "
@@ -113,14 +125,13 @@ class Store:
                 raise self._absent()
             self._create_tables(embedder)
         with self.reading() as connection:
-            columns = schema.library.c
-            row = connection.execute(sql.select(columns.identity, columns.format_version)).one()
-        if row.format_version > schema.FORMAT_VERSION:
-            raise LibraryError(
-                f"The library at {self.name} has format {row.format_version}, and this guidegraph "
-                f"reads up to {schema.FORMAT_VERSION}. Upgrade guidegraph to open it."
-            )
-        return str(row.identity)
+            found = stored_format(connection)
+            self._refuse_newer(found)
+            identity = connection.execute(sql.select(schema.library.c.identity)).scalar_one()
+        if found < current_format():
+            with self._transaction(writes=True) as connection:
+                migrate(connection)
+        return str(identity)
 
     def _create_tables(self, embedder: str) -> None:
         with self._transaction(writes=True) as connection:
@@ -132,7 +143,7 @@ class Store:
             connection.execute(
                 schema.library.insert().values(
                     identity=uuid.uuid4().hex,
-                    format_version=schema.FORMAT_VERSION,
+                    format_version=current_format(),
                     embedder=embedder,
                     generation=0,
                 )
@@ -161,12 +172,16 @@ def sqlite_engine(file: Path) -> Engine:
     return engine
 
 
-def _postgres_engine(location: str) -> Engine:
+def postgres_url(location: str) -> sql.URL | None:
     try:
         url = sql.make_url(location)
     except (ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        return None
+    return url if url.get_backend_name() in ("postgresql", "postgres") else None
+
+
+def _postgres_engine(location: str) -> Engine:
+    if (url := postgres_url(location)) is None:
         raise LibraryError(
             "A library is a folder or a URL such as postgresql://user:password@host/database."
         )

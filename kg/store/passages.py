@@ -12,7 +12,8 @@ from guidegraph.kg.records import Key
 from guidegraph.kg.store.schema import passages
 
 _SPAN = np.dtype([("start", "<u4"), ("end", "<u4"), ("page", "<u2"), ("box", "<u2", 4)])
-_BOX_STEPS = 65535
+_BOX_STEPS = 65535  # a box is in fractions of its page, each kept in 16 bits
+_PAGES_RUN_ON = 2  # how far past its first page a passage is looked for
 _KEYS_PER_QUERY = 200
 
 
@@ -56,7 +57,7 @@ def passages_of(
     """A document's passages in order, or those that are printed on one of its pages."""
     query = passages.select().where(passages.c.document_id == document_id)
     if page is not None:
-        query = query.where(passages.c.page.between(page - 2, page))
+        query = query.where(passages.c.page.between(page - _PAGES_RUN_ON, page))
     rows = connection.execute(query.order_by(passages.c.ordinal))
     found = {(document_id, row.ordinal): _passage(row) for row in rows}
     return {

@@ -1,4 +1,7 @@
-"""The store's tables. Raise FORMAT_VERSION, and add a migration, with any change to them."""
+"""The store's tables; the graph's are in knowledge/ and model_facts/.
+
+All are a promised format: a change to one needs a migration in versions.py.
+"""
 
 from sqlalchemy import (
     JSON,
@@ -13,8 +16,6 @@ from sqlalchemy import (
     Text,
 )
 
-FORMAT_VERSION = 1
-
 metadata = MetaData()
 
 
@@ -26,6 +27,7 @@ def owner() -> Column[int]:
 
 
 # One row. Every change updates it first, which also makes writers take turns.
+# Every format keeps these columns, so that any guidegraph can tell a format it does not know.
 library = Table(
     "library",
     metadata,
@@ -41,16 +43,16 @@ documents = Table(
     Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("origin", Text, nullable=False),  # the file it was read from
-    Column("is_row", Boolean, nullable=False),
-    Column("digest", Text, nullable=False),
+    Column("is_row", Boolean, nullable=False),  # of a JSONL file
+    Column("digest", Text, nullable=False),  # the SHA-256 of its original
     Column("recipe", Text, nullable=False),  # the versions of the reader and the extractor
     Column("indexed_title", Text, nullable=False),  # the title that its vectors and facts assume
     Column("title", Text, nullable=False),  # these four as detected; see corrections
     Column("publisher", Text, nullable=False),
     Column("year", Integer),
     Column("language", Text, nullable=False),
-    Column("fingerprint", LargeBinary, nullable=False),
-    Column("summary", JSON, nullable=False),
+    Column("fingerprint", LargeBinary, nullable=False),  # of its text, to tell editions
+    Column("summary", JSON, nullable=False),  # page labels, counts and failed steps
     sqlite_autoincrement=True,  # an id is never used twice
 )
 
@@ -75,7 +77,7 @@ passages = Table(
     Column("text", Text, nullable=False),
     Column("ocr", Boolean, nullable=False),
     Column("structure", JSON, nullable=False),  # heading path, caption, cells and footnotes
-    Column("spans", LargeBinary, nullable=False),
+    Column("spans", LargeBinary, nullable=False),  # where each word is printed
 )
 
 # A document's share of the search indexes, packed so that a process can load them at once.
@@ -93,7 +95,7 @@ page_vectors = Table(
     owner(),
     Column("model", Text, primary_key=True),
     Column("page", Integer, primary_key=True),
-    Column("data", LargeBinary, nullable=False),
+    Column("data", LargeBinary, nullable=False),  # a .npy file
 )
 
 # Keyed by name, so that they outlive each version of the document.

@@ -1,0 +1,30 @@
+"""The stored format's version, and the way from each older format to the next."""
+
+from collections.abc import Callable
+
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from guidegraph.kg.store import schema
+
+# The first turns format 1 into format 2, and so on. Add one for any change to a table, or to what
+# a column packs. Each spells out its own SQL, since the tables in `schema` will move on.
+# Foreign keys are enforced meanwhile: on SQLite, dropping `documents` empties every owned table.
+MIGRATIONS: list[Callable[[Connection], None]] = []
+
+
+def current_format() -> int:
+    return len(MIGRATIONS) + 1
+
+
+def stored_format(connection: Connection) -> int:
+    return int(connection.execute(sql.select(schema.library.c.format_version)).scalar_one())
+
+
+def migrate(connection: Connection) -> None:
+    """In the caller's one transaction, so that a failure leaves the old format whole."""
+    connection.execute(schema.library.update().values(generation=schema.library.c.generation + 1))
+    # Read only now that it is the one writer: another process may have been first.
+    for done in range(stored_format(connection), current_format()):
+        MIGRATIONS[done - 1](connection)
+        connection.execute(schema.library.update().values(format_version=done + 1))
