@@ -74,5 +74,9 @@ def one_line(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
+def say(line: str, style: str = "") -> None:
+    out.print(one_line(line), style=style, soft_wrap=True)
+
+
 def complain(message: str, style: str = "red") -> None:
     err.print(one_line(message), style=style, soft_wrap=True)

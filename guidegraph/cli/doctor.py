@@ -1,4 +1,4 @@
-"""doctor."""
+"""The command that checks and repairs a library, and fetches its models."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +9,10 @@ from guidegraph.cli.common import (
     JsonOption,
     LibraryOption,
     complain,
-    one_line,
     open_library,
-    out,
     print_json,
     progress_bar,
+    say,
 )
 
 _STYLES = {"ok": "", "warning": "yellow", "failed": "red"}
@@ -33,7 +32,8 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Check the store, the indexes and the models."""
-    from guidegraph.kg import doctor as care
+    from guidegraph.kg.doctor import examine
+    from guidegraph.kg.doctor import rebuild as derive_again
 
     if fetch_models:
         _fetch(fetch_models.expanduser().resolve(), as_json)
@@ -41,16 +41,15 @@ def doctor(
     with open_library(library) as opened:
         with progress_bar() as advance:
             if rebuild:
-                care.rebuild(opened, advance)
+                derive_again(opened, advance)
             if embed_pages:
                 opened.pages.embed_all(opened.snapshot(), lambda n, of: advance("Pages", n / of))
-        checks = care.examine(opened)
+        checks = examine(opened)
     if as_json:
         print_json(checks)
     else:
         for check in checks:
-            line = one_line(f"{check.result:8}{check.name:12}{check.detail}")
-            out.print(line, style=_STYLES[check.result], soft_wrap=True)
+            say(f"{check.result:8}{check.name:12}{check.detail}", _STYLES[check.result])
     raise typer.Exit(int(any(check.result == "failed" for check in checks)))
 
 
@@ -69,4 +68,4 @@ def _fetch(folder: Path, as_json: bool) -> None:
     if as_json:
         print_json({"models_dir": folder})
     else:
-        out.print(one_line(f"Fetched. To work offline, set GUIDEGRAPH_MODELS_DIR to {folder}"))
+        say(f"Fetched. To work offline, set GUIDEGRAPH_MODELS_DIR to {folder}")

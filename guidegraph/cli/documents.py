@@ -11,11 +11,10 @@ from guidegraph.cli.common import (
     JsonOption,
     LibraryOption,
     complain,
-    one_line,
     open_library,
-    out,
     print_json,
     progress_bar,
+    say,
 )
 from guidegraph.kg.errors import UsageError
 
@@ -79,14 +78,14 @@ def list_documents(library: LibraryOption = None, as_json: JsonOption = False) -
     elif documents:
         _describe(documents)
     else:
-        out.print("The library is empty. Add guidelines with `guidegraph ingest FOLDER`.")
+        say("The library is empty. Add guidelines with `guidegraph ingest FOLDER`.")
 
 
 def correct(
     document: Annotated[str, typer.Argument(help="Its name, as `list` shows it.")],
-    title: str | None = None,
-    publisher: str | None = None,
-    year: int | None = None,
+    title: Annotated[str | None, typer.Option(help="As citations should give it.")] = None,
+    publisher: Annotated[str | None, typer.Option(help="Its short name, such as NICE.")] = None,
+    year: Annotated[int | None, typer.Option(help="Of this edition.")] = None,
     language: Annotated[str | None, typer.Option(help="A two-letter code.")] = None,
     superseded: Annotated[
         bool | None, typer.Option("--superseded/--not-superseded", help="Hide it from answers.")
@@ -121,19 +120,19 @@ def remove(
     if as_json:
         print_json({"removed": documents})
     else:
-        out.print(one_line(f"Removed {', '.join(documents)}."))
+        say(f"Removed {', '.join(documents)}.")
 
 
 def _print_report(report: "IngestReport") -> None:
     _describe(report.documents[:_MOST_DESCRIBED])
     if len(report.documents) > _MOST_DESCRIBED:
-        out.print(f"… and {len(report.documents) - _MOST_DESCRIBED} more: see `guidegraph list`.")
+        say(f"… and {len(report.documents) - _MOST_DESCRIBED} more: see `guidegraph list`.")
     for copy, name in report.duplicates.items():
-        out.print(one_line(f"{copy} is a copy of {name}, and counts once."), soft_wrap=True)
+        say(f"{copy} is a copy of {name}, and counts once.")
     for name in report.removed[:_MOST_DESCRIBED]:
-        out.print(one_line(f"{name} has vanished, and was removed."), soft_wrap=True)
-    counts = ("added", "updated", "unchanged", *["removed"] * bool(report.removed), "failed")
-    out.print(", ".join(f"{len(getattr(report, name))} {name}" for name in counts), style="bold")
+        say(f"{name} has vanished, and was removed.")
+    counts = ["added", "updated", "unchanged", *(["removed"] if report.removed else []), "failed"]
+    say(", ".join(f"{len(getattr(report, name))} {name}" for name in counts), "bold")
 
 
 def _describe(documents: Sequence["Document"]) -> None:
@@ -146,11 +145,11 @@ def _describe(documents: Sequence["Document"]) -> None:
         notes += ["Superseded: hidden from answers"] if d.edition == "superseded" else []
         notes += [f"Older edition of {d.newer_edition}"] if d.edition == "older" else []
         notes += [f"Will be read again: {step}" for step in d.failed_steps]
-        out.print(one_line(d.document), style="bold", soft_wrap=True)
-        out.print(one_line(f"  {d.title} ({about})"), soft_wrap=True)
-        out.print(f"  {', '.join(read)}", style="dim", soft_wrap=True)
+        say(d.document, "bold")
+        say(f"  {d.title} ({about})")
+        say(f"  {', '.join(read)}", "dim")
         for note in notes:
-            out.print(one_line(f"  {note}"), style="yellow", soft_wrap=True)
+            say(f"  {note}", "yellow")
 
 
 def _pages(numbers: Sequence[int]) -> str:

@@ -1,4 +1,4 @@
-"""export."""
+"""The command that writes the graph to a file or to Neo4j."""
 
 import sys
 from enum import StrEnum
@@ -7,7 +7,13 @@ from typing import Annotated
 
 import typer
 
-from guidegraph.cli.common import JsonOption, LibraryOption, one_line, open_library, out, print_json
+from guidegraph.cli.common import (
+    JsonOption,
+    LibraryOption,
+    open_library,
+    print_json,
+    say,
+)
 from guidegraph.kg.errors import UsageError
 
 
@@ -60,8 +66,7 @@ def export(
     if as_json:
         print_json({"entities": entities, "facts": facts, "target": target})
     else:
-        done = f"Exported {facts:,} facts and {entities:,} entities to {target}."
-        out.print(one_line(done), soft_wrap=True)
+        say(f"Exported {facts:,} facts and {entities:,} entities to {target}.")
 
 
 def _format_of(output: Path | None) -> Format:

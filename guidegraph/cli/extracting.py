@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from guidegraph.cli.common import complain, out, progress_bar
+from guidegraph.cli.common import complain, progress_bar, say
 
 if TYPE_CHECKING:
     from guidegraph.graph.extraction import Extractor
@@ -72,13 +72,12 @@ def extract(
 def print_extraction(report: "ExtractionReport") -> None:
     if report.calls:
         faults = ", ".join(f"{fault} {count:,}" for fault, count in report.dropped.items())
-        out.print(
+        say(
             f"{report.kept:,} facts added, {report.known:,} already known, "
             f"{sum(report.dropped.values()):,} dropped{f' ({faults})' if faults else ''}; "
             f"{report.calls:,} calls, {report.input_tokens:,} tokens in, "
             f"{report.output_tokens:,} out",
-            style="bold",
-            soft_wrap=True,
+            "bold",
         )
 
 

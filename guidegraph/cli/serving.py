@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from guidegraph.cli.common import LibraryOption, ModelOption, err, one_line, open_library, out
+from guidegraph.cli.common import LibraryOption, ModelOption, complain, open_library, say
 from guidegraph.kg.errors import UsageError
 
 
@@ -23,9 +23,8 @@ def serve(
             opened.warm_up()
         from guidegraph.graph.agent import Agent
 
-        name = one_line(opened.store.name)
         with Agent(opened, model) as agent:
-            run(agent, listener, lambda url: out.print(f"Serving {name} at {url}", soft_wrap=True))
+            run(agent, listener, lambda url: say(f"Serving {opened.store.name} at {url}"))
 
 
 def token(
@@ -44,8 +43,8 @@ def token(
             "There is no file to keep tokens in. Set GUIDEGRAPH_TOKENS_FILE to a path, "
             "here and for the server."
         )
-    out.print(issue_token(file, name, can_write=write), soft_wrap=True)
-    err.print(f"It cannot be shown again. To revoke it, delete its line in {file}.", soft_wrap=True)
+    say(issue_token(file, name, can_write=write))
+    complain(f"It cannot be shown again. To revoke it, delete its line in {file}.", "")
 
 
 def backup(
@@ -57,7 +56,7 @@ def backup(
 
     with open_library(library) as opened:
         back_up(opened.store, target.expanduser())
-    out.print(one_line(f"Backed up {opened.store.name} to {target}"), soft_wrap=True)
+    say(f"Backed up {opened.store.name} to {target}")
 
 
 def restore(
@@ -71,4 +70,4 @@ def restore(
     restore_backup(source.expanduser(), library or LibrarySettings().library)
     with open_library(library) as opened:
         count = len(opened.documents())
-    out.print(one_line(f"Restored {count} documents to {opened.store.name}"), soft_wrap=True)
+    say(f"Restored {count} documents to {opened.store.name}")
