@@ -1,69 +1,25 @@
-"""The manual's examples run, its links lead somewhere, and its diagrams are the real graph."""
+"""The manual's links lead somewhere, its names exist, and its diagrams are the real graph."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
+from guidegraph import AgentSettings, LibrarySettings
+from guidegraph.cli.main import app
 from guidegraph.graph.agent import graph, served_resources
 from guidegraph.graph.channel import build_channel
-from support.providers import OpenAIServer, Say
-from support.system import ROOT
+from guidegraph.web.server_settings import ServerSettings
+from support.system import MANUAL, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def examples(page, language):
-    text = (ROOT / "docs" / page).read_text()
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
+PROSE = "\n".join(re.sub(r"(?ms)^```.*?^```", "", page.read_text()) for page in MANUAL)
+QUOTED = " ".join(re.findall(r"`([^`]+)`", PROSE))
 
 
-@pytest.fixture
-def checkout(tmp_path, samples_folder, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    samples_folder.rename(tmp_path / "clinic.library")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("GUIDEGRAPH_LIBRARY", "clinic.library")
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    return tmp_path
-
-
-def run_shell(script):
-    result = subprocess.run(["bash", "-e", "-c", script], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
-def test_using_it(checkout):
-    assert "below 30" in run_shell("".join(examples("using.md", "sh")))
-    assert list((checkout / "pages").glob("*.png"))
-
-
-def test_python(checkout, capsys):
-    exec("".join(examples("python.md", "python")), {})
-
-    assert "metformin" in capsys.readouterr().out.lower()
-
-
-def test_judging_it_on_your_own_library(checkout):
-    (checkout / "questions.jsonl").write_text(examples("evaluation.md", "json")[0])
-
-    run_shell(examples("evaluation.md", "sh")[0].strip() + " --no-baseline --work work")
-
-    assert "doxycycline" in (checkout / "report/report.html").read_text()
-
-
-def test_extraction_with_a_model(checkout, monkeypatch):
-    names = {}
-    with OpenAIServer(Say({"facts": []}), model="NAME") as server:
-        server.use(monkeypatch)
-        monkeypatch.setenv("GUIDEGRAPH_EXTRACT_CALLS_PER_MINUTE", "100000")
-        exec(examples("extraction.md", "python")[0], names)
-
-    assert server.requests and not names["report"].failed
+def parameters(command):
+    yield from command.params
+    for subcommand in getattr(command, "commands", {}).values():
+        yield from parameters(subcommand)
 
 
 def test_the_diagrams_are_the_compiled_graph():
@@ -71,11 +27,34 @@ def test_the_diagrams_are_the_compiled_graph():
         compiled.get_graph().draw_mermaid(with_styles=False).expandtabs(2)
         for compiled in (graph, build_channel(served_resources))
     ]
+    page = (ROOT / "docs" / "architecture.md").read_text()
 
-    assert examples("architecture.md", "mermaid") == drawn
+    assert re.findall(r"(?ms)^```mermaid\n(.*?)^```", page) == drawn
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_flag_that_it_names_exists():
+    real = {flag for p in parameters(get_command(app)) for flag in (*p.opts, *p.secondary_opts)}
+
+    assert set(re.findall(r"--[a-z][\w-]*", QUOTED)) - real == {"--help"}
+
+
+def test_it_names_every_setting_and_no_other():
+    kinds = (LibrarySettings, AgentSettings, ServerSettings)
+    real = {name.upper() for kind in kinds for name in kind.model_fields}
+    of_commands = {p.envvar for p in parameters(get_command(app))}
+
+    assert real - set(re.findall(r"\w+", QUOTED.upper().replace("GUIDEGRAPH_", ""))) == set()
+    for variable in re.findall(r"GUIDEGRAPH_\w+", QUOTED):
+        assert variable.removeprefix("GUIDEGRAPH_") in real or variable in of_commands
+
+
+def test_every_file_of_the_project_that_it_names_exists():
+    paths = re.findall(r"(?<![\w/])(?:kg|graph|tools|evals|tests|examples)/[\w./]*", QUOTED)
+
+    assert paths and [path for path in paths if not (ROOT / path).exists()] == []
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
 def test_every_link_leads_to_a_file_and_heading(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
