@@ -4,17 +4,21 @@ import logging
 import threading
 from collections.abc import Callable, Collection, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
 
 import sqlalchemy as sql
 
 from guidegraph.kg.errors import EncoderError
-from guidegraph.kg.pages.retrievers import load_page_retriever
-from guidegraph.kg.pages.vectors import PageKey, PageVectors
-from guidegraph.kg.records import Evidence, Source
+from guidegraph.kg.records import Evidence
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.store import schema
 
+if TYPE_CHECKING:
+    from guidegraph.kg.pages.vectors import PageVectors
+
 log = logging.getLogger(__name__)
+
+PageKey = tuple[int, int]  # a document's id, and a page of it
 
 _FUSION_OFFSET = 2  # small, so that the best page by image alone is among the first few
 _IMAGE_CANDIDATES = 30
@@ -22,10 +26,10 @@ _OLDER_EDITION_SHARE = 0.3
 _PAGES_PER_SAVE = 16
 
 
-class PageHit(Source):
-    score: float
+class PageHit(NamedTuple):
+    document: str
+    page: int | None
     evidence: list[Evidence]  # its passages that match; none if only its image does
-    image_similarity: float | None = None
 
 
 class PageSearch:
@@ -59,9 +63,10 @@ class PageSearch:
             current = catalog.edition(catalog.by_id[key[0]]) == "current"
             share = trust * (1 if current else _OLDER_EDITION_SHARE)
             scores[key] = scores.get(key, 0) + share * _credit(rank)
+        best = sorted(scores, key=lambda key: -scores[key])[:limit]
         return [
-            _hit(snapshot, key, scores[key], matches.get(key, []), similarities.get(key))
-            for key in sorted(scores, key=lambda key: -scores[key])[:limit]
+            PageHit(catalog.by_id[owner].name, page or None, matches.get((owner, page), []))
+            for owner, page in best
         ]
 
     def embed_all(
@@ -101,8 +106,12 @@ class PageSearch:
             found = vectors.retriever.score(query, [vectors.known[key] for key in keys])
         return dict(zip(keys, found.tolist(), strict=True)), vectors.retriever.trust
 
-    def _open(self, snapshot: Snapshot) -> PageVectors:
+    def _open(self, snapshot: Snapshot) -> "PageVectors":
         if self._vectors is None:
+            # Every library has a PageSearch, and few need the imaging packages.
+            from guidegraph.kg.pages.retrievers import load_page_retriever
+            from guidegraph.kg.pages.vectors import PageVectors
+
             settings = snapshot.settings
             retriever = load_page_retriever(settings.page_model, settings.models_dir)
             self._vectors = PageVectors(snapshot.store, retriever)
@@ -137,30 +146,6 @@ def _illustrated(snapshot: Snapshot) -> list[PageKey]:
     return found
 
 
-def _embed(vectors: PageVectors, snapshot: Snapshot, keys: Sequence[PageKey]) -> None:
+def _embed(vectors: "PageVectors", snapshot: Snapshot, keys: Sequence[PageKey]) -> None:
     for document_id, group in groupby(sorted(keys), key=lambda key: key[0]):
         vectors.embed(snapshot.catalog.by_id[document_id], [page for _, page in group])
-
-
-def _hit(
-    snapshot: Snapshot,
-    key: PageKey,
-    score: float,
-    evidence: list[Evidence],
-    similarity: float | None,
-) -> PageHit:
-    entry, page = snapshot.catalog.by_id[key[0]], key[1] or None
-    return PageHit(
-        document=entry.name,
-        title=entry.title,
-        publisher=entry.publisher,
-        year=entry.year,
-        edition=snapshot.catalog.edition(entry),
-        version=entry.digest,
-        page=page,
-        page_label=entry.page_label(page),
-        ocr=any(passage.ocr for passage in evidence),
-        score=score,
-        evidence=evidence,
-        image_similarity=similarity,
-    )

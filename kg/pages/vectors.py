@@ -16,8 +16,6 @@ from guidegraph.kg.store.database import Store
 
 log = logging.getLogger(__name__)
 
-PageKey = tuple[int, int]  # a document's id, and a page of it
-
 _NOTHING_TO_SEE: Embedding = np.zeros((0, 0), np.float16)
 
 
@@ -26,7 +24,7 @@ class PageVectors:
 
     def __init__(self, store: Store, retriever: PageRetriever) -> None:
         self.store, self.retriever = store, retriever
-        self.known: dict[PageKey, Embedding] = {}
+        self.known: dict[tuple[int, int], Embedding] = {}  # by document id and page
 
     def refresh(self, document_ids: Collection[int]) -> None:
         """Forgets removed documents, and takes up what other processes have embedded."""

@@ -83,7 +83,7 @@ def test_without_a_model_it_says_so_once_and_ranks_by_text(folder, tmp_path, cap
         with caplog.at_level(logging.WARNING):
             for _ in range(2):
                 best = find(pages, library, "What is offered for eczema?", warnings=warnings)[0]
-    assert (best.page, best.image_similarity) == (TEXT_PAGE, None)
+    assert best.page == TEXT_PAGE
     assert caplog.messages == warnings
     assert len(warnings) == 1
     assert warnings[0].startswith("Pages are ranked by their text alone.")

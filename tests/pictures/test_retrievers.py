@@ -44,7 +44,7 @@ def test_torch_is_not_imported_when_there_are_no_weights(tmp_path, monkeypatch):
     script = """
 import pathlib, sys
 from guidegraph.kg.errors import EncoderError
-from guidegraph.kg.pages.search import load_page_retriever
+from guidegraph.kg.pages.retrievers import load_page_retriever
 try:
     load_page_retriever("hf-hub:samples/absent", pathlib.Path(sys.argv[1]))
 except EncoderError as error:
