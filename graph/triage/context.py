@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from guidegraph.graph.triage.patterns import EDGE
+
 
 class _Factor(NamedTuple):
     decides: str  # in the answer
@@ -64,5 +66,4 @@ def missing_context(question: str, answer_text: str) -> list[str]:
 
 
 def _says(words: str, text: str) -> bool:
-    edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
-    return bool(re.search(f"{edge}(?:{words}){edge}", text.lower().replace("’", "'")))
+    return bool(re.search(f"{EDGE}(?:{words}){EDGE}", text.lower().replace("’", "'")))

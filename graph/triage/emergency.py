@@ -4,8 +4,7 @@ import contextlib
 import re
 from collections.abc import Sequence
 from functools import cache
-
-from pydantic import BaseModel
+from typing import NamedTuple
 
 from guidegraph.graph.triage.framing import current_clauses, framed
 from guidegraph.graph.triage.likeness import resembled_kind
@@ -17,7 +16,7 @@ from guidegraph.kg.text import is_latin
 _LOOK_BACK = 90
 
 
-class Emergency(BaseModel):
+class Emergency(NamedTuple):
     kind: str
     advice: str
 
@@ -26,7 +25,7 @@ def find_emergency(question: str, *, settings: LibrarySettings | None = None) ->
     """None for a textbook question, a past event, a supposition or a symptom that is denied."""
     text = plain(question)
     clauses = current_clauses(text)
-    if not clauses:
+    if not any(clauses):
         return None
     ongoing = [c for c in clauses if framed("present", c)] if framed("over", text) else clauses
     name = _flagged_kind(text, clauses, ongoing)

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from guidegraph.graph.datafiles import read_data
 from guidegraph.kg.encoders.models import Embedder, Floats
 from guidegraph.kg.settings import LibrarySettings
 
-_ORDINARY = "ordinary"
 _RIDGE = 0.7
 _URGENT_SCORE = 0.1  # on a scale from -1, an ordinary complaint, to 1, an emergency
 _RELATED = 0.35
@@ -24,36 +24,49 @@ _DENIAL = re.compile(
 )
 
 
+class _Examples(NamedTuple):
+    kinds: list[str]  # of the emergencies
+    vectors: Floats  # of the same
+    direction: Floats  # from ordinary complaints towards emergencies
+
+
 def resembled_kind(clauses: Sequence[str], settings: LibrarySettings) -> str | None:
     # The embedder takes "no chest pain" for chest pain.
     text = ", ".join(_DENIAL.sub("", clause) for clause in clauses)
     if len(text.split()) < 4:
         return None
-    kinds, vectors, weights = _examples(settings.embedder, settings.models_dir)
+    examples = _examples(settings.embedder, settings.models_dir)
     vector = Embedder.load(settings.embedder, settings.models_dir).embed([text])[0]
-    likeness = vectors @ vector
-    urgent = np.where(np.array(kinds) == _ORDINARY, -1, likeness)
-    if likeness @ weights < _URGENT_SCORE or urgent.max() < _RELATED:
+    likeness = examples.vectors @ vector
+    closest = likeness.max()
+    if examples.direction @ vector < _URGENT_SCORE or closest < _RELATED:
         return None
-    return kinds[urgent.argmax()] if urgent.max() >= _SAME_KIND else "other"
+    return examples.kinds[likeness.argmax()] if closest >= _SAME_KIND else "other"
 
 
 @cache
-def _examples(embedder: str, models_dir: Path) -> tuple[list[str], Floats, Floats]:
-    """Each example's kind, its vector, and its weight in a ridge regression on the labels."""
-    table = read_data("examples")
-    rows = [(kind, line) for kind, lines in table.items() for line in lines.strip().splitlines()]
-    kinds, texts = [kind for kind, _ in rows], [text for _, text in rows]
-    digest = hashlib.sha256("\n".join([embedder, *texts]).encode()).hexdigest()[:16]
+def _examples(embedder: str, models_dir: Path) -> _Examples:
+    """Fitted once for each embedder and list of examples, and kept with the models."""
+    table = {kind: lines.strip().splitlines() for kind, lines in read_data("examples").items()}
+    ordinary = table.pop("ordinary")
+    kinds = [kind for kind, lines in table.items() for _ in lines]
+    urgent = [line for lines in table.values() for line in lines]
+    digest = hashlib.sha256(repr((embedder, _RIDGE, urgent, ordinary)).encode()).hexdigest()[:16]
     path = models_dir / f"emergencies-{digest}.npy"
     try:
-        vectors = np.load(path)
+        fitted = np.load(path)
     except (OSError, ValueError, EOFError):
-        vectors = Embedder.load(embedder, models_dir).embed(texts)
+        fitted = _fit(Embedder.load(embedder, models_dir), urgent, ordinary)
         with contextlib.suppress(OSError):  # a read-only folder only costs time
             draft = path.with_name(f"{uuid.uuid4().hex}.npy")
-            np.save(draft, vectors)
+            np.save(draft, fitted)
             draft.replace(path)
-    labels = np.array([-1 if kind == _ORDINARY else 1 for kind in kinds])
-    weights = np.linalg.solve(vectors @ vectors.T + _RIDGE * np.eye(len(kinds)), labels)
-    return kinds, vectors, weights.astype(np.float32)
+    return _Examples(kinds, fitted[:-1], fitted[-1])
+
+
+def _fit(embedder: Embedder, urgent: list[str], ordinary: list[str]) -> Floats:
+    """A row for each urgent example, and last the direction that a ridge regression finds."""
+    vectors = embedder.embed([*urgent, *ordinary])
+    labels = np.array([1] * len(urgent) + [-1] * len(ordinary))
+    weights = np.linalg.solve(vectors @ vectors.T + _RIDGE * np.eye(len(labels)), labels)
+    return np.vstack([vectors[: len(urgent)], weights @ vectors], dtype=np.float32)

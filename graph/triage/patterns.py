@@ -10,6 +10,8 @@ from rapidfuzz.distance import OSA
 
 from guidegraph.graph.datafiles import read_data
 
+# Chinese has no spaces, so a word's edge is only an edge between Latin letters or digits.
+EDGE = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
 _GAP = r",? (?:(?!(?:not?|never|without|but) )[\w/]+,? ){0,4}"
 
 
@@ -25,9 +27,7 @@ def pattern(table: str, name: str, suffix: str = "") -> re.Pattern[str]:
     if table == "signs":
         source = source.replace(r"(?:\w+ )", r"(?:(?!not? |never )\w+ )")
     source = source.replace(" ~ ", _GAP).replace("~ ", _GAP[3:])
-    # Chinese has no spaces, so a word's edge is only an edge between Latin letters or digits.
-    edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
-    return re.compile(rf"{edge}(?:{source}){edge}(?!\.\d){suffix}")
+    return re.compile(rf"{EDGE}(?:{source}){EDGE}(?!\.\d){suffix}")
 
 
 def plain(text: str) -> str:
