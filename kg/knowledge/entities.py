@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -30,11 +30,12 @@ class Entities:
         user_synonyms: Iterable[tuple[str, str]],
     ) -> None:
         self.vocabulary = vocabulary
-        self._wordings = [row.wordings for row in rows]
-        self._documents = [json.loads(row.entities) for row in rows]
+        self._wording_lines = [row.wordings for row in rows]
+        self.wordings = lru_cache(4096)(self._wordings)
+        documents = [json.loads(row.entities) for row in rows]
         self.aliases: dict[str, str] = {}  # names beyond the vocabulary's, to their entity
         self.abbreviations: dict[str, dict[int, str]] = {}  # each document's meaning, by its id
-        for row, (*_, aliases, abbreviations) in zip(rows, self._documents, strict=True):
+        for row, (*_, aliases, abbreviations) in zip(rows, documents, strict=True):
             for alias, key in aliases.items():
                 if not vocabulary.find(alias):
                     self._join(alias, key)
@@ -54,7 +55,7 @@ class Entities:
         self.concepts: dict[str, Concept] = {}
         self.number: dict[str, int] = {}
         self.local: list[Numbers] = []  # for each document, the numbers of its entities
-        for keys, names, types, *_ in self._documents:
+        for keys, names, types, *_ in documents:
             for key, name, kind in zip(keys, names, types, strict=True):
                 if (known := self.concepts.get(key)) is None or known.type == "term" != kind:
                     self.concepts[key] = Concept(name, kind)
@@ -90,15 +91,21 @@ class Entities:
         known = self.vocabulary.find(key)
         return self.vocabulary.concept(known.key) if known else None
 
-    def wordings(self, key: str) -> Counter[str]:
+    def _wordings(self, key: str) -> Counter[str]:
         """What the documents call it, and how often."""
-        counts: Counter[str] = Counter()
         numbers, starts = self._all_local
-        for place in np.flatnonzero(numbers == self.number.get(key, -1))[:_DOCUMENTS_SAMPLED]:
-            document = int(np.searchsorted(starts, place, side="right")) - 1
-            counts.update(
-                json.loads(self._wordings[document].split("\n")[place - starts[document]])
+        places = np.flatnonzero(numbers == self.number.get(key, -1))[:_DOCUMENTS_SAMPLED]
+        documents = np.searchsorted(starts, places, side="right") - 1
+        lines = (
+            self._wording_lines[document].split("\n", n + 1)[n]
+            for document, n in zip(
+                documents.tolist(), (places - starts[documents]).tolist(), strict=True
             )
+        )
+        counts: Counter[str] = Counter()
+        for own in json.loads(f"[{','.join(lines)}]"):
+            for wording, count in own.items():
+                counts[wording] += count
         return counts
 
     @cached_property

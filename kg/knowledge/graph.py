@@ -122,11 +122,6 @@ class KnowledgeGraph:
         counts = (self._entities.wordings(key) for key in self._matcher.keys(entity))
         return [wording for count in counts for wording, _ in count.most_common()]
 
-    def entities_of(self, key: Key) -> list[str]:
-        """Those that a passage or its heading names."""
-        keys = self._entities.keys
-        return [self._entities.concepts[keys[n]].name for n in self._mentions.entities_of(key)]
-
     def passages_of(self, entity: str) -> list[Key]:
         return [key for n in self._numbers([entity]) for key in self._mentions.passages_of(n)]
 
@@ -156,12 +151,8 @@ class KnowledgeGraph:
         relations = _listed(relation)
         checked = None if relations is None else set(map(self.ontology.checked_relation, relations))
         edges = self._matcher.edges(_listed(subject), checked, _listed(object))
-        rows = self._triples.rows
-        return [
-            self._triples.fact(edge)
-            for edge in edges
-            if documents is None or rows[edge.place].document_id in documents
-        ]
+        usable = set(self._triples.within((edge.place for edge in edges), documents))
+        return [self._triples.fact(edge) for edge in edges if edge.place in usable]
 
     def inherited_facts(
         self, drug: str, relation: Names = None, object: Names = None, documents: Documents = None
@@ -184,7 +175,7 @@ class KnowledgeGraph:
     ) -> list[GraphFact]:
         """Its own facts, taking each relation in turn; then those of its neighbours, hubs aside."""
         wanted = {self.ontology.checked_relation(name) for name in _listed(relation) or ()}
-        places = self._network.around(self._matcher.keys(entity), hops, wanted, documents)
+        places = self._triples.around(self._matcher.keys(entity), hops, wanted, documents)
         return list(map(self._triples.stated, places))
 
     def paths(

@@ -16,6 +16,7 @@ from guidegraph.kg.knowledge.names import (
     tokenize,
 )
 from guidegraph.kg.knowledge.records import Mention, Via
+from guidegraph.kg.knowledge.spelling import SHORTEST_WORD, corrections
 from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, VERBS
 
 # Abbreviations that count only in capitals, although a question is often typed without any.
@@ -164,15 +165,12 @@ class Linker:
         return None, "name"
 
     def _correct(self, key: str, written: str) -> str:
-        from guidegraph.kg.knowledge.spelling import SHORTEST_WORD, corrections
-
         vocabulary = self._entities.vocabulary
         if len(written) < SHORTEST_WORD or not key.isalpha() or not key.isascii():
             return key
-        ours = self._words.get(key[0], [])
-        if vocabulary.find(key) or self._opens(key) or key in self._phrases or key in ours:
+        if vocabulary.find(key) or self._opens(key) or key in self._phrases:
             return key
-        if self._is_word(written):
+        if self._is_word(written) or key in (ours := self._words.get(key[0], [])):
             return key
         # Names that the library lacks compete too: a slip in one must not lead to its neighbour.
         nearest = corrections(key, [*ours, *vocabulary.words_from(key[:2])])

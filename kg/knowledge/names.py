@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from importlib.resources import files
 from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple
 
 from guidegraph.kg.text import american
+
+DATA = Path(__file__).parent / "data"
 
 _PREFIXES = "non|anti|extra|intra|pre|post|hyper|hypo|multi|co|sub|photo|micro"
 _TOKEN = re.compile(
@@ -92,5 +94,5 @@ def runs(keys: Sequence[str], first: int, opens: Callable[[str], bool]) -> list[
 
 def data_lines(name: str) -> Iterator[str]:
     """The lines of one of this package's word lists, without comments."""
-    text = (files("guidegraph.kg.knowledge") / "data" / name).read_text(encoding="utf-8")
+    text = (DATA / name).read_text(encoding="utf-8")
     return (line for line in text.splitlines() if line and not line.startswith("#"))

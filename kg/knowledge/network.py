@@ -1,15 +1,12 @@
-"""Paths and neighbourhoods, in a NetworkX graph of the facts."""
+"""Paths between entities, in a NetworkX graph of the facts."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Sequence, Set
 from itertools import pairwise, product
 
 import networkx as nx
 
 from guidegraph.kg.knowledge.triples import Edge, Triples
-
-HUB_DEGREE = 25
 
 
 class Network:
@@ -22,26 +19,6 @@ class Network:
             (subject, _), (target, _) = triples.ends(Edge(place, row.relation, False))
             if target and target != subject:
                 self._graph.add_edge(subject, target, key=place)
-
-    def around(
-        self, keys: Sequence[str], hops: int, relations: Set[str], documents: Set[int] | None
-    ) -> list[int]:
-        rows, by_entity = self._triples.rows, self._triples.by_entity
-        found: dict[int, None] = {}
-        for hop in range(hops):
-            places = self._usable((p for key in keys for p in by_entity.get(key, ())), documents)
-            if relations and not hop:
-                places = sorted({edge.place for edge in self._triples.edges(places, relations)})
-            turn: Counter[str] = Counter()
-            order = {}
-            for place in places:
-                turn[rows[place].relation] += 1
-                order[place] = turn[rows[place].relation]
-            found |= dict.fromkeys(sorted(places, key=order.__getitem__))
-            edges = self._graph.edges([key for key in keys if key in self._graph], keys=True)
-            reached = dict.fromkeys(other for _, other, place in edges if place in order)
-            keys = [key for key in reached if len(self._graph[key]) <= HUB_DEGREE]
-        return list(found)
 
     def paths(
         self, sources: Sequence[str], targets: Sequence[str], limit: int, documents: Set[int] | None
@@ -62,7 +39,7 @@ class Network:
         )
         paths: list[list[int]] = []
         for chain in found:
-            steps = [self._usable(graph[a][b], documents) for a, b in pairwise(chain)]
+            steps = [self._triples.within(graph[a][b], documents) for a, b in pairwise(chain)]
             if len(steps) == 1:  # each way in which the two are directly related
                 rows = self._triples.rows
                 paths += [[p] for p in {rows[p].relation: p for p in reversed(steps[0])}.values()]
@@ -71,7 +48,3 @@ class Network:
             if len(paths) >= limit:
                 break
         return paths[:limit]
-
-    def _usable(self, places: Iterable[int], documents: Set[int] | None) -> list[int]:
-        rows = self._triples.rows
-        return [p for p in places if documents is None or rows[p].document_id in documents]

@@ -11,9 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationErr
 
 from guidegraph.kg.errors import InputError
 from guidegraph.kg.knowledge.cues import Cue, CueIndex
+from guidegraph.kg.knowledge.names import DATA
 from guidegraph.kg.settings import LibrarySettings
 
-DEFAULT_ONTOLOGY = Path(__file__).parent / "data" / "ontology.yaml"
+DEFAULT_ONTOLOGY = DATA / "ontology.yaml"
 
 # The relations by which the graph itself joins entities, if the ontology has them.
 ALIAS = "alias"

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 SHORTEST_WORD = 6
 
 # The shorter a word, the likelier that a near miss is another word in its own right.
@@ -21,6 +18,9 @@ _DOUBLED = re.compile(r"(.)\1")
 
 def corrections(word: str, names: Iterable[str]) -> list[str]:
     """The nearest names of which the word could be a slip of the finger or a spelling by ear."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
     near = process.extract(word, list(names), scorer=OSA.distance, score_cutoff=2, limit=None)
     plausible = [
         (distance, name) for name, distance, _ in near if _is_plausible(word, name, distance)

@@ -1,14 +1,17 @@
 """The stored facts, indexed by the entities at their ends."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from guidegraph.kg.knowledge.entities import Entities
 from guidegraph.kg.knowledge.ontology import Ontology
 from guidegraph.kg.knowledge.records import GraphFact
 from guidegraph.kg.knowledge.tables import CONDITION_SEPARATOR
+
+_HUB_DEGREE = 25
 
 
 class Row(NamedTuple):
@@ -57,6 +60,7 @@ class Triples:
         self, rows: Sequence[Row], names: Mapping[int, str], entities: Entities, ontology: Ontology
     ) -> None:
         self.rows, self._names, self._entities, self._ontology = rows, names, entities, ontology
+        self.neighbours = cache(self._neighbours)
 
     @cached_property
     def _resolved(self) -> dict[str, str]:
@@ -87,6 +91,50 @@ class Triples:
                 fits = row.subject_type in about.object or inverse == row.relation
                 if fits and (relations is None or inverse in relations):
                     found.append(Edge(place, inverse, True))
+        return found
+
+    def within(self, places: Iterable[int], documents: Set[int] | None) -> list[int]:
+        """Those stated in these documents."""
+        return [p for p in places if documents is None or self.rows[p].document_id in documents]
+
+    def around(
+        self, keys: Sequence[str], hops: int, relations: Set[str], documents: Set[int] | None
+    ) -> list[int]:
+        """Their facts of these relations, or of any; then their neighbours' facts, hubs aside."""
+        places = self.within((p for key in keys for p in self.by_entity.get(key, ())), documents)
+        if relations:
+            places = sorted({edge.place for edge in self.edges(places, relations)})
+        found = self._relations_in_turn(places)
+        if hops > 1:
+            followed = set(places)
+            reached = dict.fromkeys(
+                other
+                for key in keys
+                for other, joining in self.neighbours(key).items()
+                if not followed.isdisjoint(joining)
+            )
+            onward = [key for key in reached if len(self.neighbours(key)) <= _HUB_DEGREE]
+            found += self.around(onward, hops - 1, set(), documents)
+        return list(dict.fromkeys(found))
+
+    def _relations_in_turn(self, places: Sequence[int]) -> list[int]:
+        counts: Counter[str] = Counter()
+        turn = {}
+        for place in places:
+            counts[self.rows[place].relation] += 1
+            turn[place] = counts[self.rows[place].relation]
+        return sorted(places, key=turn.__getitem__)
+
+    def _neighbours(self, key: str) -> dict[str, list[int]]:
+        """Each entity that shares a fact with this one, and the places of those facts."""
+        found: dict[str, list[int]] = {}
+        for place in self.by_entity.get(key, ()):
+            row = self.rows[place]
+            for other in {self._resolved[row.subject_key], self._resolved[row.object_key]} - {
+                key,
+                "",
+            }:
+                found.setdefault(other, []).append(place)
         return found
 
     def ends(self, edge: Edge) -> tuple[tuple[str, str], tuple[str, str]]:

@@ -28,17 +28,28 @@ class _Links:
     def of(self, node: int) -> Numbers:
         return self._targets[self._starts[node] : self._starts[node + 1]]
 
-    def spread(self, weights: Weights, appeal: Weights) -> Weights:
-        """Shares each node's weight among its neighbours, in proportion to their appeal."""
-        nodes = np.flatnonzero(weights)
-        nodes = nodes[np.argsort(-weights[nodes], kind="stable")[:_FRONTIER]]
+    def spread(self, weights: Weights, count: int, appeal: Weights | None = None) -> Weights:
+        """Shares each node's weight among its neighbours, evenly or by their appeal."""
+        nodes = _heaviest(weights, _FRONTIER)
         degrees = self.degrees[nodes]
-        source = np.repeat(np.arange(len(nodes)), degrees)
-        offsets = np.arange(len(source)) - np.repeat(np.cumsum(degrees) - degrees, degrees)
-        targets = self._targets[self._starts[nodes][source] + offsets]
-        totals = np.bincount(source, appeal[targets])
-        shares = weights[nodes][source] * appeal[targets] / totals[source]
-        return np.bincount(targets, shares, len(appeal)).astype(np.float64)
+        shifts = self._starts[nodes] - (np.cumsum(degrees) - degrees)
+        targets = self._targets[np.arange(degrees.sum()) + np.repeat(shifts, degrees)]
+        if appeal is None:
+            shares = np.repeat(weights[nodes] / np.maximum(degrees, 1), degrees)
+        else:
+            source = np.repeat(np.arange(len(nodes)), degrees)
+            totals = np.bincount(source, appeal[targets])
+            shares = weights[nodes][source] * appeal[targets] / totals[source]
+        return np.bincount(targets, shares, count).astype(np.float64, copy=False)
+
+
+def _heaviest(weights: Weights, limit: int) -> Numbers:
+    """The nodes with most weight, in order; of equals, the first."""
+    nodes = np.flatnonzero(weights > 0)
+    if len(nodes) > limit:
+        held = weights[nodes]
+        nodes = nodes[held >= np.sort(held)[-limit]]
+    return nodes[np.argsort(-weights[nodes], kind="stable")[:limit]]
 
 
 class Mentions:
@@ -63,20 +74,15 @@ class Mentions:
     def _by_entity(self) -> _Links:
         return _Links(self._entities, self._passages, self._entity_count)
 
-    def entities_of(self, key: Key) -> list[int]:
-        row = self._row(key)
-        return [] if row is None else list(dict.fromkeys(self._by_passage.of(row).tolist()))
-
     def passages_of(self, entity: int) -> list[Key]:
-        return self._keys(np.unique(self._by_entity.of(entity)))
+        return list(dict.fromkeys(self._keys(self._by_entity.of(entity))))
 
     def walk(
         self, entities: Sequence[int], passages: Mapping[Key, float], limit: int
     ) -> list[tuple[Key, float]]:
         # A step favours rare entities, or every walk would end at the library's main disease.
         rarity = 1 / np.sqrt(np.maximum(self._by_entity.degrees, 1))
-        even = np.ones(int(self._firsts[-1]))
-        at_entities, at_passages = np.zeros_like(rarity), np.zeros_like(even)
+        at_entities, at_passages = np.zeros_like(rarity), np.zeros(self._firsts[-1])
         at_entities[list(entities)] = rarity[list(entities)]
         for key, weight in passages.items():
             if (row := self._row(key)) is not None and weight > 0:
@@ -86,12 +92,11 @@ class Mentions:
         scores = at_passages.copy()
         for _ in range(_STEPS):
             at_entities, at_passages = (
-                _ONWARD * self._by_passage.spread(at_passages, rarity),
-                _ONWARD * self._by_entity.spread(at_entities, even),
+                _ONWARD * self._by_passage.spread(at_passages, len(at_entities), rarity),
+                _ONWARD * self._by_entity.spread(at_entities, len(at_passages)),
             )
             scores += at_passages
-        reached = np.flatnonzero(scores)
-        best = reached[np.argsort(-scores[reached], kind="stable")[:limit]]
+        best = _heaviest(scores, limit)
         return list(zip(self._keys(best), (scores[best] / scores.sum()).tolist(), strict=True))
 
     def _row(self, key: Key) -> int | None:

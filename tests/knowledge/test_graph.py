@@ -137,7 +137,7 @@ def test_a_second_hop_adds_the_neighbours_facts(graph):
 def test_the_walk_reaches_a_passage_that_shares_only_a_neighbour(shelf, graph):
     reached = dict(graph.walk(["allopurinol"], {}, 20))
     assert reached[shelf.ids["eczema.md"], 0] > 0
-    assert "allopurinol" in graph.entities_of(next(iter(reached)))
+    assert next(iter(reached)) in graph.passages_of("allopurinol")
     assert graph.walk(["zorvatrex"], {(999, 0): 1.0}, 5) == []
 
 
