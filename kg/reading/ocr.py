@@ -105,4 +105,6 @@ def _session(task: str) -> "InferenceSession":
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # files are read in parallel processes
     options.log_severity_level = 3
+    # One layer of the detector has weights so near zero that processors take a slow path for them.
+    options.add_session_config_entry("session.set_denormal_as_zero", "1")
     return onnxruntime.InferenceSession(str(newest), options, providers=["CPUExecutionProvider"])
