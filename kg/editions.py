@@ -57,7 +57,7 @@ class Described(Protocol):
 def fingerprint(blocks: Sequence[Block]) -> bytes:
     """A bottom-k MinHash of the text's three-word runs."""
     text = " ".join(block.text for block in blocks if block.kind != "furniture")
-    hashes = np.array([zlib.crc32(word.encode()) for word in words(text)], dtype=np.uint64)
+    hashes = np.fromiter(map(zlib.crc32, map(str.encode, words(text))), np.uint64)
     count = max(len(hashes) - _SHINGLE_WORDS + 1, 0)
     mixed = np.zeros(count, dtype=np.uint64)
     for offset in range(_SHINGLE_WORDS):

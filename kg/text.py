@@ -9,6 +9,7 @@ import Stemmer
 
 _HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_HAN}]+|\d+(?:\.\d+)+|[^\W_{_HAN}]+")
+_ASCII_TOKEN = re.compile(r"[0-9]+(?:\.[0-9]+)+|[a-z0-9]+")  # the same, and quicker
 _RAISED = re.compile(r"(?<=\d)[⁰¹²³⁴-⁹]+|[⁰¹²³⁴-⁹]+(?=\d)|[™℠]")  # 10⁹ must not read as 109
 _HAN_CHARACTER = re.compile(f"[{_HAN}]")
 
@@ -68,6 +69,8 @@ def stem(word: str) -> str:
 
 def words(text: str) -> list[str]:
     """Lower-case words. Chinese has no spaces, so it gives characters and their pairs."""
+    if text.isascii():
+        return _ASCII_TOKEN.findall(text.lower())
     found: list[str] = []
     plain = unicodedata.normalize("NFKC", _RAISED.sub(r" \g<0> ", text))
     for token in _TOKEN.findall(plain.lower().replace("·", ".")):
@@ -86,6 +89,8 @@ def terms(text: str) -> list[str]:
 
 def is_latin(text: str) -> bool:
     """Whether the English models can make anything of this text's script."""
+    if text.isascii():
+        return True
     letters = [c for c in text[:2000] if c.isalpha()]
     return sum(c > "\u024f" for c in letters) <= 0.25 * len(letters)
 
