@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from guidegraph.kg.reading.content import Block, Cell, Span
+from guidegraph.kg.reading.content import Block, Cell, Span, shifted
 from guidegraph.kg.records import Box, PassageKind
 from guidegraph.kg.text import is_latin, sentence_ranges
 
@@ -66,7 +66,9 @@ def _follows_on_line(box: Box, span: Span) -> bool:
 def cut_passages(blocks: Sequence[Block]) -> list[Passage]:
     passages: list[Passage] = []
     for heading, section in _sections(blocks):
-        passages += [replace(passage, heading=heading) for passage in _cut_section(section)]
+        for passage in _cut_section(section):
+            passage.heading = heading
+            passages.append(passage)
     return passages
 
 
@@ -170,7 +172,7 @@ def _slice(block: Block, start: int, end: int) -> Block:
     text = block.text[start:end].rstrip()
     end = start + len(text)
     spans = [
-        span._replace(start=max(span.start, start) - start, end=min(span.end, end) - start)
+        Span(max(span.start, start) - start, min(span.end, end) - start, *span[2:])
         for span in block.spans
         if span.start < end and span.end > start
     ]
@@ -186,7 +188,7 @@ def _join(kind: PassageKind, blocks: list[Block]) -> Passage:
             passage.text += "\n"
         if block.kind == "list_item":
             passage.text += "  " * (block.level - top) + BULLET
-        passage.spans += [span.shifted(len(passage.text)) for span in block.spans]
+        passage.spans += shifted(block.spans, len(passage.text))
         passage.text += block.text
         passage.ocr |= block.ocr
         passage.notes += [note for note in block.notes if note not in passage.notes]

@@ -27,8 +27,12 @@ class Span(NamedTuple):
     right: float
     bottom: float
 
-    def shifted(self, offset: int) -> "Span":
-        return self._replace(start=self.start + offset, end=self.end + offset)
+
+def shifted(spans: Sequence[Span], offset: int) -> Sequence[Span]:
+    """The spans of a text that has been put after `offset` characters."""
+    if not offset:
+        return spans
+    return [Span(span.start + offset, span.end + offset, *span[2:]) for span in spans]
 
 
 class Cell(NamedTuple):
@@ -88,5 +92,5 @@ def table_row(
         row.text += value
         row.cells.append(Cell(header, start, len(row.text)))
         if value_spans:
-            row.spans += [span.shifted(start) for span in value_spans[column]]
+            row.spans += shifted(value_spans[column], start)
     return row

@@ -1,6 +1,9 @@
-"""Sizes beyond which a file is refused. All lie well above any real guideline."""
+"""Bounds on what reading a file may cost."""
 
+# Beyond these a file is refused. All lie well above any real guideline.
 MAX_FILE_BYTES = 500 * 1024**2
 MAX_UNPACKED_BYTES = 1024**3
 MAX_PAGES = 5000
 MAX_PIXELS = 150_000_000
+
+WORKING_PIXELS = 10_000_000  # a picture is reduced to this: A4 at a little over 300 dots per inch

@@ -1,5 +1,6 @@
 """Reads files in child processes, so that a parser's crash or hang fails one file alone."""
 
+import gc
 import os
 import pickle
 import signal
@@ -103,6 +104,7 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when this process ends
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a parser prints must not reach the pipe
+    gc.set_threshold(200_000)  # a document's words all live until it is done
     from guidegraph.kg.reading.formats import read
 
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]

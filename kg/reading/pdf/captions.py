@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from guidegraph.kg.reading.pdf.model import Box, Sheet, Style, around
+from guidegraph.kg.reading.boxes import Box, around
+from guidegraph.kg.reading.pdf.model import Sheet, Style
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION, CONTINUED, Paragraph
 from guidegraph.kg.reading.pdf.spelling import Speller
 from guidegraph.kg.reading.pdf.tables.cells import open_grid
@@ -16,7 +17,7 @@ _REACH = 45.0
 
 
 def box_of(paragraph: Paragraph) -> Box:
-    return Box(*around(paragraph.lines))
+    return around(paragraph.lines)
 
 
 def is_caption(paragraph: Paragraph, kind: str) -> bool:

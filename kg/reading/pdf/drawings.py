@@ -9,8 +9,9 @@ import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from guidegraph.kg.reading.pdf.extraction import Matrix
-from guidegraph.kg.reading.pdf.model import Box, Drawings, Frame
+from guidegraph.kg.reading.boxes import Box
+from guidegraph.kg.reading.pdf.calls import graphics
+from guidegraph.kg.reading.pdf.model import Drawings, Frame, Matrix
 
 Point = tuple[float, float]
 Colour = tuple[int, int, int]
@@ -24,10 +25,8 @@ _DEEPEST_FORM = 8
 
 def page_drawings(page: pdfium.PdfPage, frame: Frame, into_frame: Matrix) -> Drawings:
     found = Drawings()
-    count = raw.FPDFPage_CountObjects(page.raw)
-    objects = (raw.FPDFPage_GetObject(page.raw, index) for index in range(count))
     shaded: defaultdict[Colour, list[Box]] = defaultdict(list)
-    for kind, item, matrix in islice(_flattened(objects, into_frame, 0), _MOST_OBJECTS):
+    for kind, item, matrix in islice(_flattened(page, into_frame, 0), _MOST_OBJECTS):
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
             found.pictures.append(_bounds([_moved(matrix, 0, 0), _moved(matrix, 1, 1)]))
         else:
@@ -40,13 +39,12 @@ def page_drawings(page: pdfium.PdfPage, frame: Frame, into_frame: Matrix) -> Dra
 
 
 def _flattened(
-    objects: Iterator[raw.FPDF_PAGEOBJECT], outer: Matrix, depth: int
+    holder: pdfium.PdfPage | raw.FPDF_PAGEOBJECT, outer: Matrix, depth: int
 ) -> Iterator[tuple[int, raw.FPDF_PAGEOBJECT, Matrix]]:
     own = raw.FS_MATRIX()
     a, b, c, d, _, _ = outer
-    for item in objects:
-        kind = raw.FPDFPageObj_GetType(item)
-        if kind == raw.FPDF_PAGEOBJ_TEXT or not raw.FPDFPageObj_GetMatrix(item, own):
+    for kind, item in graphics(holder):
+        if not raw.FPDFPageObj_GetMatrix(item, own):
             continue
         matrix = (
             *(own.a * a + own.b * c, own.a * b + own.b * d),
@@ -54,9 +52,7 @@ def _flattened(
             *_moved(outer, own.e, own.f),
         )
         if kind == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST_FORM:
-            count = raw.FPDFFormObj_CountObjects(item)
-            inner = (raw.FPDFFormObj_GetObject(item, index) for index in range(count))
-            yield from _flattened(inner, matrix, depth + 1)
+            yield from _flattened(item, matrix, depth + 1)
         elif kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE):
             yield kind, item, matrix
 
@@ -131,11 +127,7 @@ def _add_visible_edges(found: Drawings, areas: list[Box]) -> None:
     """A cell is often shaded in strips, and where two of one colour meet, nothing shows."""
     wide = [area for area in areas if min(area.width, area.height) > _THIN]
     others = areas if wide and len(areas) <= _MOST_AREAS else []
-    lefts, tops, rights, bottoms = (
-        np.array([(area.left, area.top, area.right, area.bottom) for area in others])
-        .reshape(-1, 4)
-        .T
-    )
+    lefts, tops, rights, bottoms = np.array([area.edges for area in others]).reshape(-1, 4).T
 
     def covered(x: float, y: float) -> bool:
         return bool(others) and bool(

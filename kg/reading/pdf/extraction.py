@@ -1,27 +1,28 @@
-"""Takes the words of a page from PDFium, with their places and styles."""
+"""Sets the letters of a page into words."""
 
-import ctypes
-import math
 import re
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import compress, pairwise
 from statistics import median
 
+import numpy as np
 import pypdfium2 as pdfium
-import pypdfium2.raw as raw
+from numpy.typing import NDArray
 
-from guidegraph.kg.reading.pdf.model import Frame, Sheet, Style, Word
+from guidegraph.kg.reading.pdf.letters import (
+    ASCENT,
+    DESCENT,
+    GUESSED_SPACE,
+    WRITTEN_SPACE,
+    Letters,
+    page_letters,
+)
+from guidegraph.kg.reading.pdf.model import Frame, Matrix, Sheet, Word
 
-Matrix = tuple[float, float, float, float, float, float]
-Fonts = dict[bytes, tuple[str, bool, bool]]  # by address: the name, and whether bold or italic
-
-ASCENT, DESCENT = 0.78, 0.22  # fonts state theirs too loosely to compare lines by
-_BOLD = re.compile(r"bold|black|heavy|demi|semib|[-.+]BI?\b|-(?:Bd|Medi$)|SimHei|黑体", re.I)
-_ITALIC = re.compile(r"ital|obli|[-.+]B?I\b|-\w*It\b", re.I)
-_ITALIC_FLAG, _BOLD_FLAG = 1 << 6, 1 << 18
-_LINE_END_HYPHEN = (0x2, 0xFFFE)
 _TIGHTEST_SPACE, _PLAIN_SPACE = 0.045, 0.19  # in ems, beyond the letter spacing
-_HAN_RUN = 4
+_HAN = re.compile("[\u2e80-\U0010ffff]")
+_PIECE = re.compile(".{1,4}[\x00-\u2e7f]*", re.DOTALL)
 
 
 def upright(page: pdfium.PdfPage, number: int, turns: int) -> tuple[Frame, Matrix]:
@@ -39,179 +40,77 @@ def upright(page: pdfium.PdfPage, number: int, turns: int) -> tuple[Frame, Matri
     return Frame(number, (turns + page.get_rotation() // 90) % 4, width, height), matrix
 
 
-@dataclass(slots=True)
-class _Letter:
-    text: str
-    left: float
-    right: float
-    space: int  # before it: 0 none, 1 guessed by PDFium, 2 in the file
-
-
-@dataclass(slots=True)
-class _Run:
-    """Letters of one style that follow each other on one baseline."""
-
-    turns: int
-    style: Style
-    baseline: float
-    letters: list[_Letter]
-    is_hidden: bool  # as the text that OCR has laid over a scan is
-    slant: float  # of an upright font that is sheared to look italic
-
-
 def page_sheets(page: pdfium.PdfPage, number: int) -> dict[int, Sheet]:
     """The visible words, by the direction in which they run in the file."""
-    frames = [upright(page, number, turns) for turns in range(4)]
+    frames, matrices = zip(*(upright(page, number, turns) for turns in range(4)), strict=True)
+    with closing(page.get_textpage()) as text_page:
+        letters = page_letters(text_page, matrices)
+    if not letters:
+        return {}
+    is_spaced = _spaced(letters)
+    starts = _word_starts(letters, is_spaced)
+    texts = [letters.text[start:end] for start, end in pairwise([*starts, len(letters.text)])]
+    lefts, spaced = letters.lefts[starts].tolist(), is_spaced[starts].tolist()
+    rights = np.maximum.reduceat(letters.rights, starts).tolist()
+    firsts = np.searchsorted(starts, [run.start for run in letters.runs]).tolist()
     sheets: dict[int, Sheet] = {}
-    text_page = page.get_textpage()
-    try:
-        for run in _runs(text_page, [matrix for _, matrix in frames]):
-            frame = frames[run.turns][0]
-            words = [
-                word
-                for word in _words(run, frame)
-                if 0 <= word.x <= frame.width and 0 <= word.y <= frame.height
-            ]
-            if words:
-                sheet = sheets.setdefault(run.turns, Sheet(frame))
-                sheet.words += words
-                sheet.hidden_words += len(words) * run.is_hidden
-    finally:
-        text_page.close()
+    for run, (first, end) in zip(letters.runs, pairwise([*firsts, len(starts)]), strict=True):
+        frame, baseline, style = frames[run.turns], run.baseline, run.style
+        top, bottom = baseline - ASCENT * style.size, baseline + DESCENT * style.size
+        words = [
+            Word(lefts[i], top, rights[i], bottom, texts[i], baseline, style, frame, spaced[i])
+            for i in range(first, end)
+            if 0 <= lefts[i] + rights[i] <= 2 * frame.width
+        ]
+        if words and 0 <= words[0].y <= frame.height:
+            if run.turns not in sheets:
+                sheets[run.turns] = Sheet(frame)
+            sheets[run.turns].words += words
+            sheets[run.turns].hidden_words += len(words) * run.is_hidden
     return sheets
 
 
-def _runs(text_page: pdfium.PdfTextPage, matrices: list[Matrix]) -> list[_Run]:
-    handle, rect = text_page.raw, raw.FS_RECTF()
-    runs: list[_Run] = []
-    fonts: Fonts = {}
-    run, owner, space = None, None, 0
-    a = c = e = f_width = 0.0
-    for index in range(text_page.count_chars()):
-        code = raw.FPDFText_GetUnicode(handle, index)
-        if code in (0x20, 0xA0, 0x9, 0xA, 0xD) or 0x2000 <= code <= 0x200A or code == 0x3000:
-            space = max(space, 1 if raw.FPDFText_IsGenerated(handle, index) else 2)
-            continue
-        text_object = raw.FPDFText_GetTextObject(handle, index)
-        if (address := bytes(text_object)) != owner:
-            owner = address
-            run = _start_run(handle, index, text_object, matrices, fonts)
-            if run:
-                a, _, c, _, e, _ = matrices[run.turns]
-                f_width = 0.0
-                last = runs[-1] if runs else None
-                if (
-                    last
-                    and (last.turns, last.style) == (run.turns, run.style)
-                    and abs(last.baseline - run.baseline) < 0.3
-                ):
-                    run = last
-                else:
-                    runs.append(run)
-        if run is None or code > 0x10FFFF:
-            continue
-        raw.FPDFText_GetLooseCharBox(handle, index, rect)
-        left, right = a * rect.left + c * rect.top + e, a * rect.right + c * rect.bottom + e
-        if left > right:
-            left, right = right, left
-        if run.slant:
-            lean = min(run.slant * run.style.size, 0.7 * (right - left))
-            left, right = left + DESCENT * lean, right - ASCENT * lean
-        elif code == 0x66 and right - left < 0.5 * run.style.size:
-            # The hook of an f overhangs, and would hide a narrow space after it.
-            f_width = f_width or _advance(text_object, code) * run.style.size
-            if 0.6 * (right - left) < f_width < right - left:
-                right = left + f_width
-        hyphen = code in _LINE_END_HYPHEN and raw.FPDFText_IsHyphen(handle, index)
-        run.letters.append(_Letter("-" if hyphen else chr(code), left, right, space))
-        space = 0
-    return runs
+def _word_starts(letters: Letters, is_spaced: NDArray[np.bool_]) -> list[int]:
+    """Chinese has no spaces, and is cut into short pieces so that a quote's box fits it."""
+    opens = is_spaced.copy()
+    opens[[run.start for run in letters.runs]] = True
+    starts: list[int] = np.flatnonzero(opens).tolist()
+    if not _HAN.search(letters.text):
+        return starts
+    return [
+        piece.start()
+        for start, end in pairwise([*starts, len(opens)])
+        for piece in _PIECE.finditer(letters.text, start, end)
+    ]
 
 
-def _advance(text_object: raw.FPDF_PAGEOBJECT, code: int) -> float:
-    width = ctypes.c_float()
-    raw.FPDFFont_GetGlyphWidth(raw.FPDFTextObj_GetFont(text_object), code, 1.0, width)
-    return width.value
-
-
-def _start_run(
-    handle: raw.FPDF_TEXTPAGE,
-    index: int,
-    text_object: raw.FPDF_PAGEOBJECT,
-    matrices: list[Matrix],
-    fonts: Fonts,
-) -> _Run | None:
-    """None for a watermark across the page, and for text too small to see."""
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(handle, index, matrix)
-    scale = math.hypot(matrix.a, matrix.b)
-    nominal = raw.FPDFText_GetFontSize(handle, index)
-    size = abs(nominal * (matrix.a * matrix.d - matrix.b * matrix.c)) / scale if scale else 0
-    quarters = -math.atan2(matrix.b, matrix.a) / (math.pi / 2) + (2 if nominal < 0 else 0)
-    if not 1 <= size < 1000 or (abs(quarters - round(quarters)) > 0.15 and size > 24):
-        return None
-    slant = (matrix.a * matrix.c + matrix.b * matrix.d) * abs(nominal) / scale / size
-    font, bold, italic = _font(handle, index, text_object, fonts)
-    red, green, blue, alpha = ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint(), ctypes.c_uint()
-    raw.FPDFText_GetFillColor(handle, index, red, green, blue, alpha)
-    colour = red.value // 64 * 16 + green.value // 64 * 4 + blue.value // 64
-    mode = raw.FPDFTextObj_GetTextRenderMode(text_object)
-    outlined = mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
-    style = Style(font, round(size, 1), bold or outlined, italic or slant > 0.1, colour)
-    x, y = ctypes.c_double(), ctypes.c_double()
-    raw.FPDFText_GetCharOrigin(handle, index, x, y)
-    turns = round(quarters) % 4
-    _, b, _, d, _, f = matrices[turns]
-    return _Run(
-        turns,
-        style,
-        b * x.value + d * y.value + f,
-        [],
-        mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
-        slant if slant > 0.1 else 0,
+def _spaced(letters: Letters) -> NDArray[np.bool_]:
+    """Whether a space stands before each letter."""
+    starts = [run.start for run in letters.runs]
+    gaps = letters.lefts - np.roll(letters.rights, 1)
+    gaps[starts] = 0
+    by_run = list(_spacings(letters, gaps.tolist()))
+    size, spacing, least = np.repeat(by_run, np.diff(starts, append=len(gaps)), axis=0).T
+    return np.asarray(
+        (gaps > least)
+        | (gaps < -1.2 * size)
+        | ((letters.spaces == WRITTEN_SPACE) & (gaps > -0.25 * size))
+        | ((letters.spaces == GUESSED_SPACE) & (gaps > (spacing + least) / 2))
     )
 
 
-def _font(
-    handle: raw.FPDF_TEXTPAGE, index: int, text_object: raw.FPDF_PAGEOBJECT, fonts: Fonts
-) -> tuple[str, bool, bool]:
-    address = bytes(raw.FPDFTextObj_GetFont(text_object))
-    if address not in fonts:
-        buffer, flags = ctypes.create_string_buffer(128), ctypes.c_int()
-        raw.FPDFText_GetFontInfo(handle, index, buffer, len(buffer), flags)
-        name = buffer.value.decode("utf-8", "replace")
-        bold = bool(flags.value & _BOLD_FLAG or _BOLD.search(name))
-        fonts[address] = name, bold, bool(flags.value & _ITALIC_FLAG or _ITALIC.search(name))
-    return fonts[address]
-
-
-def _words(run: _Run, frame: Frame) -> list[Word]:
-    letters, size = run.letters, run.style.size
-    if not letters:
-        return []
-    gaps = [0.0] + [b.left - a.right for a, b in pairwise(letters)]
-    inner = [gap for gap, letter in zip(gaps[1:], letters[1:], strict=True) if letter.space < 2]
-    spacing = median(inner) if len(inner) > 3 else 0.0
-    if not 0 < spacing < 0.45 * size or not any(letter.text.isalpha() for letter in letters):
-        spacing = 0.0
-    least = spacing + size * _word_gap([(gap - spacing) / size for gap in gaps])
-    top, bottom = run.baseline - ASCENT * size, run.baseline + DESCENT * size
-    words: list[Word] = []
-    for letter, gap in zip(letters, gaps, strict=True):
-        spaced = (
-            gap > least
-            or gap < -1.2 * size
-            or (letter.space == 2 and (not words or gap > -0.25 * size))
-            or (letter.space == 1 and bool(words) and gap > (spacing + least) / 2)
-        )
-        word = words[-1] if words else None
-        if word and not spaced and (letter.text < "\u2e80" or len(word.text) < _HAN_RUN):
-            word.text += letter.text
-            word.right = max(word.right, letter.right)
-        else:
-            box = letter.left, top, letter.right, bottom
-            words.append(Word(*box, letter.text, run.baseline, run.style, frame, spaced))
-    return words
+def _spacings(letters: Letters, gaps: list[float]) -> Iterator[tuple[float, float, float]]:
+    """For each run: its font size, its letter spacing, and the widest gap within a word."""
+    unspaced = (letters.spaces != WRITTEN_SPACE).tolist()
+    ends = [*(run.start for run in letters.runs[1:]), len(gaps)]
+    for run, end in zip(letters.runs, ends, strict=True):
+        start, size = run.start, run.style.size
+        inner = list(compress(gaps[start + 1 : end], unspaced[start + 1 : end]))
+        spacing = median(inner) if len(inner) > 3 else 0.0
+        if not 0 < spacing < 0.45 * size or not any(map(str.isalpha, letters.text[start:end])):
+            spacing = 0.0
+        beyond = [(gap - spacing) / size for gap in gaps[start:end]]
+        yield size, spacing, spacing + size * _word_gap(beyond)
 
 
 def _word_gap(gaps: list[float]) -> float:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from guidegraph.kg.reading.pdf.model import Box, Line, Sheet, Style, around
+from guidegraph.kg.reading.boxes import Box, around
+from guidegraph.kg.reading.pdf.model import Line, Sheet, Style
 from guidegraph.kg.reading.pdf.order import columns_in_order
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph, is_bulleted
 from guidegraph.kg.reading.pdf.tables.columns import levels
@@ -31,7 +32,7 @@ def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
     ]
     figures = []
     for area, marks in _drawn_areas(sheet):
-        captioned = any(_gap(area, line) < 2 * _NEAR for line in captions)
+        captioned = any(area.gap(line) < 2 * _NEAR for line in captions)
         lines = [line for line in sheet.lines if area.holds(line, _NEAR if captioned else 0)]
         lines = [line for line in lines if line.text != TICK]
         if not captioned and any(CAPTION.match(line.text) for line in lines):
@@ -47,7 +48,7 @@ def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
         ):
             continue
         taken = {line for label in labels for line in label.lines}
-        figure = Figure(*around(labels), _paragraphs(labels))
+        figure = Figure(*around(labels).edges, _paragraphs(labels))
         width = figure.width
         _leave_column(figure, [o for o in sheet.lines if o.style == body and o not in taken])
         if figure.width < width:  # its label would reach into that column too
@@ -70,10 +71,6 @@ def _leave_column(figure: Figure, text: list[Line]) -> None:
         figure.right = min([figure.right, *(x - _CLEAR for x in starts)])
 
 
-def _gap(a: Box, b: Box) -> float:
-    return max(-a.shared_width(b), -a.shared_height(b))
-
-
 def _drawn_areas(sheet: Sheet) -> list[tuple[Box, list[Box]]]:
     drawings = sheet.drawings
     if not drawings.shapes and len(drawings.verticals) < 4:
@@ -84,9 +81,9 @@ def _drawn_areas(sheet: Sheet) -> list[tuple[Box, list[Box]]]:
         if mark.width > 0.95 * sheet.frame.width or mark.height > 0.95 * sheet.frame.height:
             continue
         box, inside = mark, [mark]
-        while met := [area for area in areas if _gap(area[0], box) < _NEAR]:
+        while met := [area for area in areas if area[0].gap(box) < _NEAR]:
             areas = [area for area in areas if area not in met]
-            box = Box(*around([box, *(area[0] for area in met)]))
+            box = around([box, *(area[0] for area in met)])
             inside = [each for area in met for each in area[1]] + inside
         areas.append((box, inside))
     return [(box, inside) for box, inside in areas if len(inside) >= 8 and box.height > 50]
@@ -109,16 +106,16 @@ def _labels(lines: list[Line], marks: list[Box]) -> list[_Label]:
                 )
                 if not parted:
                     label.lines.append(line)
-                    label.left, label.top, label.right, label.bottom = around(label.lines)
+                    label.left, label.top, label.right, label.bottom = around(label.lines).edges
                     break
         else:
-            labels.append(_Label(*around([line]), [line]))
+            labels.append(_Label(*line.edges, [line]))
     return labels
 
 
 def _is_boxed(label: Box, marks: list[Box], area: Box) -> bool:
     snug = min(0.97 * area.width, 2 * label.width + 80)
-    near = [m for m in marks if _gap(m, label) < 40 and m.width < snug]
+    near = [m for m in marks if m.gap(label) < 40 and m.width < snug]
     if any(
         m.holds(label) and m.width >= label.width and 5 < m.height < label.height + 90 for m in near
     ):
@@ -134,7 +131,7 @@ def _is_prose(label: _Label, marks: list[Box], body: Style) -> bool:
     long = sum(line.style == body and len(line.text) > 35 for line in label.lines)
     ends_paragraph = all(line.style == body for line in label.lines) and long > 0
     is_long = long > len(label.lines) / 2 or (ends_paragraph and long == len(label.lines) - 1)
-    return is_long and not _is_boxed(label, marks, Box(*around(marks)))
+    return is_long and not _is_boxed(label, marks, around(marks))
 
 
 def _paragraphs(labels: list[_Label]) -> list[Paragraph]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from guidegraph.kg.reading.boxes import Box, around
 from guidegraph.kg.reading.content import Block, Content
 from guidegraph.kg.reading.pdf.back_matter import mark_outlines, mark_references, take_contents
 from guidegraph.kg.reading.pdf.captions import box_of, caption_boxes, is_caption, link_tables
@@ -13,7 +14,7 @@ from guidegraph.kg.reading.pdf.headings import Bookmark, mark_headings
 from guidegraph.kg.reading.pdf.lines import set_lines
 from guidegraph.kg.reading.pdf.lists import mark_lists, without_bullet
 from guidegraph.kg.reading.pdf.margins import printed_labels, take_running_lines
-from guidegraph.kg.reading.pdf.model import Box, Line, Sheet, Style, around, main_style
+from guidegraph.kg.reading.pdf.model import Line, Sheet, Style, main_style
 from guidegraph.kg.reading.pdf.order import columns_in_order
 from guidegraph.kg.reading.pdf.paragraphs import (
     Paragraph,
@@ -148,7 +149,7 @@ def _with_pictures(parts: list[Part], pictures: list[Block], speller: Speller) -
     boxes = [box for block in pictures if (box := _place(block))]
     if not boxes:
         return [*parts, *pictures]
-    area = Box(*around(boxes))
+    area = around(boxes)
     after = next(
         (p for p, box in places if box.top > area.top and box.shared_width(area) > 0), None
     )
@@ -160,7 +161,7 @@ def _place(part: Part) -> Box | None:
     """In fractions of the displayed page."""
     if isinstance(part, Paragraph):
         return Box(*part.lines[0].words[0].frame.displayed(box_of(part)))
-    return Box(*around(Box(*span[3:]) for span in part.spans)) if part.spans else None
+    return around(Box(*span[3:]) for span in part.spans) if part.spans else None
 
 
 def _distance(a: Box, b: Box) -> float:

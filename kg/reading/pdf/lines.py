@@ -5,7 +5,8 @@ from bisect import bisect_left, bisect_right
 from itertools import pairwise
 from statistics import median
 
-from guidegraph.kg.reading.pdf.model import Box, Drawings, Line, Word
+from guidegraph.kg.reading.boxes import Box
+from guidegraph.kg.reading.pdf.model import Drawings, Line, Word
 from guidegraph.kg.reading.pdf.scripts import settle_scripts, without_wrapped_marks
 
 BULLETS = "•●○◦▪■□▫◆◇♦❖‣⁃∙·►▶▸➢➤✓✔☐❑❏⚫◼◾⬥⧫\ufffd"
@@ -49,7 +50,9 @@ def _runs(words: list[Word]) -> list[list[Word]]:
 
 
 def _level(a: Word | Line, b: Word | Line) -> bool:
-    small, large = sorted((a.style.size, b.style.size))
+    small, large = a.style.size, b.style.size
+    if small > large:
+        small, large = large, small
     if large > 2.4 * small:
         return False
     return abs(a.baseline - b.baseline) < (0.56 if small < 0.9 * large else 0.42) * large

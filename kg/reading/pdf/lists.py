@@ -51,6 +51,6 @@ def without_bullet(lines: list[Line]) -> list[Line]:
         return lines
     first, *others = lines[0].words
     if len(first.text) > 1:
-        box = first.left, first.top, first.right, first.bottom
-        others.insert(0, Word(*box, first.text[1:], first.baseline, first.style, first.frame, True))
+        rest = first.text[1:]
+        others.insert(0, Word(*first.edges, rest, first.baseline, first.style, first.frame, True))
     return [Line.of(others), *lines[1:]]

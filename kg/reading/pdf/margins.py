@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from guidegraph.kg.reading.pdf.model import Box, Line, Sheet
+from guidegraph.kg.reading.boxes import Box
+from guidegraph.kg.reading.pdf.model import Line, Sheet
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION
 
 _MARGIN = 0.13  # of the page

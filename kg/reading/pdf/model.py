@@ -1,56 +1,14 @@
 """What is printed on a page. Lengths are in points, from the top left of the upright text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-Edges = tuple[float, float, float, float]
+from guidegraph.kg.reading.boxes import Box, Edges
 
-
-@dataclass(slots=True, eq=False)
-class Box:
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @property
-    def width(self) -> float:
-        return self.right - self.left
-
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
-
-    @property
-    def x(self) -> float:
-        return (self.left + self.right) / 2
-
-    @property
-    def y(self) -> float:
-        return (self.top + self.bottom) / 2
-
-    def holds(self, other: "Box", slack: float = 0) -> bool:
-        """Whether the other's centre lies inside."""
-        return (
-            self.top - slack <= other.y <= self.bottom + slack
-            and self.left - slack <= other.x <= self.right + slack
-        )
-
-    def shared_width(self, other: "Box") -> float:
-        return min(self.right, other.right) - max(self.left, other.left)
-
-    def shared_height(self, other: "Box") -> float:
-        return min(self.bottom, other.bottom) - max(self.top, other.top)
-
-
-def around(boxes: Iterable[Box]) -> Edges:
-    lefts, tops, rights, bottoms = zip(
-        *((box.left, box.top, box.right, box.bottom) for box in boxes), strict=True
-    )
-    return min(lefts), min(tops), max(rights), max(bottoms)
+Matrix = tuple[float, float, float, float, float, float]
 
 
 class Frame(NamedTuple):
@@ -63,9 +21,17 @@ class Frame(NamedTuple):
 
     def displayed(self, box: Box) -> Edges:
         """The box in fractions of the page as it is displayed."""
-        left, right = max(box.left / self.width, 0.0), min(box.right / self.width, 1.0)
-        top, bottom = max(box.top / self.height, 0.0), min(box.bottom / self.height, 1.0)
-        for _ in range(self.turns):
+        _, turns, width, height = self
+        left, right = box.left / width, box.right / width
+        top, bottom = box.top / height, box.bottom / height
+        if left < 0 or top < 0 or right > 1 or bottom > 1:
+            left, top, right, bottom = (
+                max(left, 0.0),
+                max(top, 0.0),
+                min(right, 1.0),
+                min(bottom, 1.0),
+            )
+        for _ in range(turns):
             left, top, right, bottom = 1 - bottom, left, 1 - top, right
         return left, top, right, bottom
 
@@ -91,7 +57,10 @@ class Word(Box):
     opening_mark: str = ""  # such a mark before the first word of a line
 
 
-def main_style(words: Iterable[Word]) -> Style:
+def main_style(words: Sequence[Word]) -> Style:
+    styles = [word.style for word in words]
+    if styles.count(styles[0]) == len(styles):
+        return styles[0]
     letters: dict[Style, int] = {}
     for style, run in groupby(words, key=attrgetter("style")):
         letters[style] = letters.get(style, 0) + sum([len(word.text) for word in run])
@@ -99,7 +68,7 @@ def main_style(words: Iterable[Word]) -> Style:
 
 
 def plain_text(words: Iterable[Word]) -> str:
-    return "".join(" " + word.text if word.spaced else word.text for word in words).strip()
+    return "".join([" " + word.text if word.spaced else word.text for word in words]).strip()
 
 
 @dataclass(slots=True, eq=False)
@@ -115,7 +84,7 @@ class Line(Box):
     def of(cls, words: list[Word]) -> "Line":
         style = main_style(words)
         main = next(word for word in words if word.style == style)
-        left, _, right, _ = around(words)
+        left, right = min([word.left for word in words]), max([word.right for word in words])
         return cls(
             left, main.top, right, main.bottom, words, plain_text(words), style, main.baseline
         )

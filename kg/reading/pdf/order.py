@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from guidegraph.kg.reading.pdf.model import Box, around
+from guidegraph.kg.reading.boxes import Box, around
 
 Item = TypeVar("Item", bound=Box)
 
@@ -35,7 +35,7 @@ def _side_by_side(items: Sequence[Item]) -> list[list[Item]]:
     widest, cut, reach = _GUTTER, 0, ordered[0].right
     for index, item in enumerate(ordered):
         if item.left - reach > widest:
-            one, other = Box(*around(ordered[:index])), Box(*around(ordered[index:]))
+            one, other = around(ordered[:index]), around(ordered[index:])
             if one.shared_height(other) > 0:
                 widest, cut = item.left - reach, index
         reach = max(reach, item.right)
@@ -108,6 +108,6 @@ def _closes_text_above(strips: list[list[Item]], start: int, done: int) -> bool:
     """Whether the strip above `start` is the short last line of a wide paragraph."""
     if start - 2 < done:
         return False
-    above, strip = Box(*around(strips[start - 2])), Box(*around(strips[start - 1]))
-    band = Box(*around(strips[start]))
+    above, strip = around(strips[start - 2]), around(strips[start - 1])
+    band = around(strips[start])
     return strip.top - above.bottom < 0.7 * strip.height and above.width > 0.8 * band.width

@@ -1,15 +1,18 @@
 """Chooses the parts of a PDF page whose words exist only as a picture, and reads them."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from PIL import Image
 
+from guidegraph.kg.reading.boxes import WHOLE_PAGE, Box, Edges, around
 from guidegraph.kg.reading.content import Block
-from guidegraph.kg.reading.scans.geometry import WHOLE_PAGE, WORKING_PIXELS, Box
+from guidegraph.kg.reading.limits import WORKING_PIXELS
+from guidegraph.kg.reading.pdf.calls import graphics
 from guidegraph.kg.text import word_count
 
 # Lengths and areas are fractions of the page.
@@ -39,13 +42,13 @@ class _Patch:
     scale: float = 0  # a bitmap's own pixels per point
 
 
-def picture_blocks(
-    page: pdfium.PdfPage, number: int, text_boxes: Sequence[tuple[float, float, float, float]]
-) -> list[Block]:
+def picture_blocks(page: pdfium.PdfPage, number: int, text_boxes: Iterable[Edges]) -> list[Block]:
     """What OCR adds to a page whose text layer lies in `text_boxes` (fractions of the page)."""
-    known = [Box(*box) for box in text_boxes]
+    boxes = (Box(*edges) for edges in text_boxes)
+    known = list(islice(boxes, 1))  # most pages have no picture, and need no more
     blocks: list[Block] = []
     for patch in _patches(page, has_text=bool(known)):
+        known += boxes
         inside = [box for box in known if box.gap(patch.box) < 0]
         is_figure = patch.box.area < _SMALLEST_SCAN
         if not is_figure and sum(box.area for box in inside) > _FULL_TEXT_LAYER:
@@ -67,7 +70,7 @@ def _is_logo(blocks: Sequence[Block], box: Box, page: int) -> bool:
 
 
 def _patches(page: pdfium.PdfPage, has_text: bool) -> list[_Patch]:
-    drawn = list(_drawn(page, None, pdfium.PdfMatrix(), 0))
+    drawn = list(_drawn(page, page, pdfium.PdfMatrix(), 0))
     if not has_text:
         scale = max((patch.scale for patch in drawn), default=0)
         return [_Patch(WHOLE_PAGE, scale=scale)] if raw.FPDFPage_CountObjects(page) else []
@@ -98,7 +101,7 @@ def _merged(patches: Sequence[_Patch], gap: float) -> list[_Patch]:
             merged = [other for other in merged if other.box.gap(patch.box) > gap]
             near.append(patch)
             patch = _Patch(
-                Box.around(part.box for part in near),
+                around(part.box for part in near),
                 sum(part.segments for part in near),
                 max(part.scale for part in near),
             )
@@ -107,15 +110,13 @@ def _merged(patches: Sequence[_Patch], gap: float) -> list[_Patch]:
 
 
 def _drawn(
-    page: pdfium.PdfPage, form: object, matrix: pdfium.PdfMatrix, depth: int
+    page: pdfium.PdfPage,
+    holder: pdfium.PdfPage | raw.FPDF_PAGEOBJECT,
+    matrix: pdfium.PdfMatrix,
+    depth: int,
 ) -> Iterator[_Patch]:
     """The bitmaps and intricate filled shapes of a page, or of a form that `matrix` places."""
-    count = raw.FPDFFormObj_CountObjects(form) if form else raw.FPDFPage_CountObjects(page)
-    for index in range(count):
-        item = (
-            raw.FPDFFormObj_GetObject(form, index) if form else raw.FPDFPage_GetObject(page, index)
-        )
-        kind = raw.FPDFPageObj_GetType(item)
+    for kind, item in graphics(holder):
         if kind == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST_FORM:
             inner = raw.FS_MATRIX()
             raw.FPDFPageObj_GetMatrix(item, inner)
@@ -151,11 +152,11 @@ def _shown_at(page: pdfium.PdfPage, item: object, matrix: pdfium.PdfMatrix) -> B
         x, y = ctypes.c_int(), ctypes.c_int()
         raw.FPDF_PageToDevice(page, 0, 0, _DEVICE, _DEVICE, 0, *point, x, y)
         corners.append(Box(*(x.value / _DEVICE, y.value / _DEVICE) * 2))
-    return Box.around(corners)
+    return around(corners)
 
 
 def _clipped(box: Box) -> Box:
-    return Box(*(min(max(edge, 0.0), 1.0) for edge in box))
+    return Box(*(min(max(edge, 0.0), 1.0) for edge in box.edges))
 
 
 def _render(page: pdfium.PdfPage, patch: _Patch) -> Image.Image:

@@ -30,7 +30,7 @@ def read_pdf(data: bytes, on_page: OnPage) -> Content:
         for number in range(1, total + 1):
             with closing(_load_page(document, number)) as page:
                 found = _read_text(page, number)
-                boxes = [word.frame.displayed(word) for sheet in found for word in sheet.words]
+                boxes = (word.frame.displayed(word) for sheet in found for word in sheet.words)
                 try:
                     pictures[number] = picture_blocks(page, number, boxes)
                 except Exception as error:

@@ -2,7 +2,8 @@
 
 import re
 
-from guidegraph.kg.reading.pdf.model import Box, Line, Word, main_style, plain_text
+from guidegraph.kg.reading.boxes import Box
+from guidegraph.kg.reading.pdf.model import Line, Word, main_style, plain_text
 from guidegraph.kg.reading.scripts import lowered
 
 SYMBOL_MARKS = "*†‡§¶#‖"
@@ -19,7 +20,8 @@ _UNDERLINED = {">": "≥", "<": "≤", "+": "±"}
 def settle_scripts(words: list[Word], rules: list[Box]) -> list[Word]:
     """One line's words: exponents raised, subscripts joined and marks set aside."""
     for word in words:
-        _read_underline(word, rules)
+        if not _UNDERLINED.keys().isdisjoint(word.text):
+            _read_underline(word, rules)
     if len({word.baseline for word in words}) == 1:
         return words
     size = max(main_style(words).size, 0.8 * max(word.style.size for word in words))
@@ -109,13 +111,10 @@ def _is_power(before: str, text: str) -> bool:
 
 def _read_underline(word: Word, rules: list[Box]) -> None:
     """Typists make ≥ by underlining >."""
-    if not (signs := [index for index, sign in enumerate(word.text) if sign in _UNDERLINED]):
-        return
     size = word.style.size
     for rule in rules:
         if rule.width < 1.1 * size and -0.12 * size < rule.top - word.baseline < 0.3 * size:
-            for index in signs:
+            for index, sign in enumerate(word.text):
                 x = word.left + word.width * (index + 0.5) / len(word.text)
-                if abs(x - rule.x) < 0.45 * size and word.text[index] in _UNDERLINED:
-                    sign = _UNDERLINED[word.text[index]]
-                    word.text = word.text[:index] + sign + word.text[index + 1 :]
+                if abs(x - rule.x) < 0.45 * size and sign in _UNDERLINED:
+                    word.text = word.text[:index] + _UNDERLINED[sign] + word.text[index + 1 :]

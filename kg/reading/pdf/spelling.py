@@ -52,7 +52,7 @@ class Speller:
                 if index and word.spaced:
                     text += " "
                 start = len(text)
-                text += word.text[:-1].replace("\xad", "") + word.text[-1].replace("\xad", "-")
+                text += _printed(word.text) if "\xad" in word.text else word.text
                 spans.append(Span(start, len(text), word.frame.page, *word.frame.displayed(word)))
         return text, spans
 
@@ -77,3 +77,8 @@ class Speller:
         closes = self._seen[f"-{second}"] and len(first) > 4
         both_words = len(second) > 3 and self._seen[second] and (opens or closes)
         return "" if both_words or tail[0].istitle() or len(first) < 2 else None
+
+
+def _printed(word: str) -> str:
+    """A soft hyphen shows only at the end."""
+    return word[:-1].replace("\xad", "") + word[-1].replace("\xad", "-")

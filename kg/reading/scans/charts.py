@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from guidegraph.kg.reading.boxes import Box, around
 from guidegraph.kg.reading.scans.connectors import Connectors, End
 from guidegraph.kg.reading.scans.drawing import Drawing, Enclosure
-from guidegraph.kg.reading.scans.geometry import Box, rows_of
 from guidegraph.kg.reading.scans.lines import UNREADABLE, Line, Word
+from guidegraph.kg.reading.scans.order import rows_of
 from guidegraph.kg.reading.scans.prose import enclosed_words, punctuated
 
 _ARROW = Word("→")
@@ -31,7 +32,7 @@ class Chart:
 
     @property
     def box(self) -> Box:
-        return Box.around(step.box for step in self.steps)
+        return around(step.box for step in self.steps)
 
     def sentences(self) -> Iterator[tuple[bool, list[Word]]]:
         """Depth first, a sentence per branch: "Is it stable? → No → Refer urgently."

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from guidegraph.kg.reading.boxes import Box
 from guidegraph.kg.reading.ocr import Pixels
 from guidegraph.kg.reading.scans.drawing import Drawing, Enclosure
-from guidegraph.kg.reading.scans.geometry import Box
 
 
 @dataclass(eq=False)

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from guidegraph.kg.reading.boxes import Box, around
 from guidegraph.kg.reading.ocr import Pixels, Quad
-from guidegraph.kg.reading.scans.geometry import Box
 from guidegraph.kg.reading.scans.lines import Line, part_of, quad_box
 
 _EDGE_CONTRAST = 28
@@ -28,7 +28,7 @@ class Enclosure:
 
     def joined_to(self, other: "Enclosure") -> "Enclosure":
         hull = np.asarray(cv2.convexHull(np.concatenate([self.hull, other.hull])), np.int32)
-        box = Box.around([self.box, other.box])
+        box = around([self.box, other.box])
         return replace(self, box=box, hull=hull, lines=self.lines + other.lines)
 
 
@@ -90,7 +90,7 @@ class Drawing:
         )[0][0]
         hull = np.asarray(cv2.convexHull(outline), dtype=np.int32)
         hull_area = cv2.contourArea(hull)
-        at_border = (left == 0) + (top == 0) + sum(np.equal(box[:1:-1], labels.shape))
+        at_border = (left == 0) + (top == 0) + sum(np.equal((box.bottom, box.right), labels.shape))
         if at_border > 2 or cv2.contourArea(outline) < 0.8 * hull_area:
             return None
         # Every shape that a chart uses looks much the same upside down; a map's districts do not.
@@ -113,8 +113,8 @@ class Drawing:
         kept = []
         for line in lines:
             box = line.box
-            core = box._replace(
-                top=box.top + 0.2 * box.height, bottom=box.bottom - 0.2 * box.height
+            core = replace(
+                box, top=box.top + 0.2 * box.height, bottom=box.bottom - 0.2 * box.height
             )
             pixels = self.edges[core.slices]
             if len(line.text) > 1 or line.text.isdigit():
@@ -139,7 +139,7 @@ def _erase_within(edges: Pixels, boxes: Sequence[Box]) -> None:
 def _crossed_columns(edges: Pixels, line: Box) -> NDArray[np.bool_]:
     """Where a rule runs down through the line, and on beyond its top or its bottom."""
     windows = (
-        edges[line._replace(top=line.top + up, bottom=line.bottom + down).slices]
+        edges[replace(line, top=line.top + up, bottom=line.bottom + down).slices]
         for up, down in np.array([(-0.4, -0.15), (0.15, 0.4)]) * line.height
     )
     return np.asarray(np.any([w.sum(axis=0) > 0.95 * len(w) for w in windows], axis=0))

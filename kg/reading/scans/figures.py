@@ -21,7 +21,7 @@ def label_stacks(lines: Sequence[Line]) -> list[Stack]:
 
     def is_tick(line: Line) -> bool:
         level = sum(len(other.words) for other in numbers if other.box.level_with(line.box))
-        plumb = sum(other.box.gap_x(line.box) < 0 for other in numbers)
+        plumb = sum(other.box.shared_width(line.box) > 0 for other in numbers)
         return line in numbers and max(level, plumb) >= _FEWEST_TICKS
 
     def says_something(line: Line) -> bool:
@@ -40,7 +40,9 @@ def figure_blocks(paragraphs: Sequence[Paragraph]) -> Iterator[Block]:
         last, item = paragraph.lines[-1], following.lines[0]
         bulleted = paragraph.lines[0].bulleted
         leads_on = item.bulleted and 0 < item.box.y - last.box.y < 5 * last.size
-        mark = (";" if bulleted else ":") if leads_on and last.box.gap_x(item.box) < 0 else "."
+        mark = (
+            (";" if bulleted else ":") if leads_on and last.box.shared_width(item.box) > 0 else "."
+        )
         opens = paragraph.kind == "heading" or mark == ":"
         opens |= after_list and paragraph.text[0].isupper()
         is_label = len(paragraph.text) < _LABEL_CHARACTERS and not opens

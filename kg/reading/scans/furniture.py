@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from guidegraph.kg.reading.scans.geometry import rows_of
 from guidegraph.kg.reading.scans.lines import Line
+from guidegraph.kg.reading.scans.order import rows_of
 
 MARGIN = 0.09  # of the page's height
 
@@ -30,7 +30,7 @@ def _running_rows(rows: list[list[Line]], page_height: int) -> list[list[Line]]:
         row
         for row, inner in ((rows[0], rows[1]), (rows[-1], rows[-2]))
         if not MARGIN < row[0].box.y / page_height < 1 - MARGIN
-        and row[0].box.gap_y(inner[0].box) > 2.5 * row[0].size
+        and -row[0].box.shared_height(inner[0].box) > 2.5 * row[0].size
         and any(_PAGE_NUMBER.fullmatch(end.text) for end in (row[0], row[-1]))
     ]
 

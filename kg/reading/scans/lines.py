@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from guidegraph.kg.reading.boxes import Box, around
 from guidegraph.kg.reading.content import Block, BlockKind, Span
 from guidegraph.kg.reading.ocr import Character, Pixels, Quad, read_characters
-from guidegraph.kg.reading.scans.geometry import Box, rows_of
+from guidegraph.kg.reading.scans.order import rows_of
 
 UNREADABLE = "\ufffd"
 NUMBERING = re.compile(
@@ -71,7 +72,7 @@ def compose(words: Iterable[Word]) -> tuple[str, list[Span]]:
     for word in words:
         text += " " if text and not word.glued else ""
         if word.box:
-            spans.append(Span(len(text), len(text) + len(word.text), 0, *word.box))
+            spans.append(Span(len(text), len(text) + len(word.text), 0, *word.box.edges))
         text += word.text
     return text, spans
 
@@ -109,9 +110,12 @@ def join_pieces(lines: Sequence[Line]) -> list[Line]:
             before = joined[-1]
             marker = NUMBERING.fullmatch(before.text) and line.text[0].isalpha()
             upended = any(p.box.height > 4 * p.size and len(p.text) > 2 for p in (before, line))
-            if before.box.gap_x(line.box) < (5 if marker else 1) * line.size and not upended:
+            if (
+                -before.box.shared_width(line.box) < (5 if marker else 1) * line.size
+                and not upended
+            ):
                 longer = max(before, line, key=lambda piece: piece.box.width)
-                box = Box.around([before.box, line.box])
+                box = around([before.box, line.box])
                 words = before.words + line.words
                 joined[-1] = replace(longer, words=words, box=box, bulleted=before.bulleted)
             else:
@@ -173,7 +177,7 @@ def read_line(image: Pixels, quad: Quad) -> Line | None:
         cv2.arcLength(contour, True) + 3
         for contour in cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     )
-    box = Box.around(word.box for word in words if word.box)
+    box = around(word.box for word in words if word.box)
     bulleted = body != text or _follows_dot(image, box, size)
     return Line(words, box, size, 2 * float(ink.sum()) / outline, bulleted)
 
@@ -218,7 +222,7 @@ def _words(text: str, characters: Sequence[Character], quad: Quad) -> list[Word]
 
 def _follows_dot(image: Pixels, box: Box, size: float) -> bool:
     """The detector often leaves a bullet out of its line."""
-    margin = image[box._replace(left=box.left - 3.5 * size, right=box.left - 0.1 * size).slices]
+    margin = image[replace(box, left=box.left - 3.5 * size, right=box.left - 0.1 * size).slices]
     if not margin.size or np.ptp(margin) < 60:
         return False
     marks = cv2.connectedComponentsWithStats(_ink(margin))[2][1:]

@@ -8,18 +8,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from guidegraph.kg.reading.boxes import WHOLE_PAGE, Box
 from guidegraph.kg.reading.content import Block, Span
+from guidegraph.kg.reading.limits import WORKING_PIXELS
 from guidegraph.kg.reading.ocr import Pixels, Quad, find_lines
 from guidegraph.kg.reading.scans.charts import Chart, find_chart
 from guidegraph.kg.reading.scans.drawing import Drawing
 from guidegraph.kg.reading.scans.figures import chart_blocks, figure_blocks, label_stacks
 from guidegraph.kg.reading.scans.furniture import MARGIN, furniture_among
-from guidegraph.kg.reading.scans.geometry import (
-    WHOLE_PAGE,
-    WORKING_PIXELS,
-    Box,
-    reading_order,
-)
 from guidegraph.kg.reading.scans.glyphs import find_glyphs
 from guidegraph.kg.reading.scans.lines import (
     Line,
@@ -29,6 +25,7 @@ from guidegraph.kg.reading.scans.lines import (
     quad_box,
     read_line,
 )
+from guidegraph.kg.reading.scans.order import reading_order
 from guidegraph.kg.reading.scans.prose import (
     CAPTION,
     BodyStyle,
@@ -74,8 +71,8 @@ def read_picture(picture: Image.Image, placement: Placement) -> list[Block]:
     blocks = list(_blocks(upright.image, upright.quads, placement.is_figure))
 
     def on_page(span: Span) -> Span:
-        frame, box = placement.frame, np.reshape(upright.original(Box(*span[3:])), (2, 2))
-        corners = (box / picture.size).clip(0, 1) * (frame.width, frame.height) + frame[:2]
+        frame, box = placement.frame, np.reshape(upright.original(Box(*span[3:])).edges, (2, 2))
+        corners = (box / picture.size).clip(0, 1) * (frame.width, frame.height) + frame.edges[:2]
         return Span(span.start, span.end, placement.page, *corners.ravel().tolist())
 
     return [
@@ -91,7 +88,7 @@ def _new_lines(image: Pixels, placement: Placement) -> list[Quad]:
     frame = placement.frame
     known = np.zeros((height, width), bool)
     for box in placement.known_text:
-        corners = (np.reshape(box, (2, 2)) - frame[:2]) / (frame.width, frame.height)
+        corners = (np.reshape(box.edges, (2, 2)) - frame.edges[:2]) / (frame.width, frame.height)
         known[Box(*(corners * (width, height)).ravel().tolist()).grown(2).slices] = True
     glyphs = find_glyphs(image)
     new = glyphs[~known[glyphs[:, 1].astype(int), glyphs[:, 0].astype(int)]]
@@ -170,7 +167,7 @@ def _margins_apart(
     body = [item for item in items if item not in head and item not in foot]
     head, foot = (
         margin
-        if all(a.box.gap_y(b.box) > drawing.line_height / 2 for a in margin for b in body)
+        if all(-a.box.shared_height(b.box) > drawing.line_height / 2 for a in margin for b in body)
         else []
         for margin in (head, foot)
     )
@@ -188,7 +185,7 @@ def _caption(parts: Sequence[Part], owner: Table | Chart) -> str:
         and CAPTION.match(part.text)
         and part.text.lower().startswith(("table", "表")) == is_table
         and not (is_table and part.box.top > owner.box.top)
-        and (gap := part.box.gap_y(owner.box)) < _CAPTION_REACH * part.lines[0].size
+        and (gap := -part.box.shared_height(owner.box)) < _CAPTION_REACH * part.lines[0].size
         and part.box.left < owner.box.right
         and (part.box.right > owner.box.left or not is_table)
     ]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
+from guidegraph.kg.reading.boxes import Box, around
 from guidegraph.kg.reading.content import BlockKind
-from guidegraph.kg.reading.scans.geometry import Box, rows_of
 from guidegraph.kg.reading.scans.lines import (
     UNREADABLE,
     Line,
@@ -17,6 +17,7 @@ from guidegraph.kg.reading.scans.lines import (
     join_pieces,
     run_on,
 )
+from guidegraph.kg.reading.scans.order import rows_of
 
 CAPTION = re.compile(r"(?:table|figure|fig\.|box|algorithm|表|图) ?[A-Z]?\d", re.IGNORECASE)
 
@@ -40,7 +41,9 @@ class BodyStyle:
         pitches = sorted(
             (below.box.y - above.box.y) / above.size
             for above, below in pairwise(lines)
-            if above.box.gap_x(below.box) < 0 < below.box.y - above.box.y and len(above.words) > 4
+            if above.box.shared_width(below.box) > 0
+            and below.box.y > above.box.y
+            and len(above.words) > 4
         )
         pitch = min(pitches[len(pitches) // 4], 3.2) if len(pitches) > 2 else 1.9
         return cls(median(w.size for w in by_word), median(w.weight for w in by_word), pitch)
@@ -59,7 +62,7 @@ class Stack:
 
     @property
     def box(self) -> Box:
-        return Box.around(line.box for line in self.lines)
+        return around(line.box for line in self.lines)
 
 
 @dataclass
@@ -70,7 +73,7 @@ class Paragraph:
 
     @property
     def box(self) -> Box:
-        return Box.around(line.box for line in self.lines)
+        return around(line.box for line in self.lines)
 
     @property
     def words(self) -> list[Word]:
@@ -143,7 +146,7 @@ def punctuated(words: list[Word], mark: str) -> list[Word]:
 
 def _is_under(above: Line, line: Line) -> bool:
     near = 0 < line.box.y - above.box.y < 2.7 * min(above.size, line.size)
-    return near and above.box.gap_x(line.box) < 0
+    return near and above.box.shared_width(line.box) > 0
 
 
 def _opens_item(last: Line, line: Line) -> bool:
@@ -166,7 +169,7 @@ def _continues(paragraph: Paragraph, line: Line, room: float, style: BodyStyle) 
     step = (line.box.y - last.box.y) / max(last.size, line.size)
     if step <= 0:  # at the top of the next column
         return lower and not ended and len(last.words) > 3
-    if last.box.gap_x(line.box) > 0 or step > 1.25 * style.pitch + (0.3 if lower else 0):
+    if last.box.shared_width(line.box) < 0 or step > 1.25 * style.pitch + (0.3 if lower else 0):
         return False
     if (lower or UNREADABLE in (last.text, line.text)) and not ended:
         return True

@@ -8,10 +8,11 @@ from statistics import median
 
 import numpy as np
 
+from guidegraph.kg.reading.boxes import Box, around
 from guidegraph.kg.reading.content import Block, table_row
 from guidegraph.kg.reading.scans.drawing import Enclosure
-from guidegraph.kg.reading.scans.geometry import Box, clusters, columns_of, rows_of
 from guidegraph.kg.reading.scans.lines import Line, compose, has_word
+from guidegraph.kg.reading.scans.order import clusters, columns_of, rows_of
 from guidegraph.kg.reading.scans.prose import enclosed_words
 
 Cell = list[Line]  # a merged cell is the same list in each place that it covers
@@ -31,7 +32,7 @@ class Table:
 
     @property
     def box(self) -> Box:
-        return Box.around(line.box for line in self.lines)
+        return around(line.box for line in self.lines)
 
     def blocks(self, caption: str, notes: Sequence[str]) -> list[Block]:
         rows = list(self.rows)
@@ -94,8 +95,8 @@ def ruled_tables(
     reach = 0.6 * line_height
 
     def adjoin(a: Enclosure, b: Enclosure) -> bool:
-        across, down = a.box.gap_x(b.box), a.box.gap_y(b.box)
-        return a.rectangular and b.rectangular and max(across, down) < reach < -min(across, down)
+        side = max(a.box.shared_width(b.box), a.box.shared_height(b.box))
+        return a.rectangular and b.rectangular and a.box.gap(b.box) < reach < side
 
     tables, others = [], []
     for group in clusters(enclosures, adjoin):

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from guidegraph.kg.reading.boxes import Box
 from guidegraph.kg.reading.ocr import Pixels, Quad, clockwise, read_characters
-from guidegraph.kg.reading.scans.geometry import Box
 from guidegraph.kg.reading.scans.lines import confidence, cut_strip, part_of, quad_box
 
 _SAMPLED_LINES = 4
@@ -24,7 +24,9 @@ class Upright:
     back: NDArray[np.float64]  # the affine map to the original's pixels
 
     def original(self, box: Box) -> Box:
-        corners = np.array([(x, y, 1) for x in box[::2] for y in box[1::2]])
+        corners = np.array(
+            [(x, y, 1) for x in (box.left, box.right) for y in (box.top, box.bottom)]
+        )
         return quad_box((corners @ self.back.T).astype(np.float32))
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from guidegraph.kg.reading.pdf.model import Box, Line, Word, around
+from guidegraph.kg.reading.boxes import Box, around
+from guidegraph.kg.reading.pdf.model import Line, Word
 from guidegraph.kg.reading.pdf.tables.columns import gutters, levels, pieces
 from guidegraph.kg.reading.pdf.tables.regions import Region
 
@@ -58,7 +59,7 @@ def _merge_unruled_stubs(grid: Grid, rules: list[Box]) -> None:
     """Where a rule leaves out the first columns, their cells go on, wherever their text stands."""
     reach = []  # the first column that the rule above each band covers
     for above, row in pairwise(grid.bands):
-        top, bottom = (Box(*around(o for c in r for o in c.lines)).y for r in (above, row))
+        top, bottom = (around(o for c in r for o in c.lines).y for r in (above, row))
         left = min((r.left for r in rules if top < r.top < bottom and r.width > 90), default=0)
         reach.append(sum((a + b) / 2 < left for a, b in pairwise(grid.edges)))
     for column in range(max(reach, default=0)):
@@ -76,7 +77,7 @@ def open_grid(bands: list[list[Line]], edges: list[float]) -> Grid:
     for column in range(len(edges) - 1):
         cells = [cell for row in rows for cell in row if cell.first == cell.last == column]
         if inside := [line for cell in cells for line in cell.lines]:
-            room = Box(*around(inside)).width
+            room = around(inside).width
             for cell in cells:
                 cell.room = room
     return Grid(edges, rows, is_boxed=False)

@@ -53,7 +53,7 @@ def _opens_item(marker: Word, word: Word) -> bool:
 
 
 def _without_leaders(words: list[Word]) -> list[Word]:
-    if sum(word.text.count(".") for word in words) < 4:
+    if "".join([word.text for word in words]).count(".") < 4:
         return words
     kept = [word for word in words if word.text.strip(".…")]
     for word in kept:

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+from guidegraph.kg.reading.boxes import Box
 from guidegraph.kg.reading.pdf.lines import BULLETS
-from guidegraph.kg.reading.pdf.model import Box, Line
+from guidegraph.kg.reading.pdf.model import Line
 from guidegraph.kg.reading.pdf.paragraphs import is_bulleted
 from guidegraph.kg.reading.pdf.tables.cells import Cell, Grid, Row
 from guidegraph.kg.reading.pdf.tables.columns import levels

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from guidegraph.kg.reading.pdf.model import Box, Line, Sheet, around
+from guidegraph.kg.reading.boxes import Box, around
+from guidegraph.kg.reading.pdf.model import Line, Sheet
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION
 from guidegraph.kg.reading.pdf.tables.columns import gutters, is_tabular, levels, pieces
 
@@ -21,18 +22,18 @@ class Region(Box):
 
 def grid_regions(sheet: Sheet) -> Iterator[Region]:
     for horizontals, verticals in _networks(sheet):
-        box = Box(*around([*horizontals, *verticals]))
+        box = around([*horizontals, *verticals])
         lines = [line for line in sheet.lines if box.holds(line)]
         if len(lines) < 2:
             continue
-        text = Box(*around(lines))
+        text = around(lines)
         inner = [rule for rule in verticals if text.left + 3 < rule.left < text.right - 3]
         across = [rule for rule in horizontals if rule.width > 0.85 * box.width]
         ruled = sum(any(rule.top < line.y < rule.bottom for rule in inner) for line in lines)
         if len(across) < 2 and not (across and inner and len(lines) > 8):
             continue
         if ruled >= 0.5 * len(lines) and not _has_loose_boxes(box, horizontals, inner):
-            yield Region(*around([box]), lines, horizontals, inner)
+            yield Region(*box.edges, lines, horizontals, inner)
 
 
 def _networks(sheet: Sheet) -> Iterator[tuple[list[Box], list[Box]]]:
@@ -85,7 +86,7 @@ def ruled_regions(sheet: Sheet, body_size: float) -> Iterator[Region]:
         else:
             stacks.append([rule])
     for stack in stacks:
-        left, _, right, _ = around(stack)
+        left, _, right, _ = around(stack).edges
         run: list[tuple[float, float, list[Line], bool]] = []
         ys = sorted(rule.top for rule in stack)
         if rest := _open_at_the_top(sheet, Box(left - 2, 0, right + 2, ys[0]), body_size):
@@ -160,7 +161,7 @@ def _is_label(
         return band.height < 25
     if not _fits(lines, band) or any(map(_is_caption, lines)):
         return False
-    text = Box(*around(lines))
+    text = around(lines)
     if band.height > text.height + 2.5 * lines[0].size:
         return False
     if len(levels(lines)) <= 2:
@@ -184,9 +185,7 @@ def _region_of(
         rules = [rule for rule in sheet.drawings.horizontals if box.holds(rule, 1)]
         if header := _header_above(box, lines, sheet):
             box.top = min(line.top for line in header)
-        yield Region(
-            *around([box]), header + lines, [r for r in rules if not _underlines(r, lines)]
-        )
+        yield Region(*box.edges, header + lines, [r for r in rules if not _underlines(r, lines)])
 
 
 def _header_above(box: Box, lines: list[Line], sheet: Sheet) -> list[Line]:
@@ -237,7 +236,7 @@ def unruled_regions(sheet: Sheet, body_size: float) -> Iterator[Region]:
     """Rows of aligned text, across the page or within one half of it."""
     if not sheet.lines:
         return
-    left, _, right, _ = around(sheet.lines)
+    left, _, right, _ = around(sheet.lines).edges
     middle = (left + right) / 2
     crossing = sum(line.left < middle - 6 and line.right > middle + 6 for line in sheet.lines)
     halves = [(left, middle), (middle, right)] if crossing < 0.3 * len(sheet.lines) else []
@@ -255,7 +254,7 @@ def unruled_regions(sheet: Sheet, body_size: float) -> Iterator[Region]:
                 for row in rows[max(index - 3, 0) : index]
             )
             if rest and _is_unruled_table(lines, captioned, body_size):
-                yield Region(*around(lines), lines)
+                yield Region(*around(lines).edges, lines)
             index += len(levels(lines))
 
 

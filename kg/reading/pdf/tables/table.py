@@ -3,7 +3,8 @@
 from bisect import bisect
 from dataclasses import dataclass, field
 
-from guidegraph.kg.reading.pdf.model import Box, Line, Sheet, Word, around
+from guidegraph.kg.reading.boxes import Box, around
+from guidegraph.kg.reading.pdf.model import Line, Sheet, Word
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION
 from guidegraph.kg.reading.pdf.tables.cells import Cell, Grid, Row, grids
 from guidegraph.kg.reading.pdf.tables.notes import opens_note
@@ -59,7 +60,7 @@ def take_table(region: Region, sheet: Sheet) -> Table | None:
     inside = set(region.lines)
     sheet.lines = [line for line in sheet.lines if line not in inside] + left_out
     lines = [line for grid in found for row in grid.bands for cell in row for line in cell.lines]
-    _, top, _, bottom = around(lines)
+    _, top, _, bottom = around(lines).edges
     return Table(
         region.left, top, region.right, bottom, sheet.frame.page, found, region.horizontals
     )

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from guidegraph.kg.reading.pdf.model import Box, Line, Sheet, Word
+from guidegraph.kg.reading.boxes import Box
+from guidegraph.kg.reading.pdf.model import Line, Sheet, Word
 
 TICK = "●"
 _MOST_DOTS = 400

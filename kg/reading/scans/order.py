@@ -1,69 +1,9 @@
-"""Rectangles, and the reading order of things laid out on a page."""
+"""Groups and orders the things that are laid out in a picture."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
-
-class Box(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @classmethod
-    def around(cls, boxes: Iterable["Box"]) -> "Box":
-        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-        return cls(min(lefts), min(tops), max(rights), max(bottoms))
-
-    @property
-    def width(self) -> float:
-        return self.right - self.left
-
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
-
-    @property
-    def area(self) -> float:
-        return self.width * self.height
-
-    @property
-    def x(self) -> float:
-        return (self.left + self.right) / 2
-
-    @property
-    def y(self) -> float:
-        return (self.top + self.bottom) / 2
-
-    @property
-    def slices(self) -> tuple[slice, slice]:
-        """Its rows and columns in an array of pixels."""
-        left, top, right, bottom = (max(0, round(edge)) for edge in self)
-        return slice(top, bottom), slice(left, right)
-
-    def grown(self, margin: float) -> "Box":
-        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
-
-    def gap_x(self, other: "Box") -> float:
-        """The distance across to the other box; negative by as much as they overlap."""
-        return max(self.left, other.left) - min(self.right, other.right)
-
-    def gap_y(self, other: "Box") -> float:
-        return max(self.top, other.top) - min(self.bottom, other.bottom)
-
-    def gap(self, other: "Box") -> float:
-        return max(self.gap_x(other), self.gap_y(other))
-
-    def holds(self, other: "Box") -> bool:
-        """Whether the other's centre lies in this box."""
-        return self.left <= other.x <= self.right and self.top <= other.y <= self.bottom
-
-    def level_with(self, other: "Box") -> bool:
-        return -self.gap_y(other) > 0.5 * min(self.height, other.height)
-
-
-WHOLE_PAGE = Box(0, 0, 1, 1)
-WORKING_PIXELS = 10_000_000  # an A4 page at a little over 300 dots per inch
+from guidegraph.kg.reading.boxes import Box
 
 
 class Placed(Protocol):
