@@ -1,18 +1,16 @@
 """The same questions with one part of the agent switched off at a time."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from guidegraph.evals.exam import Attempt, figures, model_notes, sit
+from guidegraph.evals.exam import Attempt, attempt, figures, model_notes
 from guidegraph.evals.questions import ExamQuestion
 from guidegraph.evals.results import Figure, Result, Row, mean, measured
 from guidegraph.evals.run import Run
 from guidegraph.evals.sets import chosen, read_questions
 from guidegraph.evals.suite import QUESTION_SETS
+from guidegraph.evals.workspace import progress
 from guidegraph.graph.agent import Agent
-
-log = logging.getLogger(__name__)
 
 # Each is a field of the agent's Context.
 _PARTS = {
@@ -43,19 +41,23 @@ def run_ablations(
 def _ablate(
     name: str, agent: Agent, questions: Sequence[ExamQuestion], parts: Sequence[str]
 ) -> Result:
-    whole = sit(agent, questions)
+    whole: list[Attempt] = []
+    switched: dict[str, list[Attempt]] = {p: [] for p in parts if not _cannot_run(agent, p)}
+    # A question at a time, while the encoders still remember its passages.
+    for question in progress(questions, "Asking"):
+        whole.append(attempt(agent, question))
+        for part, attempts in switched.items():
+            attempts.append(attempt(agent, question, **_switched(agent, part)[1]))
     rows = [Row(label="as configured", n=len(whole), figures=_figures(whole))]
     for part in parts:
-        label, options = _switched(agent, part)
-        if reason := _cannot_run(agent, part):
-            rows.append(Row(label=label, remark=f"not run: needs {reason}"))
-            continue
-        log.info("Asking again: %s", label)
-        attempts = sit(agent, questions, **options)
-        scores = _figures(attempts) | _changes(whole, attempts)
-        rows.append(Row(label=label, n=len(attempts), figures=scores))
+        label = _switched(agent, part)[0]
+        if part in switched:
+            scores = _figures(switched[part]) | _changes(whole, switched[part])
+            rows.append(Row(label=label, n=len(whole), figures=scores))
+        else:
+            rows.append(Row(label=label, remark=f"not run: needs {_cannot_run(agent, part)}"))
     notes = ["A change is the mean difference from the first row, question by question."]
-    notes += model_notes(agent, [attempt.fell_back for attempt in whole])
+    notes += model_notes(agent, [each.fell_back for each in whole])
     return Result(name=f"ablations on {name}", rows=rows, notes=notes)
 
 

@@ -69,22 +69,17 @@ def ask(agent: Agent, question: str, history: Sequence[str] = (), **options: Any
             agent.threads.delete(thread)
 
 
-def sit(agent: Agent, questions: Sequence[ExamQuestion], **options: Any) -> list[Attempt]:
-    attempts = []
-    for question in progress(questions, "Asking"):
-        answer = ask(agent, question.question, question.history, **options)
-        attempts.append(
-            Attempt(
-                question,
-                answer.text,
-                _places(answer.citations),
-                _places(answer.evidence),
-                refused=answer.status == "not_found",
-                older_first=any(first.edition != "current" for first in answer.citations[:1]),
-                trace=answer.trace,
-            )
-        )
-    return attempts
+def attempt(agent: Agent, question: ExamQuestion, **options: Any) -> Attempt:
+    answer = ask(agent, question.question, question.history, **options)
+    return Attempt(
+        question,
+        answer.text,
+        _places(answer.citations),
+        _places(answer.evidence),
+        refused=answer.status == "not_found",
+        older_first=any(first.edition != "current" for first in answer.citations[:1]),
+        trace=answer.trace,
+    )
 
 
 def sit_baseline(
@@ -113,7 +108,7 @@ def examine(
 ) -> Result:
     """`baseline` is where plain RAG keeps its cache; None leaves it out."""
     result = Result(name=name, notes=stale_places(agent.library, questions))
-    systems = {OURS: sit(agent, questions)}
+    systems = {OURS: [attempt(agent, each) for each in progress(questions, "Asking")]}
     if baseline:
         try:
             systems[BASELINE] = sit_baseline(agent.library, questions, baseline)
@@ -133,8 +128,8 @@ def examine(
         for system, attempts in systems.items()
         if at
     ]
-    result.cases = [marked(attempt) for attempt in systems[OURS]]
-    result.notes += model_notes(agent, [attempt.fell_back for attempt in systems[OURS]])
+    result.cases = [marked(each) for each in systems[OURS]]
+    result.notes += model_notes(agent, [each.fell_back for each in systems[OURS]])
     return result
 
 

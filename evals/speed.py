@@ -15,6 +15,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from guidegraph.evals.references import SETS, Referenced
@@ -52,20 +53,14 @@ def measure_speed(run: Run, names: Sequence[str] = ()) -> Iterator[Result]:
         yield Result(name=f"speed: {name}", rows=_PARTS[name](run), notes=[machine])
 
 
-def _guidelines(run: Run) -> list[Row]:
-    source, library = run.file(CORPORA["guidelines"]), run.work.location("guidelines")
-    first, again = _first_ingest(run, "guidelines", source), _job("ingest", library, source)
+def _ingests(corpus: str, most: float, run: Run) -> list[Row]:
+    source, library = run.file(CORPORA[corpus]), run.work.location(corpus)
+    first, again = _first_ingest(run, corpus, source), _job("ingest", library, source)
     plain = _job("baseline", library, run.work.folder)
     return [
-        _row("ingest / plain RAG's", first, plain, 1.5),
+        _row("ingest / plain RAG's", first, plain, most),
         _row("ingest again / the first", again, first, 0.02),
     ]
-
-
-def _liveqa(run: Run) -> list[Row]:
-    ours = _first_ingest(run, "liveqa", run.file(CORPORA["liveqa"]))
-    plain = _job("baseline", run.work.location("liveqa"), run.work.folder)
-    return [_row("ingest / plain RAG's", ours, plain, 0.6)]
 
 
 def _answers(run: Run) -> list[Row]:
@@ -180,8 +175,8 @@ def _python(*arguments: str, given: str = "") -> tuple[Cost, str, str]:
 
 
 _PARTS: dict[str, Callable[[Run], list[Row]]] = {
-    "guidelines": _guidelines,
-    "liveqa": _liveqa,
+    "guidelines": partial(_ingests, "guidelines", 1.5),
+    "liveqa": partial(_ingests, "liveqa", 0.6),
     "answers": _answers,
     "process": _process,
     "scale": _scale,

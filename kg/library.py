@@ -231,8 +231,7 @@ class Library:
     ) -> list[Fact]:
         """The facts that match; any name of an entity serves. None stands for anything."""
         snapshot = self.snapshot()
-        current = snapshot.catalog.select((), (), None)
-        found = snapshot.knowledge.facts(subject, relation, object, current)
+        found = snapshot.knowledge.facts(subject, relation, object, snapshot.catalog.in_use)
         return [item.fact for item in fact_evidence(snapshot, found) if item.fact]
 
     def reject_fact(self, fact_id: str) -> None:

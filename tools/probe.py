@@ -32,8 +32,8 @@ class Scope:
     images: bool = True  # whether read_page renders the page too
     warnings: list[str] = field(default_factory=list)  # probes add what the user should know
 
-    def document_ids(self, snapshot: Snapshot) -> set[int]:
-        return snapshot.catalog.select(self.documents, self.publishers, None)
+    def document_ids(self, snapshot: Snapshot) -> frozenset[int]:
+        return snapshot.catalog.select(self.documents, self.publishers)
 
 
 class Probe(BaseModel):

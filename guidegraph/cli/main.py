@@ -1,5 +1,7 @@
 """The `guidegraph` command. Each subcommand imports what it needs when it runs."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -9,6 +11,8 @@ from pydantic import ValidationError
 from guidegraph.cli import asking, doctor, documents, evaluating, exporting, knowledge, serving
 from guidegraph.cli.common import complain
 from guidegraph.kg.errors import GuidegraphError, UsageError, invalid
+
+_OBJECTS_PER_COLLECTION = 100_000
 
 app = typer.Typer(
     help="Cited answers to medical questions from your own library of guidelines.",
@@ -40,6 +44,9 @@ class _ToTerminal(logging.Handler):
 
 
 def main() -> None:
+    # Imports make a million objects and no garbage: searching them would be a fifth of a short run.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     log = logging.getLogger("guidegraph")
     log.addHandler(_ToTerminal())
     log.setLevel(logging.INFO)

@@ -94,7 +94,7 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
 
 
 def _entities(snapshot: Snapshot, name: str) -> list[Entity]:
-    graph, current = snapshot.knowledge, snapshot.catalog.select((), (), None)
+    graph, current = snapshot.knowledge, snapshot.catalog.in_use
     if name:
         types = {c.entity: c.type for c in graph.candidates(name, limit=3 * _ENTITIES_OFFERED)}
     else:
@@ -111,7 +111,7 @@ def _entities(snapshot: Snapshot, name: str) -> list[Entity]:
 
 
 def _neighborhood(snapshot: Snapshot, wanted: Exploration) -> Neighborhood:
-    graph, current = snapshot.knowledge, snapshot.catalog.select((), (), None)
+    graph, current = snapshot.knowledge, snapshot.catalog.in_use
     relation = wanted.relation and graph.ontology.checked_relation(wanted.relation)
     every = graph.neighbors(wanted.entity, documents=current)
     older = {snapshot.catalog.by_name[name].id for name in snapshot.catalog.newer}

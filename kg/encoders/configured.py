@@ -1,6 +1,7 @@
 """The four models that the settings name."""
 
 import threading
+from typing import Any
 
 from guidegraph.kg.encoders.files import fetch, model_folder
 from guidegraph.kg.encoders.models import Embedder, Encoder, PairClassifier, SpanReader
@@ -8,7 +9,7 @@ from guidegraph.kg.errors import EncoderError
 from guidegraph.kg.settings import LibrarySettings
 
 
-def configured(settings: LibrarySettings) -> list[tuple[type[Encoder], str]]:
+def configured(settings: LibrarySettings) -> list[tuple[type[Encoder[Any]], str]]:
     return [
         (Embedder, settings.embedder),
         (PairClassifier, settings.reranker),

@@ -59,6 +59,7 @@ def export(name: str, task: str, folder: Path) -> None:
         per_channel=True,
         reduce_range=True,  # full-range weights overflow on processors without VNNI
         op_types_to_quantize=["MatMul"],
+        use_external_data_format=True,  # weights in a file of their own are mapped, not parsed
     )
     full.unlink()
 

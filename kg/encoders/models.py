@@ -7,10 +7,12 @@ batches, and an int8 result then does not depend on which other texts were in th
 import json
 import os
 import threading
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +21,15 @@ from guidegraph.kg.encoders.files import fetch
 from guidegraph.kg.errors import EncoderError, first_line
 
 Floats = NDArray[np.float32]
+T = TypeVar("T")
 
+_REMEMBERED = 1024  # results, since the hops of one question meet the same passages again
 _pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 16), thread_name_prefix="encoder")
 _loaded: dict[Path, Any] = {}
 _loading: dict[Path, threading.Lock] = {}
 
 
-class Encoder:
+class Encoder(ABC, Generic[T]):
     task: ClassVar[str]
     max_tokens: ClassVar[int]
 
@@ -64,15 +68,22 @@ class Encoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.max_tokens)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._remembered = lru_cache(_REMEMBERED)(self._run)
 
-    def _run(self, text: str, second: str | None = None) -> tuple[Any, Floats]:
-        encoding = self._tokenizer.encode(text, second)
+    @abstractmethod
+    def _interpret(self, encoding: Any, output: Floats) -> T: ...
+
+    def _map(self, inputs: Iterable[tuple[str, ...]]) -> list[T]:
+        return list(_pool.map(self._remembered, inputs))
+
+    def _run(self, texts: tuple[str, ...]) -> T:
+        encoding = self._tokenizer.encode(*texts)
         values = {"ids": encoding.ids, "types": encoding.type_ids}
         feed = {name: np.array([values[name]], dtype=np.int64) for name in self._inputs}
-        return encoding, self._session.run(None, feed)[0][0]
+        return self._interpret(encoding, self._session.run(None, feed)[0][0])
 
 
-class Embedder(Encoder):
+class Embedder(Encoder[Floats]):
     task = "embed"
     max_tokens = 256
 
@@ -83,15 +94,14 @@ class Embedder(Encoder):
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """A unit vector per text."""
-        return np.array(list(_pool.map(self._embed, texts)), dtype=np.float32)
+        return np.array(self._map((text,) for text in texts), dtype=np.float32)
 
-    def _embed(self, text: str) -> Floats:
-        _, tokens = self._run(text)
-        vector: Floats = tokens[0] if self._about["first_token"] else tokens.mean(axis=0)
+    def _interpret(self, encoding: Any, output: Floats) -> Floats:
+        vector: Floats = output[0] if self._about["first_token"] else output.mean(axis=0)
         return vector / np.linalg.norm(vector)
 
 
-class PairClassifier(Encoder):
+class PairClassifier(Encoder[Floats]):
     """A cross-encoder: the reranker, or the entailment model."""
 
     task = "classify"
@@ -103,8 +113,10 @@ class PairClassifier(Encoder):
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """A row per pair, a column per label."""
-        rows = list(_pool.map(lambda pair: self._run(*pair)[1], pairs))
-        return np.array(rows, dtype=np.float32).reshape(len(pairs), len(self.labels))
+        return np.array(self._map(pairs), dtype=np.float32).reshape(len(pairs), len(self.labels))
+
+    def _interpret(self, encoding: Any, output: Floats) -> Floats:
+        return output
 
 
 class Reading(NamedTuple):
@@ -115,7 +127,7 @@ class Reading(NamedTuple):
     margin: float
 
 
-class SpanReader(Encoder):
+class SpanReader(Encoder[Reading]):
     """An extractive question-answering model of the SQuAD 2 kind."""
 
     task = "read"
@@ -124,13 +136,12 @@ class SpanReader(Encoder):
 
     def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
         """A reading per (question, text)."""
-        return list(_pool.map(lambda pair: self._read(*pair), pairs))
+        return self._map(pairs)
 
-    def _read(self, question: str, text: str) -> Reading:
-        encoding, logits = self._run(question, text)
+    def _interpret(self, encoding: Any, output: Floats) -> Reading:
         inside = np.array([sequence == 1 for sequence in encoding.sequence_ids])
         allowed = np.tril(np.triu(np.outer(inside, inside)), self._LONGEST_ANSWER)
-        scores = np.where(allowed, logits[:, 0, None] + logits[None, :, 1], -1e4)
+        scores = np.where(allowed, output[:, 0, None] + output[None, :, 1], -1e4)
         first, last = np.unravel_index(scores.argmax(), scores.shape)
-        margin = float(scores[first, last] - logits[0].sum())
+        margin = float(scores[first, last] - output[0].sum())
         return Reading(encoding.offsets[first][0], encoding.offsets[last][1], margin)

@@ -53,7 +53,7 @@ class Graph(BaseModel):
 
 def read_graph(snapshot: Snapshot) -> Graph:
     knowledge = snapshot.knowledge
-    current = snapshot.catalog.select((), (), None)
+    current = snapshot.catalog.in_use
     types = knowledge.entities()
     nodes: dict[tuple[str, bool], Node] = {}
 

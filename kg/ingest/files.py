@@ -38,6 +38,12 @@ class File:
     def holds_rows(self) -> bool:
         return self.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
 
+    def size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except OSError:
+            return 0  # reading it gives the cause
+
     def read(self) -> bytes:
         if not is_supported(self.name):
             raise ReadError(

@@ -91,6 +91,7 @@ class Ingest:
             self._catalog = self._read_catalog()
 
     def _read_all(self, files: Sequence[File]) -> None:
+        files = sorted(files, key=File.size, reverse=True)  # or a long one would end on one core
         self._progress = dict.fromkeys(files, 0.0)
         with (
             ThreadPoolExecutor(_WORKERS) as row_pool,

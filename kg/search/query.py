@@ -2,8 +2,10 @@
 
 import math
 import re
+import weakref
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from guidegraph.kg.knowledge.records import Mention
 from guidegraph.kg.languages import language_of
@@ -91,6 +93,14 @@ class Query:
 
 
 def parse_query(snapshot: Snapshot, text: str, *, widen: bool = True) -> Query:
+    """Every step asks again, so the result is shared: do not change it."""
+    return _parse(weakref.ref(snapshot), text, widen)
+
+
+@lru_cache(maxsize=128)
+def _parse(held: weakref.ref[Snapshot], text: str, widen: bool) -> Query:
+    snapshot = held()  # weakly, or the cache would keep the indexes of old generations
+    assert snapshot
     lexical = snapshot.index.lexical
     query = Query(text, text, publishers=publishers_named(text))
     query.is_english = is_latin(text) and language_of(text) == "en"

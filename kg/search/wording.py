@@ -1,9 +1,14 @@
 """What is known of English words before any library is read."""
 
+import gzip
 import math
 import re
 from functools import cache
+from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
+
+import msgpack
 
 from guidegraph.kg.text import terms
 
@@ -45,9 +50,10 @@ def slips(word: str) -> set[str]:
 
 @cache
 def _frequencies() -> dict[str, float]:
-    from wordfreq import get_frequency_dict
-
-    return get_frequency_dict("en", "small")
+    """From wordfreq's documented file format, since importing it would slow every `ask`."""
+    path = distribution("wordfreq").locate_file("wordfreq/data/small_en.msgpack.gz")
+    _, *by_centibel = msgpack.unpackb(gzip.decompress(Path(str(path)).read_bytes()))
+    return {word: 10 ** (-n / 100) for n, words in enumerate(by_centibel) for word in words}
 
 
 @cache

@@ -66,13 +66,18 @@ class Catalog:
             )
         return self.by_name[name]
 
+    @cached_property
+    def in_use(self) -> frozenset[int]:
+        """The documents that are not superseded."""
+        return frozenset(entry.id for entry in self.by_id.values() if not entry.superseded)
+
     def select(
-        self, documents: Sequence[str], publishers: Sequence[str], year: int | None
-    ) -> set[int]:
+        self, documents: Sequence[str] = (), publishers: Sequence[str] = (), year: int | None = None
+    ) -> frozenset[int]:
         """The documents to search. A superseded one is searched only when asked for by name."""
-        chosen = [self.named(name) for name in documents] or [
-            entry for entry in self.by_id.values() if not entry.superseded
-        ]
+        if not (documents or publishers) and year is None:
+            return self.in_use
+        chosen = [self.named(name) for name in documents] or [self.by_id[n] for n in self.in_use]
         if publishers:
             known = {entry.publisher.casefold(): entry.publisher for entry in self.by_id.values()}
             for publisher in publishers:
@@ -83,7 +88,7 @@ class Catalog:
                     )
             wanted = {publisher.casefold() for publisher in publishers}
             chosen = [entry for entry in chosen if entry.publisher.casefold() in wanted]
-        return {entry.id for entry in chosen if year in (None, entry.year)}
+        return frozenset(entry.id for entry in chosen if year in (None, entry.year))
 
     def describe(self, entry: Entry) -> Document:
         counts = dict(entry.summary)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from guidegraph import Agent, GuidegraphError
+from guidegraph import Agent, AgentSettings, GuidegraphError
 from guidegraph.graph.agent import graph
 from guidegraph.graph.reasoners.model import prompts
 from guidegraph.tools import probes
@@ -90,6 +90,13 @@ def test_the_model_calls_a_tool_and_its_checked_sentence_is_cited(ask, server):
     assert "metformin renal impairment" in str([step.probes for step in answer.trace])
     assert [step.model_calls for step in answer.trace] == [1, 1, 1, 1, 1, 0]
     assert all(step.input_tokens for step in answer.trace[:-1])
+
+
+def test_the_model_that_the_settings_name_is_used(samples, monkeypatch):
+    with OpenAIServer(Script()) as server:
+        answer = Agent(samples, settings=AgentSettings(model=server.use(monkeypatch))).ask(QUESTION)
+
+    assert [(claim.text, claim.verdict) for claim in answer.claims] == [(TRUE, "checked")]
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_references_from_a_model_are_cached_and_fallbacks_are_disclosed(data, mo
 
 def test_speed_rows_are_ratios_of_real_processes_and_leave_the_library(data, work):
     ingest, process = evaluate("speed", data, "liveqa", "process", "--limit", "1")
-    for (row,) in (ingest.rows, process.rows):
+    for row in (*ingest.rows, *process.rows):
         figures = {name: figure.value for name, figure in row.figures.items()}
         assert figures["ratio"] == figures["time"] / figures["other's time"]
         assert figures["peak memory"] > 20

@@ -93,6 +93,16 @@ def test_another_process_sees_each_change(library, location, tmp_path):
         assert other.facts("gout") == []
 
 
+def test_a_row_whose_year_changed_is_a_new_version(local, tmp_path):
+    file, row = tmp_path / "rows.jsonl", {"id": "gout", "title": "Gout", "text": "Rest helps."}
+    file.write_text(json.dumps({**row, "year": 2019}))
+    local.ingest(file)
+    file.write_text(json.dumps({**row, "year": 2024}))
+
+    assert local.ingest(file).updated == ["gout"]
+    assert local.documents()[0].year == 2024
+
+
 def test_characters_that_a_database_cannot_hold_do_not_fail_a_row(library, tmp_path):
     file = rows(tmp_path / "rows.jsonl", gout="Offer\x00 allopurinol \ud800 for gout.\x1b[2J")
 

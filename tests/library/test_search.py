@@ -1,8 +1,12 @@
 """Search, and the probes that read text."""
 
+import math
+
 import pytest
+from wordfreq import get_frequency_dict
 
 from guidegraph import GuidegraphError
+from guidegraph.kg.search.wording import everyday_rarity
 from guidegraph.tools import probes
 
 KIDNEY = "chronic_kidney_disease.pdf"
@@ -23,6 +27,14 @@ def call(library, name, scope=None, **arguments):
 )
 def test_brands_lay_words_and_typos_find_the_guidelines_wording(samples, query, expected):
     assert expected in samples.search(query, k=1)[0].text
+
+
+def test_word_frequencies_are_those_that_wordfreq_gives():
+    known = get_frequency_dict("en", "small")
+
+    for word in ("the", "kidney", "hospital", "insulin"):
+        assert everyday_rarity(word) == pytest.approx(-math.log(known[word] * 50))
+    assert everyday_rarity("gliclazide") == math.inf
 
 
 def test_hits_are_best_first_and_filters_hold(samples):
