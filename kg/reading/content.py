@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 # "furniture" is printed on the page but never answers: running heads, contents, references.
 BlockKind = Literal["heading", "paragraph", "list_item", "table_row", "figure_text", "furniture"]
@@ -56,6 +56,13 @@ class Block:
     caption: str = ""  # of its table or figure
     cells: list[Cell] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # the footnotes that apply to it
+
+    # A reader's process hands over a span for every word, and plain tuples pickle far faster.
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"spans": list(map(tuple, self.spans))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, spans=list(map(Span._make, state["spans"])))
 
 
 @dataclass

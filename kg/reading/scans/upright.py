@@ -66,10 +66,17 @@ def _text_angle(image: Pixels, quads: Sequence[Quad]) -> float:
         for quad in lines[:_SAMPLED_LINES]
     ]
     as_found = np.mean([confidence(read_characters(strip)) for strip in samples])
-    if as_found > 0.97 and not sideways:
-        return degrees
-    inverted = np.mean([confidence(read_characters(strip[::-1, ::-1])) for strip in samples])
-    return degrees + 180 if inverted > as_found + (0 if sideways else 0.05) else degrees
+    return degrees + 180 * _reads_inverted(samples, float(as_found) + (0 if sideways else 0.05))
+
+
+def _reads_inverted(samples: Sequence[Pixels], least_confidence: float) -> bool:
+    """Stops as soon as the mean is out of reach, since each reading is slow."""
+    spare = (1 - least_confidence) * len(samples)
+    for strip in samples:
+        if spare <= 0:
+            break
+        spare -= 1 - confidence(read_characters(strip[::-1, ::-1]))
+    return spare > 0
 
 
 def _sharpest_angle(image: Pixels, estimate: float) -> float:
