@@ -6,12 +6,10 @@ from pathlib import PurePosixPath
 
 from guidegraph.kg.front_matter import front_matter
 from guidegraph.kg.languages import language_of
-from guidegraph.kg.publishers import find_publisher, publishers_named, short_name
+from guidegraph.kg.publishers import find_publisher, short_name
 from guidegraph.kg.reading.content import Content
 from guidegraph.kg.titles import find_title, recased, us_label_drug
 from guidegraph.kg.years import YEAR, printed_year
-
-__all__ = ["Metadata", "describe", "publishers_named"]
 
 _SAMPLED_BLOCKS = 40
 

@@ -1,5 +1,6 @@
 """What every reader returns."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -10,7 +11,8 @@ BlockKind = Literal["heading", "paragraph", "list_item", "table_row", "figure_te
 # Readers of paged formats call this after each page, with the pages done and their total.
 OnPage = Callable[[int, int], None]
 
-CELL_SEPARATOR = " | "
+UNREADABLE = "\ufffd"  # stands for something printed that could not be made out
+_CELL_SEPARATOR = " | "
 
 
 class Span(NamedTuple):
@@ -78,6 +80,12 @@ class Content:
     failed_steps: list[str] = field(default_factory=list)  # these make the next ingest try again
 
 
+def year_in(date: str) -> int | None:
+    """Of a date in a file's properties, however it is written."""
+    year = re.search(r"(?:19|20)\d\d", date)
+    return int(year[0]) if year else None
+
+
 def table_row(
     headers: Sequence[str],
     values: Sequence[str],
@@ -94,7 +102,7 @@ def table_row(
         if not value:
             continue
         header = headers[column] if column < len(headers) else ""
-        row.text += (CELL_SEPARATOR if row.text else "") + (f"{header}: " if header else "")
+        row.text += (_CELL_SEPARATOR if row.text else "") + (f"{header}: " if header else "")
         start = len(row.text)
         row.text += value
         row.cells.append(Cell(header, start, len(row.text)))

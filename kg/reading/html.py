@@ -6,7 +6,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from guidegraph.kg.errors import ReadError
-from guidegraph.kg.reading.content import Content
+from guidegraph.kg.reading.content import Content, year_in
 from guidegraph.kg.reading.decoding import decode, one_line
 from guidegraph.kg.reading.markup import FURNITURE, NOTE, is_citation, markup_blocks
 
@@ -55,12 +55,11 @@ def _described(root: Element) -> Content:
 
     title = first("citation_title", "dc.title", "og:title")
     date = first("citation_publication_date", "citation_date", "dc.date", "article:published_time")
-    year = re.search(r"(?:19|20)\d\d", date)
     return Content(
         [],
         title=title or one_line(root.findtext("head/title") or ""),
         publisher=first("citation_publisher", "dc.publisher", "og:site_name"),
-        year=int(year[0]) if year else None,
+        year=year_in(date),
     )
 
 

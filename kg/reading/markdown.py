@@ -6,7 +6,7 @@ import re
 import yaml
 from markdown_it import MarkdownIt
 
-from guidegraph.kg.reading.content import Content
+from guidegraph.kg.reading.content import Content, year_in
 from guidegraph.kg.reading.decoding import decode, one_line
 from guidegraph.kg.reading.html import html_content
 
@@ -40,10 +40,9 @@ def read_markdown(data: bytes) -> Content:
     text = re.sub(r"\[\^([\w-]+)\]", r'<sup><a href="#fn-\1">†</a></sup>', text)
     content = html_content(_FALSE_TAG.sub("&lt;", parser.render(text)))
     dates = (fields.get(key, "") for key in ("year", "updated", "last_updated", "date"))
-    year = re.search(r"(?:19|20)\d\d", " ".join(dates))
     content.title = fields.get("title", "")
     content.publisher = fields.get("publisher") or fields.get("organization", "")
-    content.year = int(year[0]) if year else None
+    content.year = year_in(" ".join(dates))
     return content
 
 

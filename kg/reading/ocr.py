@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Pixels = NDArray[np.uint8]
 Quad = NDArray[np.float32]  # four corners, clockwise from the top left
 
-STRIP_HEIGHT = 48
+_STRIP_HEIGHT = 48
 _LIKELY_SPACE = 0.1  # the model leans towards running words together
 _LONGEST_STRIP = 4800
 _DETECTOR_STRIDE = 32
@@ -33,8 +33,8 @@ class Character(NamedTuple):
 
 
 def read_characters(strip: Pixels) -> list[Character]:
-    width = min(max(16, round(strip.shape[1] * STRIP_HEIGHT / strip.shape[0])), _LONGEST_STRIP)
-    steps = _run("rec", strip, (width, STRIP_HEIGHT))
+    width = min(max(16, round(strip.shape[1] * _STRIP_HEIGHT / strip.shape[0])), _LONGEST_STRIP)
+    steps = _run("rec", strip, (width, _STRIP_HEIGHT))
     best = steps.argmax(axis=1)
     characters: list[Character] = []
     for run in np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1):

@@ -1,5 +1,7 @@
 """Office files store a sign set in Symbol or Wingdings as a letter: μg is stored as "mg"."""
 
+from guidegraph.kg.reading.content import UNREADABLE
+
 _SYMBOL = dict(zip("abcdefghijklmnopqrstuvwxyz", "αβχδεφγηιϕκλμνοπθρστυϖωξψζ", strict=True))
 _SYMBOL |= dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
 _SYMBOL |= dict(zip("£³´¸¹»@¥¬\xad®¯«·×¢²ÒâÓãÔäÖÞ¾", "≤≥×÷≠≈≅∞←↑→↓↔•⋅′″®®©©™™√⇒—", strict=True))
@@ -18,7 +20,7 @@ def from_symbol_font(text: str, font: str | None) -> str:
         is_private = _OFFSET < ord(character) <= _OFFSET + 0xFF
         code = chr(ord(character) - _OFFSET) if is_private else character
         if is_picture and ord(code) <= 0xFF and not code.isspace():
-            printed += _WINGDINGS.get(code, "\ufffd") if font == "wingdings" else "\ufffd"
+            printed += _WINGDINGS.get(code, UNREADABLE) if font == "wingdings" else UNREADABLE
         else:
             printed += _SYMBOL.get(code, code) if is_private or font == "symbol" else character
     return printed

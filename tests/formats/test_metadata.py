@@ -1,6 +1,7 @@
 import pytest
 
-from guidegraph.kg.metadata import Metadata, describe, publishers_named
+from guidegraph.kg.metadata import Metadata, describe
+from guidegraph.kg.publishers import publishers_named
 from guidegraph.kg.reading.content import Block, Content, Span
 from support.formats import content_of
 

@@ -26,11 +26,8 @@ _DEEPEST_FORM = 8
 def page_drawings(page: pdfium.PdfPage, frame: Frame, into_frame: Matrix) -> Drawings:
     found = Drawings()
     shaded: defaultdict[Colour, list[Box]] = defaultdict(list)
-    for kind, item, matrix in islice(_flattened(page, into_frame, 0), _MOST_OBJECTS):
-        if kind == raw.FPDF_PAGEOBJ_IMAGE:
-            found.pictures.append(_bounds([_moved(matrix, 0, 0), _moved(matrix, 1, 1)]))
-        else:
-            _add_path(found, shaded, item, matrix, frame)
+    for path, matrix in islice(_paths(page, into_frame, 0), _MOST_OBJECTS):
+        _add_path(found, shaded, path, matrix, frame)
     for areas in shaded.values():
         _add_visible_edges(found, areas)
     found.horizontals = _joined(found.horizontals)
@@ -38,9 +35,9 @@ def page_drawings(page: pdfium.PdfPage, frame: Frame, into_frame: Matrix) -> Dra
     return found
 
 
-def _flattened(
+def _paths(
     holder: pdfium.PdfPage | raw.FPDF_PAGEOBJECT, outer: Matrix, depth: int
-) -> Iterator[tuple[int, raw.FPDF_PAGEOBJECT, Matrix]]:
+) -> Iterator[tuple[raw.FPDF_PAGEOBJECT, Matrix]]:
     own = raw.FS_MATRIX()
     a, b, c, d, _, _ = outer
     for kind, item in graphics(holder):
@@ -52,9 +49,9 @@ def _flattened(
             *_moved(outer, own.e, own.f),
         )
         if kind == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST_FORM:
-            yield from _flattened(item, matrix, depth + 1)
-        elif kind in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE):
-            yield kind, item, matrix
+            yield from _paths(item, matrix, depth + 1)
+        elif kind == raw.FPDF_PAGEOBJ_PATH:
+            yield item, matrix
 
 
 def _moved(matrix: Matrix, x: float, y: float) -> Point:

@@ -106,7 +106,6 @@ class Drawings:
     verticals: list[Box] = field(default_factory=list)
     shapes: list[Box] = field(default_factory=list)  # curves and slanted lines
     dots: list[Box] = field(default_factory=list)  # small enough to be a bullet
-    pictures: list[Box] = field(default_factory=list)
 
 
 @dataclass

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from guidegraph.kg.reading.content import Block, BlockKind
+from guidegraph.kg.reading.content import UNREADABLE, Block, BlockKind
 from guidegraph.kg.reading.pdf.lines import BULLETS, NUMBER, is_han
 from guidegraph.kg.reading.pdf.model import Line, Style, Word, main_style
-from guidegraph.kg.reading.pdf.symbols import UNREADABLE
 
 CAPTION = re.compile(
     r"(?:(?:appendix|annex|supplementa\w+|web) )?"

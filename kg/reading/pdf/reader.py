@@ -1,14 +1,13 @@
 """Reads a PDF as it is printed."""
 
 import html
-import re
 from contextlib import closing, suppress
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from guidegraph.kg.errors import ReadError, first_line
-from guidegraph.kg.reading.content import Block, Content, OnPage
+from guidegraph.kg.reading.content import Block, Content, OnPage, year_in
 from guidegraph.kg.reading.limits import MAX_PAGES
 from guidegraph.kg.reading.pdf.drawings import page_drawings
 from guidegraph.kg.reading.pdf.extraction import page_sheets, upright
@@ -42,8 +41,7 @@ def read_pdf(data: bytes, on_page: OnPage) -> Content:
         content = lay_out(sheets, pictures, _bookmarks(document), total)
         content.title = _stated(document, "Title")
         content.publisher = _stated(document, "Author")
-        created = re.search(r"(?:19|20)\d\d", _stated(document, "CreationDate"))
-        content.year = int(created[0]) if created else None
+        content.year = year_in(_stated(document, "CreationDate"))
         content.failed_steps = failed_steps
         return content
 

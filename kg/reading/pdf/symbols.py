@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pypdfium2 as pdfium
 
+from guidegraph.kg.reading.content import UNREADABLE
 from guidegraph.kg.reading.pdf.glyphs import (
     Shape,
     distance_from,
@@ -17,8 +18,7 @@ from guidegraph.kg.reading.pdf.glyphs import (
 from guidegraph.kg.reading.pdf.model import Sheet, Word
 from guidegraph.kg.reading.symbol_fonts import from_symbol_font
 
-UNREADABLE = "\ufffd"
-UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd-\uffff]")
+_UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd-\uffff]")
 _PLAIN = str.maketrans(
     {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
     | {"‐": "-", "‑": "-", "－": "–", "⩾": "≥", "⩽": "≤"}
@@ -40,7 +40,7 @@ def without_gibberish(words: list[Word]) -> list[Word]:
         font
         for font, parts in texts.items()
         if len(set(text := "".join(parts))) > _FEW_CHARACTERS
-        and len(UNMAPPED.findall(text)) > max(5, 0.08 * len(text))
+        and len(_UNMAPPED.findall(text)) > max(5, 0.08 * len(text))
         and not _SYMBOL_FONT.search(font)
     }
     return [word for word in words if word.style.font not in broken] if broken else words
@@ -76,8 +76,8 @@ def _doubtful(font: str, words: list[Word]) -> list[str]:
     """A font with a handful of characters and no words is a symbol font, whatever its name."""
     characters = sorted(set("".join(word.text for word in words)))
     if not _spells(words) and (len(characters) <= _FEW_CHARACTERS or _SYMBOL_FONT.search(font)):
-        return [each for each in characters if each <= "\xff" or UNMAPPED.match(each)]
-    return [each for each in characters if UNMAPPED.match(each) or _is_inside_words(each, words)]
+        return [each for each in characters if each <= "\xff" or _UNMAPPED.match(each)]
+    return [each for each in characters if _UNMAPPED.match(each) or _is_inside_words(each, words)]
 
 
 def _is_inside_words(character: str, words: list[Word]) -> bool:
@@ -92,11 +92,11 @@ def _is_inside_words(character: str, words: list[Word]) -> bool:
 
 
 def _identify(font: str, claimed: str, shape: Shape | None, in_text: bool) -> str:
-    unmapped = bool(UNMAPPED.match(claimed))
+    unmapped = bool(_UNMAPPED.match(claimed))
     family = "wingdings" if re.search(r"wingdings(?! ?\d)", font, re.IGNORECASE) else ""
     if unmapped and (family or re.search(r"\bsymbol", font, re.IGNORECASE)):
         known = from_symbol_font(claimed, family or "symbol")
-        if not UNMAPPED.match(known):
+        if not _UNMAPPED.match(known):
             return known
     if shape is None:
         return UNREADABLE if unmapped else claimed

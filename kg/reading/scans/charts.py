@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from guidegraph.kg.reading.boxes import Box, around
+from guidegraph.kg.reading.content import UNREADABLE
 from guidegraph.kg.reading.scans.connectors import Connectors, End
 from guidegraph.kg.reading.scans.drawing import Drawing, Enclosure
-from guidegraph.kg.reading.scans.lines import UNREADABLE, Line, Word
+from guidegraph.kg.reading.scans.lines import Line, Word
 from guidegraph.kg.reading.scans.order import rows_of
 from guidegraph.kg.reading.scans.prose import enclosed_words, punctuated
 

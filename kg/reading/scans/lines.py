@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from guidegraph.kg.reading.boxes import Box, around
-from guidegraph.kg.reading.content import Block, BlockKind, Span
+from guidegraph.kg.reading.content import UNREADABLE, Block, BlockKind, Span
 from guidegraph.kg.reading.ocr import Character, Pixels, Quad, read_characters
 from guidegraph.kg.reading.scans.order import rows_of
 
-UNREADABLE = "\ufffd"
-NUMBERING = re.compile(
+_NUMBERING = re.compile(
     r"\(?(?:\d{1,2}|[A-Ha-z]|[ivx]{1,4}|[IVX]{1,4})[.)]|\d{1,2}(?:\.\d{1,2})+\.?"
 )
 
@@ -63,7 +62,7 @@ class Line:
         first, *rest = self.text.split(maxsplit=1)
         ambiguous = first[-1].isdigit() or first[0].isupper()
         opens_sentence = bool(rest) and rest[0][:2].istitle()
-        return bool(NUMBERING.fullmatch(first)) and (opens_sentence or not ambiguous)
+        return bool(_NUMBERING.fullmatch(first)) and (opens_sentence or not ambiguous)
 
 
 def compose(words: Iterable[Word]) -> tuple[str, list[Span]]:
@@ -108,7 +107,7 @@ def join_pieces(lines: Sequence[Line]) -> list[Line]:
         joined.append(row[0])
         for line in row[1:]:
             before = joined[-1]
-            marker = NUMBERING.fullmatch(before.text) and line.text[0].isalpha()
+            marker = _NUMBERING.fullmatch(before.text) and line.text[0].isalpha()
             upended = any(p.box.height > 4 * p.size and len(p.text) > 2 for p in (before, line))
             if (
                 -before.box.shared_width(line.box) < (5 if marker else 1) * line.size

@@ -7,9 +7,8 @@ from itertools import pairwise
 from statistics import median
 
 from guidegraph.kg.reading.boxes import Box, around
-from guidegraph.kg.reading.content import BlockKind
+from guidegraph.kg.reading.content import UNREADABLE, BlockKind
 from guidegraph.kg.reading.scans.lines import (
-    UNREADABLE,
     Line,
     Word,
     compose,

@@ -101,7 +101,7 @@ def gutters(lines: Sequence[Line]) -> list[float]:
     return sorted(found)
 
 
-def is_running_text(lines: Sequence[Line], body_size: float) -> bool:
+def _is_running_text(lines: Sequence[Line], body_size: float) -> bool:
     """Whether these lines, all of one column, are the page's prose and not a table's cells."""
     if len(lines) < 2:
         return False
@@ -127,7 +127,7 @@ def is_tabular(lines: Sequence[Line], body_size: float) -> bool:
         [line for line in lines if left < line.x < right]
         for left, right in pairwise([-np.inf, *xs, np.inf])
     ]
-    prose = [is_running_text(column, body_size) for column in columns]
+    prose = [_is_running_text(column, body_size) for column in columns]
     if not any(prose):
         return True
     # Long cells are fine beside a narrow column whose entries stand level with them.

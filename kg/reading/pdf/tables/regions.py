@@ -137,9 +137,9 @@ def _is_caption(line: Line) -> bool:
 
 
 def _is_band(lines: list[Line], body_size: float) -> bool:
-    if any(_is_caption(level[0]) for level in levels(lines)):
-        return False
     rows = levels(lines)
+    if any(_is_caption(row[0]) for row in rows):
+        return False
     if any(b[0].top - a[0].bottom > 8 * a[0].size for a, b in pairwise(rows)):
         return False
     aligned = sum(
