@@ -2,6 +2,7 @@ import io
 
 import pypdfium2 as pdfium
 import pytest
+from reportlab.pdfbase.pdfmetrics import stringWidth
 
 from support.pdfs import PROSE, Pdf, read, texts
 
@@ -84,6 +85,10 @@ def with_false_mapping(font: str, code: int, claimed: str, before: str, after: s
         f"/B<</Type/Font/Subtype/Type1/BaseFont/{font}{encoding}/ToUnicode 5 0 R>>>>>>>>",
         *(f"<</Length {len(stream)}>>stream\n{stream}\nendstream" for stream in (page, mapping)),
     ]
+    return pdf_file(objects)
+
+
+def pdf_file(objects: list[str]) -> bytes:
     body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
 
@@ -114,3 +119,37 @@ def test_a_symbol_is_read_from_its_shape(font, code, claimed, before, printed, a
 def test_an_unknown_symbol_never_passes_for_a_digit():
     data = with_false_mapping("Symbol", 0xA5, "1", "Valid for 2", " days.")
     assert texts(read(data)) == ["Valid for 2\ufffd days."]
+
+
+def with_quote_drawn_as(printed: str, line: str) -> bytes:
+    """A line in a font of the file's own, whose glyph for a quotation mark shows `printed`."""
+    codes = range(32, 123)
+    shown = [printed if code == ord('"') else chr(code) for code in codes]
+    widths = [round(stringWidth(text, "Times-Roman", 1000)) for text in shown]
+    streams = [f"BT /A 10 Tf 60 500 Td ({line}) Tj ET"] + [
+        f"{width} 0 d0 BT /T 1000 Tf <{text.encode().hex()}> Tj ET"
+        for text, width in zip(shown, widths, strict=True)
+    ]
+    names = [f"/uni{code:04X}" for code in codes]
+    glyphs = " ".join(f"{name} {number} 0 R" for number, name in enumerate(names, 6))
+    return pdf_file(
+        [
+            "<</Type/Catalog/Pages 2 0 R>>",
+            "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 5 0 R"
+            "/Resources<</Font<</A 4 0 R>>>>>>",
+            "<</Type/Font/Subtype/Type3/FontBBox[0 -250 1200 750]/FontMatrix[.001 0 0 .001 0 0]"
+            f"/FirstChar 32/LastChar 122/Widths[{' '.join(map(str, widths))}]"
+            f"/Encoding<</Differences[32 {' '.join(names)}]>>/CharProcs<<{glyphs}>>"
+            "/Resources<</Font<</T<</Type/Font/Subtype/Type1/BaseFont/Times-Roman>>>>>>>>",
+            *(f"<</Length {len(stream)}>>stream\n{stream}\nendstream" for stream in streams),
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    ("printed", "line"),
+    [("Th", '"e dose is low. "is may change.'), ('"', 'Write "e health" on the form.')],
+)
+def test_a_ligature_that_opens_words_is_told_from_a_quotation_mark(printed, line):
+    assert texts(read(with_quote_drawn_as(printed, line))) == [line.replace('"', printed)]

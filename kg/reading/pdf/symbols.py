@@ -81,14 +81,13 @@ def _doubtful(font: str, words: list[Word]) -> list[str]:
 
 
 def _is_inside_words(character: str, words: list[Word]) -> bool:
-    """As a ligature is that the font maps to punctuation: de"nition."""
+    """As a ligature is that the font maps to punctuation: de"nition, or "ese for These."""
     if character not in _NEVER_IN_WORDS:
         return False
     uses = [word.text for word in words if character in word.text]
-    inside = re.compile(rf"{re.escape(character)}[a-z]")
-    return any(re.search("[a-z]" + inside.pattern, use) for use in uses) and all(
-        map(inside.search, uses)
-    )
+    sign = re.escape(character)
+    spells = any(re.search(rf"[a-z]{sign}[a-z]|^{sign}(?:e|is|ese|ere)$", use) for use in uses)
+    return spells and all(re.search(f"{sign}[a-z]", use) for use in uses)
 
 
 def _identify(font: str, claimed: str, shape: Shape | None, in_text: bool) -> str:
