@@ -195,3 +195,21 @@ def test_a_dated_list_of_changes_is_not_a_reference_list():
     for index in range(7):
         pdf.text(60, 160 + 24 * index, f"May {2010 + index}: The advice on diet was revised.")
     assert len(texts(pdf.read())) == 7
+
+
+def test_a_name_on_a_line_of_its_own_goes_with_the_advice_under_it():
+    lines = [
+        "Insulin",
+        "Use with caution",
+        "Low blood sugar has been reported when the two are given together, so the person",
+        "should be asked to measure blood glucose every day for as long as the course lasts.",
+        "Phenytoin",
+        "Avoid",
+        "Seizure control may be lost.",
+    ]
+    pdf = Pdf()
+    for index, line in enumerate(lines):
+        pdf.text(60, 200 + 12 * index, line)
+    first, second = texts(pdf.read())
+    assert first.endswith("the course lasts.")
+    assert second == "Phenytoin; Avoid; Seizure control may be lost."

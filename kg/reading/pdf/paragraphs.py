@@ -35,6 +35,7 @@ SENTENCE_END = re.compile(r"[.!?:。！？：][\"'”’)\]）]*$")
 _ENUMERATED = re.compile(
     rf"(?:{NUMBER})(?= )|[（(][\d一二三四五六七八九十]+[)）]|\d+[.、．](?=[^\x00-\xff])"
 )
+_LABEL = re.compile(r"[A-Z][^\W\d]+(?:[ /-][^\W\d]{2,}){0,3}")
 _OPEN_ENDED = re.compile(r"\b(?:of|the|to|in|a|an|with|for|by|than|from|at|see|on|is|are)$")
 
 
@@ -121,11 +122,31 @@ def gather(stack: Sequence[Line], leadings: dict[float, float]) -> list[Paragrap
             (o.right for o in near if abs(o.size - above.size) < 1 and o.left < above.right),
             default=above.right,
         )
-        if not paragraphs or _breaks(paragraphs[-1].lines, line, margin, leadings):
+        below = stack[index + 1] if index + 1 < len(stack) else None
+        if (
+            not paragraphs
+            or _breaks(paragraphs[-1].lines, line, margin, leadings)
+            or (below and _is_label(above, line, below))
+        ):
             paragraphs.append(Paragraph([], opens_column=not paragraphs))
         paragraphs[-1].lines.append(line)
         paragraphs[-1].fills_last_line = line.right > max(o.right for o in near) - 4 * line.size
     return paragraphs
+
+
+def _is_label(above: Line, line: Line, below: Line) -> bool:
+    """A name alone between a full stop and more text, with no space to part it from either.
+
+    It heads what follows, as a drug does in a table that was flattened into one column.
+    """
+    return (
+        above.text.endswith(".")
+        and bool(_LABEL.fullmatch(line.text))
+        and below.text[0].isupper()
+        and line.width < 0.5 * above.width
+        and abs(below.left - line.left) < 1
+        and abs((below.baseline - line.baseline) - (line.baseline - above.baseline)) < 1
+    )
 
 
 def _breaks(lines: list[Line], line: Line, margin: float, leadings: dict[float, float]) -> bool:
