@@ -87,10 +87,9 @@ class ChannelNodes:
         """Writes the sub-answer, and either closes the sub-query or leaves it for another hop."""
         assert state.current
         with self._work(state, "assess") as work:
-            finding = state.current.model_copy()
-            searched = state.trace[-1].node == "compress"
+            finding, searched = state.current, state.trace[-1].node == "compress"
             if searched:
-                finding.enough, finding.answers, finding.follow = reasoner_for(work).assess(finding)
+                finding = finding.model_copy(update=reasoner_for(work).assess(finding)._asdict())
             again = (
                 searched
                 and bool(finding.follow)

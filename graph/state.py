@@ -92,6 +92,7 @@ class Finding(BaseModel):
     hops: int = 0
     tried: list[str] = []  # the probe calls so far
     follow: list[str] = []  # what to search next, if this is not enough
+    follow_in: str | None = None  # the one document to search for it
     ranked: list[Candidate] = []
     quotes: list[Quote] = []
     answers: list[str] = []  # a few words, or the entities of a list

@@ -39,7 +39,6 @@ class Work:
         self.library, self.chat = resources.library, resources.chat
         self.options, self.question, self.budget, self.step = options, question, budget, step
         self.deadline = time.monotonic() + budget.seconds
-        self._passages: dict[Key, Passage] = {}
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -51,10 +50,7 @@ class Work:
 
     def passages(self, keys: Iterable[Key]) -> dict[Key, Passage]:
         """In the order given, less those of documents that have since been removed."""
-        wanted = list(keys)
-        if unread := [key for key in wanted if key not in self._passages]:
-            self._passages |= self.snapshot.passages(unread)
-        return {key: self._passages[key] for key in wanted if key in self._passages}
+        return self.snapshot.passages(keys)
 
     def evidence(self, quotes: Iterable[Quote]) -> list[Evidence]:
         """The passage of each, once; or once per fact, for those that came from the graph."""

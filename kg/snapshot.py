@@ -13,9 +13,11 @@ from guidegraph.kg.store.database import Store
 from guidegraph.kg.store.passages import load_passages
 from guidegraph.kg.text import stem
 
+_RECENT_PASSAGES = 400
+
 
 class Snapshot:
-    """Its indexes are built on first use. A document removed since then yields no passages."""
+    """Its indexes are built on first use. A document removed since may yield no passages."""
 
     def __init__(
         self,
@@ -30,6 +32,7 @@ class Snapshot:
         self._segments: Mapping[int, Segment] = previous._segments if previous else {}
         self._index: PassageIndex | None = None
         self._knowledge: KnowledgeGraph | None = None
+        self._recent: dict[Key, Passage] = {}
         self._indexing, self._linking = threading.Lock(), threading.Lock()
 
     @property
@@ -53,8 +56,13 @@ class Snapshot:
         return self.index.lexical.has([stem(word)])
 
     def passages(self, keys: Iterable[Key]) -> dict[Key, Passage]:
-        with self.store.reading() as connection:
-            return load_passages(connection, (k for k in keys if k[0] in self.catalog.by_id))
+        """In the order given. The steps of one answer share them, so they must not be changed."""
+        wanted, known = [key for key in keys if key[0] in self.catalog.by_id], self._recent
+        if unread := [key for key in wanted if key not in known]:
+            with self.store.reading() as connection:
+                known = known | load_passages(connection, unread)
+            self._recent = dict(list(known.items())[-_RECENT_PASSAGES:])
+        return {key: known[key] for key in wanted if key in known}
 
     def evidence(self, key: Key, passage: Passage, page: int | None, score: float = 0) -> Evidence:
         entry = self.catalog.by_id[key[0]]

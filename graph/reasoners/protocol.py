@@ -18,6 +18,7 @@ class Assessment(NamedTuple):
     enough: bool
     answers: list[str]  # what a later "#N" stands for
     follow: list[str]  # what to search next, if more should be sought
+    follow_in: str | None = None  # the one document to search for it
 
 
 class Reasoner(Protocol):

@@ -7,10 +7,11 @@ not name, and prefer what those reach by the question's words that were left unc
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from guidegraph.graph.reasoners.extractive.decomposition import is_nested
 from guidegraph.graph.reasoners.protocol import Selection
@@ -51,31 +52,30 @@ class Hops:
         self._starts = self._rank_starts()
         self._is_likely = is_nested(query.text) or any(c.is_name for c in query.concepts)
 
-    def onward_queries(self) -> list[str]:
-        """The best link, as "bridge: the words that are left"."""
-        link = self._best_link()
-        if link is None or (self._taken and not self._is_likely):
-            return []
+    def onward(self) -> tuple[list[str], str | None]:
+        """The best link, as "bridge: the words that are left", and the document that it leads to.
+
+        In the whole library, a common bridge would lead elsewhere.
+        """
+        if self._taken and not self._is_likely:
+            return [], None
+        snapshot = self._work.snapshot
+        link = self._best_link(self._index.mask(self._work.scope.document_ids(snapshot)))
+        if link is None:
+            return [], None
         shares = zip(self._query.concepts, self._sources()[link.source][1], strict=True)
         left = " ".join(
             concept.words for concept, share in shares if not share and concept.is_known
         )
-        return [f"{link.bridge}: {left}".strip()]
-
-    def onward_document(self) -> str | None:
-        """Where that link leads. In the whole library, a common bridge would lead elsewhere."""
-        link = self._best_link()
-        return link and self._work.snapshot.catalog.by_id[link.target[0]].name
-
-    def _best_link(self) -> _Link | None:
-        return max(self._links(), default=None)
+        return [f"{link.bridge}: {left}".strip()], snapshot.catalog.by_id[link.target[0]].name
 
     def follow(self, candidates: Sequence[Evidence]) -> Selection:
         """What a bridge reaches is evidence, but it is never quoted as the answer."""
         found = {item.key: item for item in candidates}
-        best = max((link for link in self._links() if link.target in found), default=None)
+        allowed = np.zeros(len(self._index), np.bool_)
+        allowed[[self._index.row(key) for key in found if key[0] in self._index.segments]] = True
         quotes = list(self._finding.quotes)
-        if best:
+        if best := self._best_link(allowed):
             whole = [(0, len(found[best.target].text))]
             quotes.append(
                 Quote(key=best.target, ranges=whole, bridge=best.bridge, source=best.source)
@@ -113,10 +113,12 @@ class Hops:
                 sources[quote.key] = score + _FURTHER, covered.clip(self._shares[:, row(quote.key)])
         return sources
 
-    def _links(self) -> Iterator[_Link]:
+    def _best_link(self, allowed: NDArray[np.bool_]) -> _Link | None:
+        return max(self._links(allowed), default=None)
+
+    def _links(self, allowed: NDArray[np.bool_]) -> Iterator[_Link]:
         index, settings = self._index, self._work.library.settings
         vector = Embedder.load(settings.embedder, settings.models_dir).embed([self._query.text])[0]
-        allowed = index.mask(self._work.scope.document_ids(self._work.snapshot))
         visited = {*list(self._starts)[:1], *(k for q in self._taken for k in (q.key, q.source))}
         for source, (start, covered) in self._sources().items():
             left = (self._shares - covered[:, None]).clip(0).sum(axis=0) / max(
@@ -151,9 +153,13 @@ class Hops:
                 bridges |= dict.fromkeys(fresh, matched.get(text, 0) / most)
         return bridges
 
-    def _title(self, key: Key) -> set[str]:
-        title = self._work.snapshot.catalog.by_id[key[0]].title
-        return set(terms(re.split(r"[(,]", title)[0]))
+    def _title(self, key: Key) -> frozenset[str]:
+        return _main_terms(self._work.snapshot.catalog.by_id[key[0]].title)
+
+
+@lru_cache(maxsize=4096)
+def _main_terms(title: str) -> frozenset[str]:
+    return frozenset(terms(re.split(r"[(,]", title)[0]))
 
 
 def _is_proper(opening: str) -> bool:

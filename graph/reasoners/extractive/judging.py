@@ -16,6 +16,7 @@ from guidegraph.kg.search.query import Query
 from guidegraph.kg.text import terms
 
 _CONSIDERED, _READ = 14, 5
+_REACH, _REACH_OF_ANOTHER_PUBLISHER = 3.5, 7.0  # in score, behind the best
 _RECOMMENDATION = re.compile(r"\d+\.\d+\.\d+ ")
 _UNREAD_MARGIN = -10.0
 
@@ -103,11 +104,18 @@ def by_words(work: Work, query: Query, evidence: Evidence, passage: Passage) -> 
 
 
 def _to_read(judged: Sequence[Judged]) -> list[Judged]:
-    """The leaders, and the best from two more publishers."""
+    """The leaders, and the best from two more publishers, if they could still be quoted."""
     seen = {each.evidence.publisher for each in judged[:_READ]}
     rest = (each for each in reversed(judged[_READ:]) if not each.mismatch)
     others = {each.evidence.publisher: each for each in rest if each.evidence.publisher not in seen}
-    return [*judged[:_READ], *sorted(others.values(), key=lambda each: -each.score)[:2]]
+    rivals = [*judged[1:_READ], *sorted(others.values(), key=lambda each: -each.score)[:2]]
+
+    def is_in_reach(each: Judged) -> bool:
+        same = each.evidence.publisher == judged[0].evidence.publisher
+        reach = _REACH if same else _REACH_OF_ANOTHER_PUBLISHER
+        return not each.mismatch and judged[0].score - each.score <= reach
+
+    return [*judged[:1], *filter(is_in_reach, rivals)]
 
 
 def _read(work: Work, query: Query, judged: Sequence[Judged]) -> None:

@@ -56,10 +56,7 @@ class ExtractiveReasoner:
         triple = finding.query.triple
         if finding.tried or not triple:
             queries = finding.follow if finding.tried else [finding.query.text]
-            where = {}
-            if queries and finding.quotes and self._hops_by_itself(finding):
-                hops = Hops(self._work, self._parse(finding.query.text), finding)
-                where = {"document": hops.onward_document()}
+            where = {"document": finding.follow_in} if self._hops_by_itself(finding) else {}
             return [_call("search_passages", query=q, k=_PASSAGES, **where) for q in queries]
         limit = _FACTS_AS_EVIDENCE if finding.query.optional else _FACTS_IN_A_LIST
         subjects, objects = triple.subjects, triple.objects
@@ -99,14 +96,14 @@ class ExtractiveReasoner:
         enough = answers(query, direct[0])
         is_whole = finding.query.text == self._work.question.text and not finding.query.optional
         may_hop = is_whole and query.is_english and query.concepts and self._work.options.expansion
-        onward = []
+        onward, document = list[str](), None
         if may_hop and (not enough or is_nested(query.text)):
-            onward = Hops(self._work, query, finding).onward_queries()
+            onward, document = Hops(self._work, query, finding).onward()
         found = []
         if may_answer(query, direct[0]):
             whole = self._parse(self._work.question.text)
             found = sub_answers(self._work, query, direct, whole)
-        return Assessment(enough, found, onward)
+        return Assessment(enough, found, onward, document)
 
     def recall(self, questions: Sequence[str]) -> str:
         return ""
