@@ -199,10 +199,10 @@ def _evidence(work: Work, findings: Sequence[Finding], cited: Sequence[Key]) -> 
 
 def _closest(evidence: Sequence[Evidence]) -> str:
     """Named but not quoted, so that no neighbour's number is taken for the answer."""
-    pages = {(item.document, item.page): escape(item.reference) for item in evidence[::-1]}
-    places = dict.fromkeys((item.document, item.page) for item in evidence)
-    references = [pages[place] for place in places][:_CLOSEST_SHOWN]
-    lines = "".join(f"\n- {reference}" for reference in references)
+    pages: dict[tuple[str, int | None], str] = {}
+    for item in evidence:
+        pages.setdefault((item.document, item.page), item.reference)
+    lines = "".join(f"\n- {escape(page)}" for page in list(pages.values())[:_CLOSEST_SHOWN])
     return f"Closest sources:{lines}" if lines else ""
 
 

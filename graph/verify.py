@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from guidegraph.graph.answer import Verdict
-from guidegraph.graph.excerpts import lead_ins, units
-from guidegraph.graph.reasoners.extractive.ranges import bounds
+from guidegraph.graph.excerpts import units
 from guidegraph.graph.reasoners.extractive.reasoner import ExtractiveReasoner
 from guidegraph.graph.state import Draft, Quote, Sentence
 from guidegraph.graph.work import Work
@@ -71,7 +70,6 @@ def _supporting(work: Work, text: str, quotes: Sequence[Quote]) -> list[Quote]:
     printed = " ".join(passage.text for passage in work.passages(q.key for q in quotes).values())
     if len(set(terms(text)) & set(terms(printed))) < _LEAST_SHARED * len(set(terms(text))):
         return []  # it repeats a title or a heading, which would pass the check and say nothing
-    quotes = [quote for quote in quotes if _keeps_limits(work, quote, text)]
     try:
         chosen = [quote for quote in quotes if supports([quote])]
         if not chosen and len(quotes) > 1 and supports(quotes):
@@ -82,22 +80,11 @@ def _supporting(work: Work, text: str, quotes: Sequence[Quote]) -> list[Quote]:
     return [_narrowed(work, quote, text) for quote in chosen]
 
 
-def _keeps_limits(work: Work, quote: Quote, text: str) -> bool:
-    """A list's item is true word for word, and false without "for an eGFR above 30:" before it."""
-    passage = work.passages([quote.key])[quote.key]
-    said = set(terms(text))
-    parts = units(passage)
-    closest = max(parts, key=lambda unit: len(said & set(terms(passage.text[slice(*unit)]))))
-    governing = [parts[0]] if passage.cells else lead_ins(passage, parts, closest)
-    # Of the headings, only the nearest: a title's "under 12s" need not be said again.
-    limits = [*(passage.text[slice(*unit)] for unit in governing), *passage.heading[1:][-1:]]
-    return all(figure in said for limit in limits for figure in bounds(limit))
-
-
 def _as_evidence(work: Work, quote: Quote) -> str:
     passage = work.passages([quote.key])[quote.key]
     source = work.snapshot.evidence(quote.key, passage, passage.page)
-    header = " › ".join(filter(None, [f"{source.title} ({source.origin})", source.heading]))
+    headings = [part for part in source.heading.split(" › ") if part and part != source.title]
+    header = " › ".join([f"{source.title} ({source.origin})", *headings])
     return "\n".join([header, passage.text, *passage.notes])
 
 

@@ -5,9 +5,11 @@ import re
 import numpy as np
 from pydantic import BaseModel
 
+from guidegraph.graph.claims.choices import check_choices
+from guidegraph.graph.claims.limits import check_headings, check_limits
 from guidegraph.graph.claims.numbers import check_numbers
 from guidegraph.graph.claims.spelling import clean, spell_out
-from guidegraph.graph.claims.stance import check_conditions, check_negation, check_strength
+from guidegraph.graph.claims.stance import check_negation, check_strength
 from guidegraph.graph.claims.statements import (
     Case,
     Statement,
@@ -35,7 +37,8 @@ _RULES = (
     check_slots,
     check_negation,
     check_strength,
-    check_conditions,
+    check_limits,
+    check_choices,
 )
 _ENTAILED = 0.5
 _CONTRADICTED = 0.3
@@ -72,27 +75,27 @@ def check_claim(
     if not (sentences and statements and any(map(str.isalnum, claim))):
         return ClaimCheck(supported=False, reasons=["The claim or its evidence is empty."])
     reasons: list[str] = []
-    if _letters(claim) != _letters(evidence):
+    if _folded(claim) != _folded(evidence):
         for sentence in sentences:
             reasons += _faults(_ATTRIBUTION.sub("", sentence.text), statements, settings)
     return ClaimCheck(supported=not reasons, reasons=list(dict.fromkeys(reasons)))
 
 
-def _letters(text: str) -> str:
+def _folded(text: str) -> str:
     return " ".join(text.lower().split()).rstrip(".。")
 
 
 def _faults(text: str, statements: list[Statement], settings: LibrarySettings | None) -> list[str]:
-    if any(_letters(text) == _letters(statement.text) for statement in statements):
-        return []
+    claim = Statement(text)
+    if copied := [s for s in statements if _folded(text) == _folded(s.text)]:
+        return _copy_faults(claim, copied)
     statements = [s for s in statements if len(s.text) <= _LONGEST_STATEMENT]
     if not statements:
         return ["The evidence has no sentence short enough to check."]
     if not is_latin(text):
-        if any(is_excerpt(text, statement) for statement in statements):
-            return []
+        if copied := [s for s in statements if is_excerpt(text, s)]:
+            return _copy_faults(claim, copied)
         return ["Outside English only a close excerpt can be checked, and this is not one."]
-    claim = Statement(text)
     if sum(bool(token.quantity) for token in claim.tokens) > _MOST_NUMBERS:
         return [f"A sentence with more than {_MOST_NUMBERS} numbers is too long to check."]
     case = Case(claim, choose_support(claim.tokens, statements), statements)
@@ -101,6 +104,11 @@ def _faults(text: str, statements: list[Statement], settings: LibrarySettings | 
     if not claim.keys & case.known:
         return ["The evidence is about something else."]
     return [fault for rule in _RULES for fault in rule(case)] or _ask_model(case, settings)
+
+
+def _copy_faults(claim: Statement, sources: list[Statement]) -> list[str]:
+    """Even a sentence that is copied whole can leave its heading's limit behind."""
+    return min((list(check_headings(claim, source)) for source in sources), key=len)
 
 
 def _ask_model(case: Case, settings: LibrarySettings | None) -> list[str]:

@@ -33,7 +33,7 @@ def check_numbers(case: Case) -> Iterator[str]:
             (statement, found)
             for statement in case.statements
             for found in statement.tokens
-            if found.quantity and _same_amount(token.quantity, found.quantity, statement)
+            if found.quantity and same_amount(token.quantity, found.quantity, statement)
         ]
         if not places:
             if not _stated_otherwise(token.quantity, case):
@@ -44,7 +44,7 @@ def check_numbers(case: Case) -> Iterator[str]:
             yield faults[0]
 
 
-def _same_amount(claimed: Quantity, found: Quantity, statement: Statement) -> bool:
+def same_amount(claimed: Quantity, found: Quantity, statement: Statement) -> bool:
     if claimed.unit != found.unit and not (claimed.unit == "" and found.unit != "every"):
         implied = not found.unit and claimed.unit in _IMPLIED_UNITS
         if not implied:
@@ -73,7 +73,7 @@ def _stated_otherwise(claimed: Quantity, case: Case) -> bool:
     for statement in case.support:
         titled = (token.quantity for token in statement.heading_tokens if token.quantity)
         if any(
-            _same_amount(claimed, found, statement) and _SIDE[claimed.bound] == _SIDE[found.bound]
+            same_amount(claimed, found, statement) and _SIDE[claimed.bound] == _SIDE[found.bound]
             for found in titled
         ):
             return True

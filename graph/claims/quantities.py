@@ -152,14 +152,14 @@ def find_quantities(text: str) -> list[Quantity]:
     return [_bounded(quantity, text) for quantity in _share_units(found, text)]
 
 
-def unit_of(text: str) -> tuple[str, float]:
+def _unit_of(text: str) -> tuple[str, float]:
     return next(unit for name, unit in _UNITS.items() if re.fullmatch(f"(?:{name})s?", text))
 
 
 def _read(form: str, match: re.Match[str]) -> Quantity:
     parts = {name: text for name, text in match.groupdict().items() if text}
     values = [_number(parts[name]) for name in "ab" if name in parts]
-    hours = unit_of(parts["period"])[1] if "period" in parts else 0.0
+    hours = _unit_of(parts["period"])[1] if "period" in parts else 0.0
     hours = (_EVERY | _LATIN).get(parts.get("adverb", ""), hours)
 
     def quantity(numbers: list[float], unit: str) -> Quantity:
@@ -183,8 +183,8 @@ def _read(form: str, match: re.Match[str]) -> Quantity:
         return replace(quantity([100 * share], "%"), tolerance=0.08)
     if form == "multiple":
         return quantity([int(name[2]) for name in parts], "times") if parts else quantity([50], "%")
-    unit, factor = unit_of(parts["unit"]) if "unit" in parts else ("", 1)
-    first = unit_of(parts["first"])[1] if "first" in parts and unit else factor
+    unit, factor = _unit_of(parts["unit"]) if "unit" in parts else ("", 1)
+    first = _unit_of(parts["first"])[1] if "first" in parts and unit else factor
     values = [value * scale for value, scale in zip(values, (first, factor), strict=False)]
     amount = quantity(values, unit + _per(parts.get("per", "")))
     return replace(amount, pair=form == "pair", optional=match[0] == "one")
@@ -220,7 +220,7 @@ def _share_units(found: list[Quantity], text: str) -> list[Quantity]:
                 found[index] = replace(this, unit=after.unit)
         else:
             named = re.search(rf"(?:[(,] ?|in )({_UNIT})({_PER})?[^:,;]{{0,12}}:[^:]*$", cell)
-        if named and (unit := unit_of(named[1]))[0] != "times":
+        if named and (unit := _unit_of(named[1]))[0] != "times":
             values = tuple(value * unit[1] for value in this.values)
             found[index] = replace(this, values=values, unit=unit[0] + _per(named[2] or ""))
     return found

@@ -22,6 +22,7 @@ _CLEANING = [
         (r"(?i)\bcan't|\bcannot", "can not"),
         (r"n't\b", " not"),
         (r"(?i)\b(e\.g|i\.e|vs|approx)\.,?", r"\1"),
+        (r"(?i)\b(max|min)\.(?=\d)", r"\1 "),
         (r" ?\[(?:\d+(?:[,-] ?\d+)*|\d{4}, amended \d{4}|[Ss]ee [^\]]{0,120})\]", ""),
         (r" ?\((?:[Aa]lso )?[Ss]ee [^()]{0,200}\)", ""),
         (r"(?m)^[ \t]*(?:• )?\d+\.\d+\.\d+ ", ""),

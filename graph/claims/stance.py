@@ -1,13 +1,14 @@
-"""A claim must keep its evidence's negations, strength and conditions."""
+"""A claim must keep its evidence's negations and strength."""
 
 import re
 from collections.abc import Iterator
 
+from guidegraph.graph.claims.conditions import IF_WORDS, WHO_WORDS
 from guidegraph.graph.claims.statements import Case
 from guidegraph.graph.claims.tokens import Token, keys, split_at, wording
 
-_CONTRASTS = {"but", "whereas", "however", "although", "though", "while", ";"}
-_CONDITIONS = {"if", "unless", "when", "who", "whose", "except", "provided", "until", "excluding"}
+CONTRASTS = {"but", "whereas", "however", "although", "though", "while", ";"}
+_CONDITIONS = IF_WORDS | WHO_WORDS
 _NEGATORS = {"not", "no", "never", "without", "nor", "neither"}
 _NEGATIVE = re.compile(
     r"\b(?:not?|never|nor|neither|none|nothing|without|non|against|avoid\w*|contraindicat\w+"
@@ -29,6 +30,7 @@ _FIRM += r"|(?:has|have) to|strongly|strong recommendation"
 _LEVELS = [
     (1, r"consider(?:ing|ation)?|be considered|may|might|can(?! not)|could|option\w*|suggest\w*"),
     (1, r"conditional\w*|caution\w*|reasonable|think about|possibl\w+"),
+    (1, r"discuss (?:whether|\w+ing)"),
     (2, rf"should(?! (?:\w+ )?(?:be )?consider)|offer\w*|recommend\w*|advis\w+|{_IMPERATIVE}"),
     (2, r"do not|only|avoid\w*|needs? to|indicated"),
     (3, _FIRM),
@@ -56,30 +58,18 @@ _OVERSTATED = [
 ]
 _HEDGED = re.compile(r"\b(?:may|might|possibl\w+|appears?|seems?|suggests?|potential\w*|could)\b")
 _SOFT = re.compile(r"\b(?:can|likel\w+|probabl\w+|some\w*|risk|tend\w*|thought|chance|worth)\b")
-_EMPTY_CONDITION = {
-    "need",
-    "necessari",
-    "possibl",
-    "appropri",
-    "indic",
-    "toler",
-    "avail",
-    "feasibl",
-}
-_PEOPLE = re.compile(r"patients?|people|persons?|adults?|child(?:ren)?|those|wom[ae]n|individuals")
-_NARROWING = {"infants", "children", "adolescents", "elderly", "pregnancy", "breastfeeding"}
 
 
 def check_negation(case: Case) -> Iterator[str]:
-    claimed = list(split_at(case.claim.tokens, _CONTRASTS))
-    stated = [clause for s in case.support for clause in split_at(s.tokens, _CONTRASTS)]
+    claimed = list(split_at(case.claim.tokens, CONTRASTS))
+    stated = [clause for s in case.support for clause in split_at(s.tokens, CONTRASTS)]
     for ours, theirs, side in ((claimed, stated, "claim"), (stated, claimed, "evidence")):
         for word in _negated(ours):
             echoes = [clause for clause in theirs if word.key in keys(clause)]
-            plain = any(word.key in keys(c) and not _is_negative(c) for c in ours)
-            if echoes and not plain and not any(map(_is_negative, echoes)):
+            plain = any(word.key in keys(c) and not is_negative(c) for c in ours)
+            if echoes and not plain and not any(map(is_negative, echoes)):
                 yield f'Only the {side} negates "{word.text}".'
-    if _negated(claimed) and not _is_negative(case.context) and _stance(case.claim.tokens) < 0:
+    if _negated(claimed) and not is_negative(case.context) and _stance(case.claim.tokens) < 0:
         yield "The claim advises against something, and the evidence does not."
     for clause in claimed:
         if not (stance := _stance(clause)):
@@ -109,25 +99,19 @@ def _negated(clauses: list[list[Token]]) -> list[Token]:
     return heads
 
 
-def _is_negative(tokens: list[Token]) -> bool:
+def is_negative(tokens: list[Token]) -> bool:
     return bool(_NEGATIVE.search(wording(tokens)))
 
 
-def _conditions(clause: list[Token]) -> Iterator[list[Token]]:
-    """Each run from "if" or the like to the next comma, or to the main verb."""
-    for index, token in enumerate(clause):
-        described = token.text in ("with", "aged") and index > 0
-        if token.text in _CONDITIONS or (described and _PEOPLE.fullmatch(clause[index - 1].text)):
-            end = index + 1
-            ends = {",", ")", "|", "should", "must", "consider", "offer", "may", *_CONDITIONS}
-            while end < len(clause) and clause[end].text not in ends:
-                end += 1
-            yield clause[index:end]
-
-
 def _main(clause: list[Token]) -> list[Token]:
-    inside = {t for part in _conditions(clause) if part[0].text in _CONDITIONS for t in part}
-    return [token for token in clause if token not in inside]
+    """Without each run from "if" or the like to the next comma, or to the main verb."""
+    main, inside = [], False
+    for token in clause:
+        ends = token.text in (",", ")", "|", "should", "must", "consider", "offer", "may")
+        inside = token.text in _CONDITIONS or (inside and not ends)
+        if not inside:
+            main.append(token)
+    return main
 
 
 def _stance(clause: list[Token]) -> int:
@@ -140,7 +124,7 @@ def _stance(clause: list[Token]) -> int:
 
 
 def _closest(clause: list[Token], case: Case) -> list[Token]:
-    stated = [part for s in case.support for part in split_at(s.tokens, _CONTRASTS)]
+    stated = [part for s in case.support for part in split_at(s.tokens, CONTRASTS)]
     return max(stated, key=lambda other: len(keys(other) & keys(clause)))
 
 
@@ -161,7 +145,7 @@ def check_strength(case: Case) -> Iterator[str]:
     for claimed, stated in _OVERSTATED:
         if (word := claimed.search(claim)) and not stated.search(evidence):
             yield f'The evidence does not go as far as "{word[0]}".'
-    for clause in split_at(case.claim.tokens, _CONTRASTS):
+    for clause in split_at(case.claim.tokens, CONTRASTS):
         closest = _closest(clause, case)
         ours = _levels(clause) or _late_levels(clause)
         theirs = _levels(closest) or _levels(case.said)
@@ -189,43 +173,9 @@ def _dropped_hedge(clause: list[Token], stated: list[Token]) -> str:
     return ""
 
 
-def check_conditions(case: Case) -> Iterator[str]:
-    claim = case.claim
-    qualified = _has(claim.tokens, {*_CONDITIONS, "with", "without", "for", "in", "after", "once"})
-    reworded = qualified and len(case.novel) > 1
-    for clause in split_at(claim.tokens, _CONTRASTS):
-        stated = _closest(clause, case)
-        conditions = list(_conditions(stated))
-        plain = keys(token for token in stated if not any(token in part for part in conditions))
-        for condition in conditions:
-            if condition[0].text not in _CONDITIONS and not _advises(claim.tokens):
-                continue
-            if _qualifies_something_else(condition, stated, claim.keys):
-                continue
-            exception = condition[0].text in ("unless", "except", "excluding")
-            strict = exception and not _is_negative(claim.tokens)
-            parts = [condition] if condition[0].text == "with" else split_at(condition, {"and"})
-            for part in parts:
-                words = keys(part) - plain - _EMPTY_CONDITION
-                # "When discussing treatment" sets the scene and limits nothing.
-                scene = re.match(r"when \w+ing\b", wording(stated)) and part[0].text != "if"
-                figures = set(re.findall(r"\d+", wording(part)))
-                kept = words & claim.keys or figures & set(re.findall(r"\d+", claim.text))
-                if words and not scene and not kept and (strict or not reworded):
-                    yield f'The claim leaves out the condition "{wording(part)}".'
-        groups = [token for token in stated if token.key in _NARROWING]
-        unnamed = not any(token.facet in ("age", "motherhood") for token in claim.tokens)
-        unnamed &= not {"age", "old", "fetus"} & claim.keys and "adults" not in keys(stated)
-        if groups and unnamed and _advises(claim.tokens):
-            yield f'The claim leaves out that this is about "{groups[0].text}".'
-
-
-def _advises(tokens: list[Token]) -> bool:
+def advises(tokens: list[Token]) -> bool:
     return bool(_levels(tokens)) or any(token.facet in ("#mg", "#%", "#mmHg") for token in tokens)
 
 
-def _qualifies_something_else(condition: list[Token], stated: list[Token], said: set[str]) -> bool:
-    """A condition that follows words which the claim does not repeat belongs to those words."""
-    before = stated[: stated.index(condition[0])]
-    phrase = list(split_at(before, {",", "and", "(", "or"}))[-1] if before else []
-    return len(keys(phrase)) > 0 and phrase != before and not keys(phrase) & said
+def forbids(tokens: list[Token]) -> bool:
+    return _stance(tokens) < 0

@@ -10,6 +10,7 @@ from functools import cached_property
 from guidegraph.graph.claims.tokens import Token, keys, read_tokens
 from guidegraph.kg.text import sentence_ranges
 
+_HEADING_JOINT = " › "
 _ITEM = re.compile(r"( *)(?:[•*-]|\d{1,2}[.)]) +(.*)")
 _ALL_NEEDED = re.compile(r"\b(?:all|both) (?:of )?the(?:se| following)|\bif (?:all|both)\b")
 _OPENS_CONDITIONS = re.compile(r"\b(?:if|when|who|with|provided)\b[^,.]{0,30}$")
@@ -24,6 +25,7 @@ class Statement:
     own: str
     lead_in: str = ""
     heading: str = ""
+    joint: str = ""  # the "and" or "or" between the items of its list
 
     @property
     def text(self) -> str:
@@ -45,6 +47,20 @@ class Statement:
     def heading_tokens(self) -> list[Token]:
         return read_tokens(self.heading)
 
+    @cached_property
+    def subheadings(self) -> list[list[Token]]:
+        """All but a title over them, whose "under 12s" need not be said in every sentence."""
+        return [read_tokens(heading) for heading in self._path[1:] or self._path]
+
+    @cached_property
+    def topic(self) -> set[str]:
+        """The words of that title."""
+        return keys(read_tokens(self._path[0])) if self._path[1:] else set()
+
+    @property
+    def _path(self) -> list[str]:
+        return self.heading.replace(_HEADING_JOINT, "\n").split("\n")
+
 
 def cut_statements(evidence: str) -> list[Statement]:
     evidence = re.sub(r"(?<=\S) +(?=• )", "\n", evidence)
@@ -60,9 +76,11 @@ def cut_statements(evidence: str) -> list[Statement]:
         while position < len(lines) and (item := _ITEM.fullmatch(lines[position])):
             items.append((len(item[1]), item[2]))
             position += 1
-        if opens and not items and position < len(lines) and _is_heading(line):
-            heading = f"{heading}. {line}" if after_heading else line
-            after_heading = True
+        # A line over a list is its lead-in, unless it is a path of headings.
+        stands_over = _HEADING_JOINT in line if items else position < len(lines)
+        if opens and stands_over and _is_heading(line):
+            heading = f"{heading}\n{line}" if after_heading else line
+            after_heading, position = True, position - len(items)
             continue
         after_heading = False
         sentences = [line] if " | " in line else split_sentences(line) if opens else []
@@ -88,6 +106,8 @@ def _list_statements(lead: str, items: list[tuple[int, str]], heading: str) -> I
         parts = [re.sub(r",?(?: and)?\.?$", "", text) for _, text in items]
         yield Statement(" and ".join(parts), lead, heading)
         return
+    ends = ((depth, text.rpartition(" ")[2]) for depth, text in items)
+    joints = {depth: word for depth, word in ends if word in ("and", "or")}
     parents: list[tuple[int, str]] = []
     for index, (depth, text) in enumerate(items):
         parents = [parent for parent in parents if parent[0] < depth]
@@ -96,7 +116,7 @@ def _list_statements(lead: str, items: list[tuple[int, str]], heading: str) -> I
             continue
         lead_in = " ".join([lead, *(parent for _, parent in parents)]).strip()
         for sentence in split_sentences(re.sub(r",? (?:and|or|but)$", "", text)):
-            yield Statement(sentence, lead_in, heading)
+            yield Statement(sentence, lead_in, heading, joints.get(depth, ""))
 
 
 def choose_support(claim: list[Token], statements: list[Statement]) -> list[Statement]:
@@ -134,7 +154,8 @@ def premises(support: list[Statement], statements: list[Statement]) -> list[str]
     before = {p - 1 for p in places if p and _REFERS_BACK.match(statements[p].own)}
     bare = _prose([statements[place] for place in sorted(places)])
     wider = _prose([statements[place] for place in sorted(places | before)])
-    headed = f"{support[0].heading.replace(' › ', ': ')}: {wider}" if support[0].heading else wider
+    heading = support[0].heading.replace("\n", ". ").replace(_HEADING_JOINT, ": ")
+    headed = f"{heading}: {wider}" if heading else wider
     return list(dict.fromkeys([bare, wider, headed]))
 
 

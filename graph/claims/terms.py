@@ -16,7 +16,7 @@ _TECHNICAL = re.compile(
     r"|seizures?|epilepsy|dementia|depression|infarction|obesity|rosacea|lupus|angina|biopsy"
     r"|surgery|laser|dialysis|ultrasound|smok\w+|alcohol|blindness|ulcers?|fractures?"
 )
-_IMPLIED_BY = {
+IMPLIED_BY = {
     "women": {"pregnancy", "breastfeeding", "childbear", "mother"},
     "infants": {"pregnancy", "breastfeeding", "fetus"},
     "children": {"adolescents", "infants"},
@@ -34,7 +34,7 @@ _OPPOSED = ("amount", "outcome")
 
 def check_names(case: Case) -> Iterator[str]:
     for token in case.novel:
-        if _IMPLIED_BY.get(token.key, set()) & case.known or _follows_from_age(token, case):
+        if IMPLIED_BY.get(token.key, set()) & case.known or _follows_from_age(token, case):
             continue
         named = token.kind in ("drug", "class", "group") or token.facet == "route"
         if named or (_TECHNICAL.fullmatch(token.text) and not _has_cognate(token, case.known)):
@@ -97,7 +97,7 @@ def check_rivals(case: Case) -> Iterator[str]:
             continue
         if token.facet in _OPPOSED and compared:
             continue
-        if _IMPLIED_BY.get(token.key, set()) & keys(case.said):
+        if IMPLIED_BY.get(token.key, set()) & keys(case.said):
             continue
         rivals = [other for other in case.said if other.facet == token.facet]
         unused = [other for other in rivals if other.key not in case.claim.keys]

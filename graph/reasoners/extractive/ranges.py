@@ -38,11 +38,6 @@ def range_fit(query: Query, text: str) -> int:
     return fit
 
 
-def bounds(text: str) -> list[str]:
-    """The figures that end its ranges, as written."""
-    return [figure for match, *_ in _ranges(text) for figure in match.groups() if figure]
-
-
 def _ranges(text: str) -> Iterator[tuple[re.Match[str], float, float]]:
     yield from ((m, float(m[1]), float(m[2])) for m in _BETWEEN.finditer(text))
     yield from ((m, 0, float(m[1] or m[2])) for m in _BELOW.finditer(text))
