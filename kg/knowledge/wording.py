@@ -86,10 +86,15 @@ def is_adjective(word: str) -> bool:
     return bool(_ADJECTIVE.match(word)) and not _NOUNS_LIKE_ADJECTIVES.search(word)
 
 
+_ORGANS = _set(
+    "heart cardiac ventricular renal kidney liver hepatic respiratory marrow ovarian adrenal organ"
+)
+_NO_ORGAN = "".join(f"(?<!{organ} failure)" for organ in sorted(_ORGANS))
+
 NEGATION = re.compile(
     r"\b(?:(?<!or may )not(?! only| limited)|no|never|neither|nor|none|cannot|unlikely|rarely"
     r"|(?<!with or )without|against"
-    r"|fail\w*|ineffective|less|little)\b|n['’]t\b"
+    rf"|fail\w*{_NO_ORGAN}|ineffective|less|little)\b|n['’]t\b"
 )
 
 ADVISED_AGAINST = re.compile(

@@ -102,6 +102,33 @@ def test_each_kind_of_statement_is_read(text, expected):
 
 
 @pytest.mark.parametrize(
+    ("text", "subject", "objects"),
+    [
+        ("Symptoms of type 2 diabetes include thirst.", "type 2 diabetes", {"thirst"}),
+        ("Risk factors for severe asthma also include smoking.", "severe asthma", {"smoking"}),
+        ("Symptoms of severe asthma attacks include confusion.", "", set()),
+        ("Symptoms of heart failure include fatigue.", "heart failure", {"fatigue"}),
+        ("Kidney failure can lead to anaemia.", "kidney failure", {"anaemia"}),
+        ("After the failure of diet gout is treated with colchicine.", "", set()),
+        (
+            "Pioglitazone is contraindicated in heart failure and in bladder cancer.",
+            "pioglitazone",
+            {"heart failure", "bladder cancer"},
+        ),
+        ("Timolol is contraindicated in asthma, even as eye drops.", "timolol", {"asthma"}),
+        (
+            "Scurvy is a disease in which the gums bleed.",
+            "scurvy",
+            {"a disease in which the gums bleed"},
+        ),
+    ],
+)
+def test_each_end_is_read_whole_and_no_further(text, subject, objects):
+    found = {(fact.subject.wording, fact.object.wording) for fact in facts(text)}
+    assert found == {(subject, wording) for wording in objects}
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "Do not offer aspirin.",

@@ -35,7 +35,7 @@ _LIST_MARKS = re.compile(r"(?:,? (?:and|or))+$|^(?:[a-z]|[ivx]+|\d{1,2})[.)] ")
 _EMPTY_CLAUSE = re.compile(
     r"an? (?:(?:very|un|relatively|common|rare|major|serious|important|frequent|medical|chronic"
     r"|complex|known|potential),? ?)*(?:disease|disorder|condition|complication|illness|infection)"
-    r"(?: (?:in|among|worldwide)\b|$)"
+    r"(?: (?:in(?! which)|among|worldwide)\b|$)"
     r"|(?:these|this|such|required|necessary|needed|appropriate|indicated"
     r"|possible)\b"
 )

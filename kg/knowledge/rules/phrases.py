@@ -29,9 +29,9 @@ _FILLER = re.compile(
     r"(?:\(?(?:[a-z]|[ivx]+|\d{1,2})[.)] |[^\w(\[<>≤≥]+|\d+(?:\.\d+)+ "
     r"|(?:table|box|figure) [\divx][\w.]*"
     r"|(?:an?|the|any|either|both|other|some|certain|also|and|or|then|rarely|possibly|sometimes"
-    r"|occasionally|often|usually|typically|mainly|even|only|having|being|potential|possible|all"
+    r"|occasionally|often|usually|typically|mainly|only|having|being|potential|possible|all"
     r"|however|therefore|thus|currently|additionally|furthermore|moreover|overall|similarly|these"
-    r"|clinically|generally|as|using|starting|adding|offering|developing|adopt)\b(?!-)"
+    r"|even(?! as)|clinically|generally|as|using|starting|adding|offering|developing|adopt)\b(?!-)"
     r"|(?:use|presence|development|addition|administration|choice|option|trial|application"
     r"|evidence|cases|reports|diagnosis|onset|(?:increased |higher )?risk|(?:high|low"
     r"|large) doses) of "
@@ -72,6 +72,7 @@ _VAGUE = re.compile(
     r"|.*\bcategory \w$"
 )
 _LINKS = frozenset({"of", "to", "the", "a", "an", "on", "from", "or", "and", "than", "over"})
+_PREPOSITION = re.compile(r"\b(in|for|with|by|to|of|during) ?$")
 _WORDS = re.compile(r"[^\s,]+")
 _LONGEST_PHRASE = 8
 _LONGEST_TAIL = 600  # characters; bounds the depth to which tails are read
@@ -95,6 +96,8 @@ class Part(NamedTuple):
 
 def parts(text: Text, start: int, end: int) -> Iterator[Part]:
     """The stretches between commas and conjunctions, outside brackets and names, less filler."""
+    preposition = _PREPOSITION.search(text.lowered, max(0, start - len("during ")), start)
+    again = f"{preposition[1]} " if preposition else ""  # as in "in asthma and in pregnancy"
     depth, joined_by, start = 0, "", _skip_filler(text, start, end)
     names = text.within(start, end)
     for match in _SEPARATOR.finditer(text.lowered, start, end):
@@ -109,6 +112,8 @@ def parts(text: Text, start: int, end: int) -> Iterator[Part]:
             if (first := _skip_filler(text, start, match.start())) < match.start():
                 yield Part(first, match.start(), joined_by)
             start, joined_by = match.end(), match[0].strip()
+            if joined_by.endswith(("and", "or")) and text.lowered.startswith(again, start, end):
+                start += len(again)
     if (first := _skip_filler(text, start, end)) < end:
         yield Part(first, end, joined_by)
 
@@ -261,8 +266,9 @@ def _is_noun_phrase(words: list[str]) -> bool:
         len(words) == 1 and re.search(r"(?<!ega)ly$", words[0])
     ):
         return False
+    denials = NEGATION.findall(" ".join(words))
     return not any(
-        word in VERBS or (word in FUNCTION_WORDS and word not in _LINKS) or NEGATION.fullmatch(word)
+        word in VERBS or (word in FUNCTION_WORDS and word not in _LINKS) or word in denials
         for word in words
     )
 

@@ -53,6 +53,7 @@ _LAST_CLAUSE = re.compile(r" (?=(?:if|when|who|with)\b)")
 _PREVENTIVE = re.compile(r"\b(?:to prevent|prevention|prophyla\w+|preventive)\b")
 _ALREADY_ON = re.compile(r"\b(?:patients|people|those|children) (?:on|taking|receiving) [^,]*$")
 _PAIR = re.compile(r"combin|together|\bboth\b|concurrent| with ")
+_NEXT_WORD = re.compile(r" ([a-z][\w-]*)")
 _MEASURE = re.compile(r"prevalence|incidence|dos(?:ag)?e")
 
 
@@ -87,12 +88,26 @@ class _Reading:
         self.start, self.end = span
         self.first, self.last = self.start + match.start(), self.start + match.end()
         self.adverbial = opening_adverbial(self.text, self.start, self.first)
+        self.inner = {side: self._inner_slot(side) for side in match.groupdict()}
+
+    def _inner_slot(self, side: str) -> Span:
+        """Before "...", the pattern gives a slot one word, and a name may have several."""
+        start, end = (self.start + edge for edge in self.match.span(side))
+        if f"{{{side}}} ..." in self.cue.source:
+            for name in self.text.within(start, self.last, self._types(side))[:1]:
+                after = _NEXT_WORD.match(self.text.lowered, name.end)
+                if not after or after[1] in FUNCTION_WORDS or after[1] in VERBS:
+                    end = max(end, name.end)
+        return start, end
+
+    def _types(self, side: str) -> list[str]:
+        return self.relation.subject if side == "subject" else self.relation.object
 
     def is_denied(self) -> bool:
         """Whether the cue is negated, or its gap hides another clause or another subject."""
         lowered, cue, own = self.text.lowered, self.cue, self.match[0]
-        for words in self.match.groupdict().values():
-            own = own.replace(words, " ")
+        for start, end in self.inner.values():
+            own = own.replace(lowered[start:end], " ")
         strangers = [*NEGATION.findall(own), *_OTHER_CLAUSE.findall(own)]
         if "{subject}" not in cue.source and cue.after:
             strangers += _OTHER_OWNER.findall(own)
@@ -145,10 +160,9 @@ class _Reading:
         return used
 
     def _slots(self) -> dict[str, Span]:
-        cue, match, start = self.cue, self.match, self.start
-        slots = {s: (start + match.start(s), start + match.end(s)) for s in match.groupdict()}
+        cue, slots = self.cue, dict(self.inner)
         if cue.before:
-            slots[cue.before] = subject_before(self.text, start, self.first, loose=cue.loose)
+            slots[cue.before] = subject_before(self.text, self.start, self.first, loose=cue.loose)
         if cue.after:
             slots[cue.after] = (self.last, self.end)
         if "{object=" in cue.source:
@@ -157,7 +171,7 @@ class _Reading:
 
     def _side(self, side: str, slot: Span | None, *, listed: bool = False) -> list[Target]:
         setting, text, relation = self.setting, self.text, self.relation
-        types = relation.subject if side == "subject" else relation.object
+        types = self._types(side)
         if slot is None:
             return [Target(term, []) for term in self._implied(types)]
         if side == "object":
