@@ -1,11 +1,8 @@
 """The ontology's cue phrases: a small pattern language over lower-case text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Generic, TypeVar
-
-Owner = TypeVar("Owner")
 
 _ELEMENT = re.compile(r"\{[^}]*\}|\S+")
 _WORDS = re.compile(r"\^?[\w'*-]+(?:/[\w'*-]+)*\??")
@@ -82,11 +79,11 @@ def _pattern(elements: list[str]) -> str:
     return "".join(parts)
 
 
-class CueIndex(Generic[Owner]):
+class CueIndex:
     """Tries on a text only those cues whose words it holds."""
 
-    def __init__(self, cues: Iterable[tuple[Cue, Owner]]) -> None:
-        self._cues = list(cues)
+    def __init__(self, by_relation: Mapping[str, Sequence[Cue]]) -> None:
+        self._cues = [(cue, name) for name, cues in by_relation.items() for cue in cues]
         self._by_rarest: dict[str, list[int]] = {}
         for position, (cue, _) in enumerate(self._cues):
             for word in cue.needs[0]:
@@ -94,15 +91,15 @@ class CueIndex(Generic[Owner]):
         words = {word for cue, _ in self._cues for need in cue.needs for word in need}
         self._stems = {word: max(word.split("*"), key=len) for word in words if "*" in word}
 
-    def search(self, lowered: str) -> Iterator[tuple[Cue, Owner, re.Match[str]]]:
-        """In the order in which the cues were given."""
+    def search(self, lowered: str) -> Iterator[tuple[Cue, str, re.Match[str]]]:
+        """Each with its relation, in the order in which the cues were given."""
         if not self._cues:
             return
         present = set(_WORD.findall(lowered))
         present.update(word for word, stem in self._stems.items() if stem in lowered)
         hits = {n for word in self._by_rarest.keys() & present for n in self._by_rarest[word]}
         for position in sorted(hits):
-            cue, owner = self._cues[position]
+            cue, relation = self._cues[position]
             if not any(map(present.isdisjoint, cue.needs)):
                 for match in cue.pattern.finditer(lowered):
-                    yield cue, owner, match
+                    yield cue, relation, match

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import sqlalchemy as sql
-from charset_normalizer import from_bytes
 from sqlalchemy import Connection
 
-from guidegraph.kg.errors import InputError, NotFoundError
+from guidegraph.kg.errors import InputError, NotFoundError, ReadError
 from guidegraph.kg.knowledge import tables
 from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.records import GraphFact
@@ -26,15 +25,8 @@ class Rejection(NamedTuple):
 
 def read_synonyms(path: Path) -> dict[str, str]:
     """From each alias to its name. A line is `alias | another alias = name`."""
-    try:
-        with path.expanduser().open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
-    if len(data) > _LARGEST_FILE:
-        raise InputError(f"{path} is larger than 10 MB. Split it into several files.")
     found: dict[str, tuple[str, str]] = {}
-    for number, line in enumerate(_decoded(data).splitlines(), 1):
+    for number, line in enumerate(_text_of(path).splitlines(), 1):
         if not (line := line.strip()) or line.startswith("#"):
             continue
         aliases, _, name = (part.strip() for part in line.partition("="))
@@ -50,12 +42,19 @@ def read_synonyms(path: Path) -> dict[str, str]:
     return dict(found.values())
 
 
-def _decoded(data: bytes) -> str:
+def _text_of(path: Path) -> str:
+    from guidegraph.kg.reading.decoding import decode
+
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        guess = from_bytes(data, cp_isolation=["utf_16", "cp1252"]).best()
-        return str(guess) if guess else data.decode("cp1252", errors="replace")
+        with path.expanduser().open("rb") as file:
+            data = file.read(_LARGEST_FILE + 1)
+        if len(data) > _LARGEST_FILE:
+            raise InputError(f"{path} is larger than 10 MB. Split it into several files.")
+        return decode(data)
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
+    except ReadError as error:
+        raise InputError(f"{path} is not a text file. Save it as UTF-8.") from error
 
 
 def _fault(alias: str, name: str) -> str:
@@ -63,10 +62,8 @@ def _fault(alias: str, name: str) -> str:
         return "an alias and a name are both needed"
     if "=" in name or "|" in name:
         return "an alias can have only one name"
-    if (
-        max(len(alias), len(name)) > _LONGEST_NAME
-        or not (alias + name).replace("\xa0", "").isprintable()
-    ):
+    printable = (alias + name).replace("\xa0", "").isprintable()
+    if max(len(alias), len(name)) > _LONGEST_NAME or not printable:
         return f"a name is up to {_LONGEST_NAME} printable characters"
     return ""
 

@@ -12,8 +12,10 @@ from guidegraph.kg.text import terms
 if TYPE_CHECKING:
     from guidegraph.kg.knowledge.graph import KnowledgeGraph
 
-_ABSENT = re.compile(r"\s*(?:no|not|without|denies|denied|absence of|negative for)\b\s*", re.I)
-_ALSO_ABSENT = re.compile(r"\s+(?:absent|denied)\s*$", re.I)
+_ABSENT = re.compile(
+    r"^\s*(?:no|not|without|denies|denied|absence of|negative for)\b\s*|\s+(?:absent|denied)\s*$",
+    re.IGNORECASE,
+)
 _WEIGHTS = {"symptom": 1.0, "sign": 1.0, "risk_factor": 0.4}
 _AGAINST = 0.5  # few diseases show every one of their findings
 
@@ -26,22 +28,19 @@ def rank_diseases(
     diseases = len({fact.subject_entity for fact in stated})
     words = [(fact, set(terms(fact.object))) for fact in stated]
     scores: dict[str, float] = defaultdict(float)
-    sides: dict[bool, dict[str, dict[str, GraphFact]]] = {
-        s: defaultdict(dict) for s in (True, False)
-    }
+    supporting: dict[str, dict[str, GraphFact]] = defaultdict(dict)
+    opposing: dict[str, dict[str, GraphFact]] = defaultdict(dict)
     for finding in dict.fromkeys(findings):
-        bare = _ALSO_ABSENT.sub(
-            "", finding[m.end() :] if (m := _ABSENT.match(finding)) else finding
-        )
+        bare = _ABSENT.sub("", finding)
         present = bare == finding
         fits = _fits(graph, bare, words, exact=not present)
         specificity = math.log(1 + diseases / len(fits)) if fits else 0
         for disease, (fit, fact) in fits.items():
             scores[disease] += specificity * fit * (1 if present else -_AGAINST)
-            sides[present][disease][finding] = fact
+            (supporting if present else opposing)[disease][finding] = fact
     ranked = [
-        Diagnosis(disease, round(scores[disease], 2), supporting, sides[False][disease])
-        for disease, supporting in sides[True].items()
+        Diagnosis(disease, round(scores[disease], 2), supporting[disease], opposing[disease])
+        for disease in supporting
     ]
     return sorted(ranked, key=lambda diagnosis: (-diagnosis.score, diagnosis.disease))
 

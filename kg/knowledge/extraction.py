@@ -27,10 +27,7 @@ def extractor_version(settings: LibrarySettings) -> str:
 
 def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) -> Extraction:
     ontology, vocabulary = load_ontology(settings), load_vocabulary(settings.models_dir)
-    everything = dict.fromkeys(
-        [title, *(part for p in passages for part in (*p.heading, p.text, *p.notes))]
-    )
-    recognizer = Recognizer(vocabulary, ontology, everything)
+    recognizer = Recognizer.for_document(vocabulary, ontology, title, passages)
     texts = [recognizer.read(passage.text) for passage in passages]
     topics = Topics(recognizer, title, texts)
 
@@ -38,9 +35,9 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
     mentions = []
     wordings: dict[str, Counter[str]] = defaultdict(Counter)
     for ordinal, (passage, text) in enumerate(zip(passages, texts, strict=True)):
-        label = recognizer.label(passage.caption or (passage.heading or (title,))[-1])
+        label = passage.caption or (passage.heading or (title,))[-1]
         keys = set()
-        for piece in (text, label):
+        for piece in (text, recognizer.label(label)):
             names = [] if topics.is_medical else recognizer.proper_names(piece)
             for mention in (*piece.mentions, *names):
                 keys.add(mention.key)
@@ -50,29 +47,26 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
         about, path = topics.of(passage, text), topics.headings(passage)[-3:]
         if any(BACK_MATTER.search(heading[:_HEADING_PROPER].lower()) for heading in path):
             continue
-        announcements = (announced(ontology, heading) for heading in path[:-3:-1] or [title])
-        section = next(filter(None, announcements), ())
-        context = " › ".join(path or [title]).lower()
-        limits = list(map(label_condition, path))
+        nearest_two = path[:-3:-1] or [title]
         setting = Setting(
             ontology,
             recognizer,
             ordinal,
             text,
-            about,
-            limits,
-            section,
-            context,
-            topics.about_a_drug,
+            topics=about,
+            conditions=list(map(label_condition, path)),
+            section=next(filter(None, (announced(ontology, h) for h in nearest_two)), ()),
+            context=" › ".join(path or [title]).lower(),
+            about_a_drug=topics.about_a_drug,
         )
         if not ordinal or passage.heading != passages[ordinal - 1].heading:
             read_subheading(setting, passage)
-        facts += _facts(setting, passage, title)
+        facts += _facts(setting, passage, label)
 
-    for short in recognizer.long_forms:
+    for short, long in recognizer.long_forms.items():
         for mention in recognizer.read(short).mentions[:1]:
             if mention.key in wordings:
-                wordings[mention.key].setdefault(uncapitalized(recognizer.long_forms[short]), 1)
+                wordings[mention.key].setdefault(uncapitalized(long), 1)
     aliases, abbreviations = (
         {alias: key for alias, key in defined.items() if key in wordings and alias != key}
         for defined in (recognizer.names, recognizer.abbreviations)
@@ -83,11 +77,11 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
     return Extraction(entities, aliases, abbreviations, mentions, facts, settings.models_dir)
 
 
-def _facts(setting: Setting, passage: Passage, title: str) -> list[StatedFact]:
+def _facts(setting: Setting, passage: Passage, label: str) -> list[StatedFact]:
     if passage.kind == "table_row":
         read_row(setting, passage)
     else:
-        read_prose(setting, passage, title)
+        read_prose(setting, label)
     read_classes(setting, passage)
     read_aliases(setting, passage)
     unique: dict[tuple[str, str, str], StatedFact] = {}

@@ -10,6 +10,8 @@ from sqlalchemy import Connection
 
 from guidegraph.kg.errors import NotFoundError
 from guidegraph.kg.knowledge import tables
+from guidegraph.kg.knowledge.curation import list_synonyms
+from guidegraph.kg.knowledge.diagnosis import rank_diseases
 from guidegraph.kg.knowledge.entities import Entities
 from guidegraph.kg.knowledge.linking import Linker
 from guidegraph.kg.knowledge.matching import Matcher
@@ -43,10 +45,7 @@ class KnowledgeGraph:
 
     @classmethod
     def load(
-        cls,
-        connection: Connection,
-        settings: LibrarySettings,
-        is_word: Callable[[str], bool] = lambda _: False,
+        cls, connection: Connection, settings: LibrarySettings, is_word: Callable[[str], bool]
     ) -> Self:
         """`is_word` tells whether a document uses a word, which is then never taken for a typo."""
         ontology = load_ontology(settings)
@@ -56,9 +55,7 @@ class KnowledgeGraph:
         }
         rows = sorted(connection.execute(tables.mentions.select()), key=lambda r: names[r[0]])
         packed = connection.scalar(sql.select(tables.vocabulary.c.data)) if rows else None
-        synonyms = dict(
-            sorted((row.alias, row.name) for row in connection.execute(tables.synonyms.select()))
-        )
+        synonyms = list_synonyms(connection)
         rejected = {(r.document, r.claim) for r in connection.execute(tables.rejections.select())}
         facts = live_rows(
             connection.execute(tables.facts.select()).all(), names, ontology, rejected
@@ -128,11 +125,14 @@ class KnowledgeGraph:
     def classes_of(self, entity: str) -> list[str]:
         """The library's broader entities, by its `is_a` facts and by the vocabulary."""
         keys = self._matcher.keys(entity, anywhere=True)
-        return self._kin(keys, [k for key in keys for k in self._entities.broader(key)], 0)
+        return self._kin(
+            keys, [k for key in keys for k in self._entities.broader(key)], upward=True
+        )
 
     def members_of(self, entity: str) -> list[str]:
         keys = self._matcher.keys(entity, anywhere=True)
-        return self._kin(keys, [k for key in keys for k in self._entities.narrower.get(key, ())], 1)
+        known = [k for key in keys for k in self._entities.narrower.get(key, ())]
+        return self._kin(keys, known, upward=False)
 
     def walk(
         self, entities: Iterable[str], passages: Mapping[Key, float], limit: int
@@ -190,19 +190,18 @@ class KnowledgeGraph:
         self, findings: Sequence[str], limit: int = 5, documents: Documents = None
     ) -> list[Diagnosis]:
         """A finding that starts with "no" or "without" counts against the diseases that have it."""
-        from guidegraph.kg.knowledge.diagnosis import rank_diseases
-
         return rank_diseases(self, findings, documents)[:limit]
 
     def _numbers(self, entities: Iterable[str]) -> list[int]:
         number = self._entities.number
         return [number[k] for name in entities for k in self._matcher.keys(name) if k in number]
 
-    def _kin(self, keys: list[str], known: list[str], own_end: int) -> list[str]:
+    def _kin(self, keys: list[str], known: list[str], *, upward: bool) -> list[str]:
+        """What `is_a` facts give, then those of the vocabulary's that the library mentions."""
         triples = self._triples
         places = (place for key in keys for place in triples.by_entity.get(key, ()))
-        pairs = (triples.ends(edge) for edge in triples.edges(places, {IS_A}))
-        stated = [ends[1 - own_end][0] for ends in pairs if ends[own_end][0] in keys]
+        pairs = (triples.ends(e)[:: 1 if upward else -1] for e in triples.edges(places, {IS_A}))
+        stated = [other for (own, _), (other, _) in pairs if own in keys]
         present = [key for key in known if key in self._entities.number]
         return [triples.name(key) for key in dict.fromkeys([*stated, *present])]
 

@@ -20,7 +20,7 @@ _CLOSE = 60  # of 100
 class _Wanted(NamedTuple):
     """What one end of a pattern accepts."""
 
-    ranks: dict[str, int]  # 0 for the entity itself, 1 for a kind of it
+    ranks: dict[str, int]  # 0 for the entity itself, 1 for a kind of it, 2 for a broader one
     route: str | None
     words: str  # its key, for a name that is no entity
 
@@ -86,8 +86,8 @@ class Matcher:
         targets: Sequence[str] | None,
     ) -> list[Edge]:
         triples = self._triples
-        left = None if subjects is None else [self._wanted(name, False) for name in subjects]
-        right = None if targets is None else [self._wanted(name, True) for name in targets]
+        left = None if subjects is None else [self._wanted(name) for name in subjects]
+        right = None if targets is None else [self._wanted(n, is_object=True) for n in targets]
         places: Sequence[int] = range(len(triples.rows))
         if left is not None and all(wanted.ranks for wanted in left):
             keys = {key for wanted in left for key in wanted.ranks}
@@ -106,7 +106,7 @@ class Matcher:
                 ranked[edge.place] = min(found, ranked.get(edge.place, found))
         return [edge for *_, edge in sorted(ranked.values())]
 
-    def _wanted(self, name: str, is_object: bool) -> _Wanted:
+    def _wanted(self, name: str, *, is_object: bool = False) -> _Wanted:
         """A warning about kidney disease covers its chronic kind, so an object may be broader."""
         entities, ranks = self._entities, {}
         for key in self.keys(name, anywhere=True):

@@ -53,14 +53,8 @@ class Relation(_Strict):
     @field_validator("sentence")
     @classmethod
     def _has_both_slots(cls, sentence: str) -> str:
-        if (
-            sorted(part.partition("}")[0] for part in sentence.split("{")[1:])
-            != [
-                "object",
-                "subject",
-            ]
-            or sentence.count("}") != 2
-        ):
+        slots = sorted(part.partition("}")[0] for part in sentence.split("{")[1:])
+        if slots != ["object", "subject"] or sentence.count("}") != 2:
             raise ValueError("it needs {subject} and {object}, once each")
         return sentence
 
@@ -77,23 +71,20 @@ class Ontology(_Strict):
         return spelled
 
     @cached_property
-    def headings(self) -> CueIndex[str]:
-        return CueIndex((cue, name) for name, r in self.relations.items() for cue in r.headings)
+    def headings(self) -> CueIndex:
+        return CueIndex({name: r.headings for name, r in self.relations.items()})
 
     @cached_property
-    def cues(self) -> CueIndex[str]:
-        return CueIndex((cue, name) for name, r in self.relations.items() for cue in r.cues)
+    def cues(self) -> CueIndex:
+        return CueIndex({name: r.cues for name, r in self.relations.items()})
 
     @cached_property
-    def section_cues(self) -> dict[str, CueIndex[str]]:
-        return {
-            name: CueIndex((cue, name) for cue in r.section_cues)
-            for name, r in self.relations.items()
-        }
+    def section_cues(self) -> dict[str, CueIndex]:
+        return {name: CueIndex({name: r.section_cues}) for name, r in self.relations.items()}
 
     @cached_property
-    def questions(self) -> CueIndex[str]:
-        return CueIndex((cue, name) for name, r in self.relations.items() for cue in r.questions)
+    def questions(self) -> CueIndex:
+        return CueIndex({name: r.questions for name, r in self.relations.items()})
 
 
 def load_ontology(settings: LibrarySettings) -> Ontology:

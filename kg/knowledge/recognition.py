@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise, zip_longest
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from guidegraph.kg.knowledge.abbreviations import defined_abbreviations
 from guidegraph.kg.knowledge.names import (
@@ -29,6 +29,7 @@ from guidegraph.kg.knowledge.wording import (
     VERBS,
     is_adjective,
 )
+from guidegraph.kg.passages import Passage
 
 UNTYPED = "term"
 
@@ -82,7 +83,7 @@ class Recognizer:
     def __init__(self, vocabulary: Vocabulary, ontology: Ontology, texts: Iterable[str]) -> None:
         self._vocabulary = vocabulary
         self._types = ontology.types.keys()
-        self.own: dict[str, Concept] = {}  # entities that the vocabulary lacks
+        self._own: dict[str, Concept] = {}  # entities that the vocabulary lacks
         self.names: dict[str, str] = {}
         self.abbreviations: dict[str, str] = {}
         self._heads: dict[str, str] = {}
@@ -93,7 +94,7 @@ class Recognizer:
             for term in about.terms:
                 names = [name.strip() for name in term.split("|")]
                 keys = tuple(map(name_key, names))
-                self.own[keys[0]] = Concept(names[0], kind)
+                self._own[keys[0]] = Concept(names[0], kind)
                 self.names |= dict.fromkeys(keys, keys[0])
         self._any_ending = tuple(self._endings)
         self._openings: set[str] = set()
@@ -105,15 +106,22 @@ class Recognizer:
         for short, long in sorted(self.long_forms.items(), key=lambda pair: len(pair[0])):
             self._define(short, long)
 
+    @classmethod
+    def for_document(
+        cls, vocabulary: Vocabulary, ontology: Ontology, title: str, passages: Sequence[Passage]
+    ) -> Self:
+        texts = [title, *(part for p in passages for part in (*p.heading, p.text, *p.notes))]
+        return cls(vocabulary, ontology, dict.fromkeys(texts))
+
     def concept(self, key: str) -> Concept:
-        return self.own.get(key) or self._vocabulary.concept(key)
+        return self._own.get(key) or self._vocabulary.concept(key)
 
     def entity(self, name: str, kind: str) -> str:
         """The key of the entity with this name, which is made if there is none."""
         key = name_key(name)
         if known := self._lookup(key, name):
             return known
-        self.own.setdefault(key, Concept(uncapitalized(name), kind))
+        self._own.setdefault(key, Concept(uncapitalized(name), kind))
         return key
 
     def label(self, text: str) -> Text:
@@ -180,7 +188,7 @@ class Recognizer:
             if len(name) > 2 and name[0].isupper() and not text.within(start, match.end()):
                 key = name_key(name)
                 if not self._vocabulary.find(key):
-                    self.own.setdefault(key, Concept(name, UNTYPED))
+                    self._own.setdefault(key, Concept(name, UNTYPED))
                     found.append(Found(start, match.end(), key, UNTYPED))
         return found
 
@@ -209,11 +217,11 @@ class Recognizer:
         kind = mentions[-1].type if mentions and mentions[-1].end == len(long) else None
         if re.search(r" (?:of|for|on|in) ", long):
             kind = None
-        key = self.entity(long, kind or self._type_of(last, True) or UNTYPED)
+        key = self.entity(long, kind or self._type_of(last, modified=True) or UNTYPED)
         self.names[name_key(long)] = self.abbreviations[name_key(short)] = key
         self._expect(name_key(long), name_key(short))
 
-    def _type_of(self, word: str, modified: bool) -> str | None:
+    def _type_of(self, word: str, *, modified: bool) -> str | None:
         if word in self._heads:
             return self._heads[word] if modified else None
         if word.startswith("anti"):
@@ -248,7 +256,7 @@ class Recognizer:
             start -= len(modifier) + 1
         if found and found[-1].end > start:
             start = head
-        if kind := self._type_of(word, start < head):
+        if kind := self._type_of(word, modified=start < head):
             key = self.entity(text[start:end], kind)
             found.append(Found(start, end, key, self.concept(key).type))
 

@@ -78,7 +78,7 @@ def write_extraction(connection: Connection, document_id: int, extraction: Extra
     named = extraction.entities
     number = {entity.key: position for position, entity in enumerate(named)}
     pairs = [(n, number[key]) for n, keys in enumerate(extraction.mentions) for key in keys]
-    columns = [[entity[field] for entity in named] for field in range(3)]
+    columns = [[e.key for e in named], [e.name for e in named], [e.type for e in named]]
     row = {
         "document_id": document_id,
         "entities": json.dumps([*columns, extraction.aliases, extraction.abbreviations]),

@@ -93,14 +93,12 @@ _NO_ORGAN = "".join(f"(?<!{organ} failure)" for organ in sorted(_ORGANS))
 
 NEGATION = re.compile(
     r"\b(?:(?<!or may )not(?! only| limited)|no|never|neither|nor|none|cannot|unlikely|rarely"
-    r"|(?<!with or )without|against"
-    rf"|fail\w*{_NO_ORGAN}|ineffective|less|little)\b|n['’]t\b"
+    rf"|(?<!with or )without|against|fail\w*{_NO_ORGAN}|ineffective|less|little)\b|n['’]t\b"
 )
 
 ADVISED_AGAINST = re.compile(
     r"(?:not (?:\w+ )?(?:recommended|advised|effective|indicated|be used|for use)|do not|avoid"
-    r"|ineffective"
-    r"|no (?:benefit|effect|role)|contraindicated)\b"
+    r"|ineffective|no (?:benefit|effect|role)|contraindicated)\b"
 )
 
 DOUBT = re.compile(

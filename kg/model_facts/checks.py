@@ -7,12 +7,19 @@ from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.ontology import Relation
 from guidegraph.kg.knowledge.recognition import UNTYPED, Text, uncapitalized
 from guidegraph.kg.knowledge.records import StatedFact, Term
-from guidegraph.kg.knowledge.rules.clauses import condition, opening_adverbial, tidy
+from guidegraph.kg.knowledge.rules.clauses import Span, condition, distinct, opening_adverbial, tidy
 from guidegraph.kg.knowledge.rules.labels import label_condition
 from guidegraph.kg.knowledge.rules.setting import spelled_out
-from guidegraph.kg.knowledge.wording import FORMS, FUNCTION_WORDS, QUALIFIERS, REMEDIES, ROUTES
+from guidegraph.kg.knowledge.wording import (
+    AILMENTS,
+    FORMS,
+    FUNCTION_WORDS,
+    QUALIFIERS,
+    REMEDIES,
+    ROUTES,
+)
 from guidegraph.kg.model_facts.prompts import Triple
-from guidegraph.kg.model_facts.quotes import Span, locate, statement
+from guidegraph.kg.model_facts.quotes import locate, statement
 from guidegraph.kg.model_facts.records import Fault
 from guidegraph.kg.model_facts.source import Source
 from guidegraph.kg.model_facts.stance import bears_out
@@ -20,7 +27,6 @@ from guidegraph.kg.passages import Passage
 from guidegraph.kg.text import sentence_ranges
 
 _WORDED = ("clause", "figure", "grade")  # such an object names no entity
-_AILMENTS = frozenset({"disease", "symptom", "sign"})
 _LONGEST_NAME = 10  # words
 _NO_CONDITION = frozenset({"", "none", "n/a", "null", "not specified"})
 # Without these a name would say more than the document does.
@@ -126,7 +132,7 @@ def _term(source: Source, text: Text, span: Span, kind: str) -> Term | None:
 
 def _fits(term: Term, types: list[str]) -> bool:
     """By what the vocabulary knows it to be, whatever the model called it."""
-    return term.type in types or (term.type in _AILMENTS and not _AILMENTS.isdisjoint(types))
+    return term.type in types or (term.type in AILMENTS and any(t in AILMENTS for t in types))
 
 
 def _antecedent(
@@ -134,12 +140,10 @@ def _antecedent(
 ) -> _End | None:
     """The subject in an earlier sentence, if nothing else of its type is named until now."""
     found = _end(source, text, [(text, (0, before))], triple.subject, triple.subject_type, False)
-    if found and {m.key for m in text.within(0, before, [found.term.type])} <= {
-        found.term.key,
-        target.key,
-    }:
-        return found
-    return None
+    if not found:
+        return None
+    named = {mention.key for mention in text.within(0, before, [found.term.type])}
+    return found if named <= {found.term.key, target.key} else None
 
 
 def _is_anothers(
@@ -182,5 +186,4 @@ def _conditions(
         found.append(tidy(copy))
     found += [condition(opening_adverbial(text, *span)) for span in sentences]
     found += [condition(text.text[last : sentences[-1][1]]), *map(label_condition, headings[:3])]
-    kept = {words.lower(): uncapitalized(words) for words in found if words}
-    return [kept[c] for c in kept if not any(c in other for other in kept if other != c)]
+    return list(map(uncapitalized, distinct(found)))

@@ -2,10 +2,9 @@
 
 import re
 
+from guidegraph.kg.knowledge.rules.clauses import Span
 from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.text import sentence_ranges
-
-Span = tuple[int, int]
 
 # One character for one, so that offsets hold.
 _PLAIN = str.maketrans("‘’“”‐‑–—−μ•İ", "''\"\"-----µ I")

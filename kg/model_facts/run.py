@@ -27,8 +27,8 @@ class ExtractionRun:
         self, snapshot: Snapshot, model: Model, documents: Sequence[str], max_passages: int | None
     ) -> None:
         self._store, self._settings, self._model = snapshot.store, snapshot.settings, model
-        self._calls, self.estimate = plan_calls(snapshot, model.name, documents, max_passages)
-        self._report = ExtractionReport(estimate=self.estimate)
+        self._calls, estimate = plan_calls(snapshot, model.name, documents, max_passages)
+        self._report = ExtractionReport(estimate=estimate)
         self._outcomes: Counter[str] = Counter()
         self._stopped, self._lock = threading.Event(), threading.Lock()
         self._next_turn = 0.0

@@ -25,9 +25,8 @@ class Source:
     def __init__(self, title: str, passages: Sequence[Passage], settings: LibrarySettings) -> None:
         self.title, self.passages = title, passages
         self.ontology = load_ontology(settings)
-        texts = [title, *(part for p in passages for part in (*p.heading, p.text, *p.notes))]
         vocabulary = load_vocabulary(settings.models_dir)
-        self.recognizer = Recognizer(vocabulary, self.ontology, dict.fromkeys(texts))
+        self.recognizer = Recognizer.for_document(vocabulary, self.ontology, title, passages)
         self.ordinals: dict[str, int] = {}  # by digest; a repeated passage is read once
         for ordinal, passage in enumerate(passages):
             self.ordinals.setdefault(passage_digest(passage), ordinal)

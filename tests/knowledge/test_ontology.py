@@ -92,3 +92,10 @@ def test_a_malformed_synonyms_file_names_its_line(tmp_path, line):
     path.write_text(f"toe = gout\n{line}\n")
     with pytest.raises(InputError, match="line 2"):
         read_synonyms(path)
+
+
+def test_a_synonyms_file_that_is_not_text_says_so(tmp_path):
+    path = tmp_path / "synonyms.xlsx"
+    path.write_bytes(b"PK\x03\x04")
+    with pytest.raises(InputError, match="not a text file"):
+        read_synonyms(path)

@@ -91,4 +91,4 @@ class Shelf:
         self.connection.execute(schema.documents.delete().filter_by(id=self.ids.pop(name)))
 
     def graph(self):
-        return KnowledgeGraph.load(self.connection, self.settings)
+        return KnowledgeGraph.load(self.connection, self.settings, is_word=lambda _: False)

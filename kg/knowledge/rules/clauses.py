@@ -1,6 +1,7 @@
 """Where a sentence's clauses begin and end, and what limits them."""
 
 import re
+from collections.abc import Iterable
 
 from guidegraph.kg.knowledge.recognition import Text
 from guidegraph.kg.knowledge.wording import DOUBT, NARRATION, VERBS
@@ -15,10 +16,8 @@ _BREAK = re.compile(
 )
 _ADVERBIAL = re.compile(
     r"[\W\d]*(?:\w+ly, |however, )?((?:in|for|if|when|unless|where|during|after|before|among|at"
-    r"|as|with"
-    r"|on|despite|given|based on|according to|due to|to|like|unlike|once|of|although|while"
-    r"|because|since)\b"
-    r"(?:[^,(]|\([^)]*\))+), "
+    r"|as|with|on|despite|given|based on|according to|due to|to|like|unlike|once|of|although|while"
+    r"|because|since)\b(?:[^,(]|\([^)]*\))+), "
 )
 _ASIDE = re.compile(r"\([^)]*\)|, (?:which|where|including|such as|an?) [^,]*,| who [^,]*")
 _AUXILIARIES = re.compile(
@@ -26,6 +25,7 @@ _AUXILIARIES = re.compile(
     r"|\w{4,}(?<!ma)(?<!ega)ly))*[ ,(]*$"
 )
 _LINKING = re.compile(r" (?:is|are|can|may|has|have|remains?) |, (?:an?|which) ")
+_DESCRIBING = re.compile(r" (?:is|are) (?:an?|the) |, ")
 _CITATION = re.compile(
     r" ?\[[\d, –-]+\]| ?\[(?:\d{4}|see )[^\]]*\]| ?\((?:see|table|figure) [^)]*\)"
     r"| \( ?\d+(?:\.\d+)?(?: ?[,–] ?\d+(?:\.\d+)?)* ?\)|[*†‡“”]|‘‘|’’",
@@ -69,23 +69,17 @@ def subject_before(text: Text, start: int, end: int, *, loose: bool) -> Span:
         start = adverbial.end()
     if auxiliaries := _AUXILIARIES.search(lowered, max(start, end - 60), end):
         end = auxiliaries.start()
-    if has_verb(_ASIDE.sub("", lowered[start:end])):
-        joined = lowered.rfind(", and ", start, end)
-        linking = _LINKING.search(lowered, start, end)
-        if joined >= 0 and not has_verb(lowered[joined:end]):
-            return joined + len(", and "), end
-        if (
-            loose
-            and linking
-            and re.match(r" (?:is|are) (?:an?|the) |, ", lowered[linking.start() :])
-        ):
-            return (
-                (end, end)
-                if has_verb(lowered[start : linking.start()])
-                else (start, linking.start())
-            )
-        return end, end
-    return start, end
+    if not has_verb(_ASIDE.sub("", lowered[start:end])):
+        return start, end
+    joined = lowered.rfind(", and ", start, end)
+    if joined >= 0 and not has_verb(lowered[joined:end]):
+        return joined + len(", and "), end
+    linking = _LINKING.search(lowered, start, end) if loose else None
+    if linking and _DESCRIBING.match(lowered, linking.start()):
+        return (
+            (end, end) if has_verb(lowered[start : linking.start()]) else (start, linking.start())
+        )
+    return end, end
 
 
 def opening_adverbial(text: Text, start: int, end: int) -> str:
@@ -110,14 +104,17 @@ def condition(words: str) -> str:
     return shortened(words)
 
 
+def distinct(conditions: Iterable[str]) -> tuple[str, ...]:
+    """Without those that are empty, repeated or part of another."""
+    kept = {words.lower(): words for words in conditions if words}
+    return tuple(kept[c] for c in kept if not any(c in other for other in kept if other != c))
+
+
 def unsentenced(words: str) -> str:
     """Without the capital that opened a sentence or a cell."""
     first = words.partition(" ")[0]
-    return (
-        words[0].lower() + words[1:]
-        if first.istitle() and "'" not in first and "’" not in first
-        else words
-    )
+    is_plain = first.istitle() and "'" not in first and "’" not in first
+    return words[0].lower() + words[1:] if is_plain else words
 
 
 def untitled(label: str) -> str:

@@ -50,7 +50,7 @@ def announced(ontology: Ontology, label: str) -> tuple[str, ...]:
 
 
 @lru_cache(4096)
-def _announced(headings: CueIndex[str], label: str) -> tuple[str, ...]:
+def _announced(headings: CueIndex, label: str) -> tuple[str, ...]:
     hits = [(match.start(), match.end(), name) for _, name, match in headings.search(label)]
     if not hits or DOUBT.search(label.rstrip("? ")) or _AGAINST.search(label):
         return ()

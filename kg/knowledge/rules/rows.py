@@ -141,9 +141,8 @@ def _subjects(
     unknown = relation.form == "phrase" if of_a_disease else stubs and not stubs[0].header
     if naming or (stubs and unknown):
         return [], []
-    return subjects_of(
-        setting, cell.header if has_owner(cell.header) else caption, relation
-    ), limits
+    owner = cell.header if has_owner(cell.header) else caption
+    return subjects_of(setting, owner, relation), limits
 
 
 def names_remedy(setting: Setting, cell: Cell) -> bool:

@@ -8,7 +8,7 @@ from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.ontology import ALIAS, IS_A, Ontology, Relation
 from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text, uncapitalized
 from guidegraph.kg.knowledge.records import StatedFact, Term
-from guidegraph.kg.knowledge.rules.clauses import tidy, unsentenced
+from guidegraph.kg.knowledge.rules.clauses import Span, distinct, tidy, unsentenced
 from guidegraph.kg.knowledge.rules.phrases import Item
 from guidegraph.kg.knowledge.wording import REMEDIES
 
@@ -57,7 +57,7 @@ class Setting:
         relation: str,
         target: Term,
         conditions: Iterable[str],
-        span: tuple[int, int],
+        span: Span,
     ) -> None:
         about = self.ontology.relations[relation]
         if about.otherwise and target.type in self.ontology.relations[about.otherwise].object:
@@ -68,12 +68,8 @@ class Setting:
             related = subject.key != target.key or relation == ALIAS
         if not related or subject.wording.lower() == target.wording.lower():
             return
-        kept = {
-            c.lower(): unsentenced(c)
-            for c in (*conditions, *self.conditions)
-            if c and relation not in (ALIAS, IS_A)
-        }
-        whole = tuple(kept[c] for c in kept if not any(c in other for other in kept if other != c))
+        limits = () if relation in (ALIAS, IS_A) else (*conditions, *self.conditions)
+        whole = tuple(map(unsentenced, distinct(limits)))
         start = span[0] if self.quote_from is None else self.quote_from
         self.facts.append(
             StatedFact(subject, relation, target, whole, self.ordinal, start, span[1])

@@ -41,10 +41,9 @@ _LIMITING = re.compile(
 _FOLLOWS = re.compile(r"\b(?:following|includ\w+|as follows|such as)\b|\bare:?$")
 
 
-def read_prose(setting: Setting, passage: Passage, title: str) -> None:
+def read_prose(setting: Setting, heading: str) -> None:
     """A paragraph or a list. Each line is read as sentences, then as the opening of a list."""
     text = setting.text
-    heading = passage.caption or (passage.heading or (title,))[-1]
     lines = [
         (len(match[1]) // 2 + bool(match[2]), match.start(3), match.end(3))
         for match in _LINE.finditer(text.text)
