@@ -18,7 +18,7 @@ from guidegraph.graph.claims.statements import (
     premises,
     split_sentences,
 )
-from guidegraph.graph.claims.terms import check_names, check_rivals, check_slots
+from guidegraph.graph.claims.terms import check_columns, check_names, check_rivals, check_slots
 from guidegraph.graph.claims.unmodelled import is_excerpt
 from guidegraph.kg.encoders.models import PairClassifier
 from guidegraph.kg.errors import EncoderError, InputError
@@ -35,6 +35,7 @@ _RULES = (
     check_names,
     check_rivals,
     check_slots,
+    check_columns,
     check_negation,
     check_strength,
     check_limits,

@@ -25,6 +25,7 @@ _EMPTY = {"need", "necessari", "possibl", "appropri", "indic", "toler", "avail",
 _EMPTY |= {"exclud", "circumst"}
 _EMPTY |= {"adults", "age", "old", "year", "case", "associ", "treatment", "histori", "present"}
 _QUALIFYING = {"with", "without", "for", "in", "after", "once", *IF_WORDS, *WHO_WORDS}
+_SECTION = re.compile(r"\d+\.\d+")  # a cross-reference, as in "(2.3)"
 _STATE = re.compile(r"\w{3,}ed|resistant|refractory|active|latent|persistent|recurrent|symptomatic")
 # A ban that loses one of these becomes a ban on every use.
 _PARTIAL_BANS = [
@@ -122,9 +123,10 @@ def _lost_conditions(
 ) -> Iterator[str]:
     # The people of one sentence are alternatives. Those of a lead-in and its item are not.
     people: dict[bool, list[list[str]]] = {}
-    # To repeat the title, or the drug that is advised, is not to repeat a condition.
-    advised = keys(token for token in _unconditional(stated) if token.kind in ("drug", "class"))
-    granted = _EMPTY | source.topic | advised
+    # To repeat the title or the advice is not to repeat a condition. Ages are checked apart.
+    granted = _EMPTY | source.topic | keys(t for t in _unconditional(stated) if not t.quantity)
+    granted |= keys(token for token in stated if token.facet == "age")
+    granted |= {b.key for a, b in pairwise(stated) if a.text == "(" and _SECTION.fullmatch(b.text)}
     for condition in find_conditions(stated):
         if _qualifies_something_else(condition, stated, case.claim):
             continue
@@ -175,7 +177,9 @@ def _lost_modifiers(stated: list[Token], claim: Statement, source: Statement) ->
         lost = [t for t in stated if t.key in _SPECIAL and "adults" not in keys(stated)][:1]
     words = [token for token in _unconditional(stated) if token.kind != "glue"]
     for index, token in enumerate(words):
-        modifies = _narrows(token) and keys(words[index + 1 : index + 3]) & claim.keys
+        is_example = stated[stated.index(token) - 1].text == "including"
+        narrows = _narrows(token) and not is_example
+        modifies = narrows and keys(words[index + 1 : index + 3]) & claim.keys
         bounds = _is_threshold(token) and token.facet != "#time"
         limits = modifies or (bounds and not _is_alternative(token, stated))
         if limits and token.facet not in facets and token.key not in source.topic:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from rapidfuzz.distance import Prefix
 
 from guidegraph.graph.claims.spelling import abbreviations
 from guidegraph.graph.claims.statements import Case
-from guidegraph.graph.claims.tokens import Token, keys, split_at
+from guidegraph.graph.claims.tokens import Token, keys, split_at, wording
 
 _TECHNICAL = re.compile(
     r"\w{3,}(?:itis|osis|iasis|omas?|a?emia|pathy|ectomy|otomy|ostomy|plasty|scopy|graphy|metry"
@@ -60,6 +61,18 @@ def check_slots(case: Case) -> Iterator[str]:
             continue
         if (alike[0].key in case.claim.keys) != lone_name and not {"and", "or", ","} & set(slot):
             yield f'The claim says "{token.text}" where the evidence says "{alike[0].text}".'
+
+
+def check_columns(case: Case) -> Iterator[str]:
+    """A row's side effect must not be given as its contraindication."""
+    row, said = case.support[0], case.claim.keys
+    cells = [list(split_at(cell, {":"})) for cell in split_at(row.tokens, {"|"})][1:]
+    headed = [(cell[0], keys(chain(*cell[1:]))) for cell in cells if len(cell) > 1]
+    for header, content in headed:
+        if keys(header) <= said and not content & said:
+            for other, borrowed in headed:
+                if len(borrowed & said) > 1 and not keys(other) & said:
+                    yield f'In the evidence, that stands under "{wording(other[1:])}".'
 
 
 def _slot(tokens: list[Token], index: int) -> tuple[str, ...]:

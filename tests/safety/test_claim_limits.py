@@ -106,6 +106,18 @@ TITLE = "Gout in adults (2024) › "
             "switch",
             "If ramipril is not enough, add amlodipine.",
         ),
+        (
+            "Avoid it in young children < 6 years or in young children with an eGFR < 30.",
+            "Avoid it in young children.",
+            "< 6 years",
+            "Avoid it in young children under 6 years.",
+        ),
+        (
+            "Drug: ethambutol | Side effects: poor colour vision | Contraindications: neuritis",
+            "Ethambutol is contraindicated in poor colour vision.",
+            "side effects",
+            "Ethambutol is contraindicated in neuritis.",
+        ),
     ],
 )
 def test_a_limit_must_be_kept(evidence, wrong, lost, faithful):
