@@ -5,6 +5,7 @@ import os
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from guidegraph.kg.errors import InputError, ReadError
@@ -30,7 +31,7 @@ class File:
     name: str
     path: Path
 
-    @property
+    @cached_property
     def origin(self) -> str:
         return self.path.as_uri()
 
