@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sql
 from pydantic import BaseModel
@@ -118,7 +118,7 @@ def _reading(library: Library) -> str:
 def _models(library: Library) -> Iterator[Check]:
     settings = library.settings
 
-    def load(kind: type[Encoder], name: str) -> str:
+    def load(kind: type[Encoder[Any]], name: str) -> str:
         kind.load(name, settings.models_dir)
         return name
 

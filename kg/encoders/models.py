@@ -73,10 +73,10 @@ class Encoder(ABC, Generic[T]):
     @abstractmethod
     def _interpret(self, encoding: Any, output: Floats) -> T: ...
 
-    def _map(self, inputs: Iterable[tuple[str, ...]]) -> list[T]:
+    def _map(self, inputs: Iterable[tuple[str, str | None]]) -> list[T]:
         return list(_pool.map(self._remembered, inputs))
 
-    def _run(self, texts: tuple[str, ...]) -> T:
+    def _run(self, texts: tuple[str, str | None]) -> T:
         encoding = self._tokenizer.encode(*texts)
         values = {"ids": encoding.ids, "types": encoding.type_ids}
         feed = {name: np.array([values[name]], dtype=np.int64) for name in self._inputs}
@@ -94,7 +94,7 @@ class Embedder(Encoder[Floats]):
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """A unit vector per text."""
-        return np.array(self._map((text,) for text in texts), dtype=np.float32)
+        return np.array(self._map((text, None) for text in texts), dtype=np.float32)
 
     def _interpret(self, encoding: Any, output: Floats) -> Floats:
         vector: Floats = output[0] if self._about["first_token"] else output.mean(axis=0)
