@@ -24,6 +24,11 @@ _AGAINST = re.compile(
     r"|(?:recommend|advis)\w* against|discouraged|no \w+ should)"
 )
 _IMPERATIVE = r"(?:^|[,:] )(?:give|use|start|prescribe|refer|treat|add|take|stop|perform)\b"
+# These can be nouns too, so they mark advice without saying how firm it is.
+_INSTRUCTION = re.compile(
+    r"(?:^|[,:] )(?:check|measure|test|screen|monitor|review|assess|reduce|increase|aim|apply"
+    r"|administer|continue|discontinue|withhold|restart|switch|repeat|admit|discharge)\b"
+)
 _FIRM = r"must|mandat\w+|compulsory|obligatory|essential|contraindicat\w+|prohibit\w+|forbidden"
 _FIRM += r"|(?:is|are) required|(?:is|are|still) necessary"
 _FIRM += r"|(?:has|have) to|strongly|strong recommendation"
@@ -174,7 +179,8 @@ def _dropped_hedge(clause: list[Token], stated: list[Token]) -> str:
 
 
 def advises(tokens: list[Token]) -> bool:
-    return bool(_levels(tokens)) or any(token.facet in ("#mg", "#%", "#mmHg") for token in tokens)
+    doses = any(token.facet in ("#mg", "#%", "#mmHg") for token in tokens)
+    return doses or bool(_levels(tokens) or _INSTRUCTION.search(wording(tokens)))
 
 
 def forbids(tokens: list[Token]) -> bool:

@@ -118,6 +118,12 @@ TITLE = "Gout in adults (2024) › "
             "side effects",
             "Ethambutol is contraindicated in neuritis.",
         ),
+        (
+            "Check the urate level in people with gout and:\n• diabetes or\n• tophi.",
+            "Check the urate level in people with gout.",
+            "diabetes",
+            "Check the urate level in people with gout and diabetes.",
+        ),
     ],
 )
 def test_a_limit_must_be_kept(evidence, wrong, lost, faithful):
