@@ -39,6 +39,7 @@ class Work:
         self.library, self.chat = resources.library, resources.chat
         self.options, self.question, self.budget, self.step = options, question, budget, step
         self.deadline = time.monotonic() + budget.seconds
+        self._passages: dict[Key, Passage] = {}  # what was read once stays, even if it is removed
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -50,7 +51,9 @@ class Work:
 
     def passages(self, keys: Iterable[Key]) -> dict[Key, Passage]:
         """In the order given, less those of documents that have since been removed."""
-        return self.snapshot.passages(keys)
+        wanted = list(keys)
+        self._passages |= self.snapshot.passages(k for k in wanted if k not in self._passages)
+        return {key: self._passages[key] for key in wanted if key in self._passages}
 
     def evidence(self, quotes: Iterable[Quote]) -> list[Evidence]:
         """The passage of each, once; or once per fact, for those that came from the graph."""
