@@ -23,9 +23,11 @@ _STATEMENT = re.compile(
 _ENDS_OPEN = re.compile(r"(?:,|\b(?:and|or|not|of|the|an?|to|in|with|for|if|is|than|at|by))$")
 _HAN = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _FLAT_LIST = re.compile(r":\s+-\s+\S|[.?]\s{2,}-\s+\S")
-# A lone dash between numbers is a range, never a bullet.
-_FLAT_BULLET = re.compile(r"(?<=:)\s+-\s+|(?<=[^\s\d])\s{2,}-\s+|(?<=\d)\s{2,}-\s+(?![\s\d])")
-_TIGHT_BULLET = re.compile(r"(?<=:) - |(?<=[.;]) - | - (?=[A-Z][a-z])")
+# A lone dash between numbers is a range, never a bullet. The opening lookahead only saves time.
+_FLAT_BULLET = re.compile(
+    r"(?=\s+-)(?:(?<=:)\s+-\s+|(?<=[^\s\d])\s{2,}-\s+|(?<=\d)\s{2,}-\s+(?![\s\d]))"
+)
+_TIGHT_BULLET = re.compile(r" - (?:(?<=[:.;] - )|(?=[A-Z][a-z]))")
 _COLUMN_GAPS = [re.compile(gap) for gap in (r"\t", r"\|", r"\s{2,}")]
 _HEADING_CHARACTERS = 80
 _UNRANKED = 6  # the level of a heading that shows no rank: below all that do
