@@ -1,3 +1,4 @@
+import pytest
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 
@@ -213,3 +214,16 @@ def test_a_name_on_a_line_of_its_own_goes_with_the_advice_under_it():
     first, second = texts(pdf.read())
     assert first.endswith("the course lasts.")
     assert second == "Phenytoin; Avoid; Seizure control may be lost."
+
+
+@pytest.mark.parametrize("ending", ["within", "for at least", "at doses exceeding"])
+def test_a_figure_stays_with_the_words_that_limit_it_on_a_short_line_above(ending):
+    lines = [
+        "The two drugs together can cause swelling of the lips, the tongue and the throat, which",
+        f"may be fatal. Do not give the second one {ending}",
+        "36 units of the first, whatever the reason for which either of them was prescribed.",
+    ]
+    pdf = Pdf()
+    for index, line in enumerate(lines):
+        pdf.text(60, 200 + 12 * index, line)
+    assert texts(pdf.read()) == [" ".join(lines)]

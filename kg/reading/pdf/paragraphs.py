@@ -36,7 +36,11 @@ _ENUMERATED = re.compile(
     rf"(?:{NUMBER})(?= )|[（(][\d一二三四五六七八九十]+[)）]|\d+[.、．](?=[^\x00-\xff])"
 )
 _LABEL = re.compile(r"[A-Z][^\W\d]+(?:[ /-][^\W\d]{2,}){0,3}")
-_OPEN_ENDED = re.compile(r"\b(?:of|the|to|in|a|an|with|for|by|than|from|at|see|on|is|are)$")
+# A sentence seldom ends in these, and a figure on the next line would change meaning without them.
+_OPEN_ENDED = re.compile(
+    r"\b(?:of|the|to|in|a|an|with|for|by|than|from|at|see|on|is|are|into|per|every|within|until"
+    r"|between|after|before|during|at (?:least|most)|exceed(?:s|ing)?|approximately)$"
+)
 
 
 @dataclass(eq=False)
