@@ -74,6 +74,30 @@ def test_rows_that_words_cannot_tell_apart_are_all_shown(tmp_path):
     assert all(f"{n} months" in answer.text for n in (1, 2, 9))
 
 
+@pytest.mark.parametrize(
+    "patient",
+    ["when creatinine clearance is 20 mL/min", "in cirrhosis", "to a woman who is breastfeeding"],
+)
+def test_the_usual_dose_does_not_stand_in_for_a_patient_who_needs_their_own(tmp_path, patient):
+    text = "# Levofloxacin\n\nThe oral dose of levofloxacin to give is 500 mg every 24 hours."
+
+    answer = agent_on(tmp_path, label=text).ask(
+        f"What dose of oral levofloxacin should I give {patient}?"
+    )
+
+    assert answer.status == "not_found"
+
+
+def test_a_dose_for_the_kidneys_is_found_under_other_words(tmp_path):
+    text = "# Levofloxacin\n\nIn renal impairment, the oral dose of levofloxacin is 250 mg daily."
+
+    answer = agent_on(tmp_path, label=text).ask(
+        "What dose of oral levofloxacin should I give in kidney disease?"
+    )
+
+    assert "250 mg" in answer.text
+
+
 def test_a_dose_given_to_animals_is_not_a_dose(tmp_path):
     text = "# Colchicine\n\n## Pregnancy\n\nPregnant rats were given a colchicine dose of 2 mg/kg."
 

@@ -62,6 +62,15 @@ _ROUTES = {
 }
 _CHILDREN = frozenset(terms("child children pediatric infant neonate newborn adolescent boy girl"))
 _PREGNANCY = frozenset(terms("pregnancy pregnant gestational fetal fetus teratogenic childbearing"))
+# The usual dose can harm these patients, so it must not stand in for theirs.
+_OWN_DOSE = [
+    frozenset(terms(words))
+    for words in (
+        "kidney renal CKD GFR eGFR creatinine CrCl dialysis hemodialysis",
+        "liver hepatic cirrhosis Pugh",
+        "breastfeeding breastfed lactation lactating",
+    )
+]
 _ANIMALS = re.compile(
     r"\b(?:rats?|mice|rabbits?|dogs|monkeys|animals?|times the (?:\w+ ){0,3}(?:human|clinical))\b",
     re.IGNORECASE,
@@ -108,6 +117,8 @@ def mismatch(
     if not has_figure(query, f"{evidence.heading}: {evidence.text}"):
         return "no figure"
     if wants_figure(query) is _DOSE:
+        if any(asked & group and not present & group for group in _OWN_DOSE):
+            return "other patients"
         wanted, given = (
             {name for name, route in _ROUTES.items() if route.search(text)}
             for text in (query.text, printed)
