@@ -15,7 +15,17 @@ from guidegraph.kg.search.wording import WORD, Terms, everyday_rarity, is_framin
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.text import is_latin, terms
 
-_AGE = re.compile(r"\b(\d{1,2})[ -]?(year|yr|month|week)s?[ -]old\b", re.IGNORECASE)
+_YOUNG = (
+    r"1[0-7]|\d(?:\.\d)?|(?<!ty[ -])(?:one|two|three|four|five|six|seven|eight|nine)"
+    r"|ten|eleven|twelve|(?:thir|four|fif|six|seven)teen"
+)
+_YEARS_OLD = r"[ -]?(?:(?:year|yr)s?[ -]old|yo|y[/.]o)"
+_AGE = re.compile(
+    rf"\b(?:(?P<young>(?:{_YOUNG}){_YEARS_OLD}|(?:\d\d|{_YOUNG})[ -]?(?:month|week|day)s?[ -]old"
+    rf"|aged? (?:{_YOUNG})\b(?: (?:year|month)s?)?+(?! ?[+–-]| (?:to|or|and)\b))"
+    rf"|\d\d{_YEARS_OLD})\b",
+    re.IGNORECASE,
+)
 # No guideline names the patient, and that must not count against a passage.
 _PERSON = re.compile(
     r"\b(?:Mrs?|Ms|Miss|Dr)\.?(?: [A-Z][\w'’-]+){1,2}"
@@ -79,6 +89,11 @@ class Query:
     @property
     def entities(self) -> list[str]:
         return [concept.entity for concept in self.concepts if concept.entity]
+
+    @property
+    def terms(self) -> set[str]:
+        """Those of its own words, and of whatever means the same."""
+        return {term for c in self.concepts for wording in c.wordings for term in wording}
 
     @property
     def chattiness(self) -> float:
@@ -177,12 +192,14 @@ def _concepts(
     widen: bool,
 ) -> Iterator[Concept]:
     spans = {name.start(): (name.end(), Concept(name[0], [])) for name in _PERSON.finditer(text)}
-    for age in _AGE.finditer(text):
-        young = age[2].lower() in ("month", "week") or int(age[1]) < 18
-        group = [*same_as("child"), *same_as("baby")] if young else _termed(["adult", "age"])
+    ages = list(_AGE.finditer(text))
+    for age in ages:
+        group = [*same_as("child"), *same_as("baby")] if age["young"] else _termed(["adult", "age"])
         spans[age.start()] = age.end(), Concept(age[0], group, type="population")
     for mention in mentions:
-        spans.setdefault(mention.start, (mention.end, _entity(snapshot, mention, widen)))
+        # The code name of some compound may run into an age, and would hide it.
+        if not any(mention.start < age.start() < mention.end for age in ages):
+            spans.setdefault(mention.start, (mention.end, _entity(snapshot, mention, widen)))
     for words, wording in added:
         start = text.find(words)
         _, concept = spans.setdefault(start, (start + len(words), Concept(words, _termed([words]))))

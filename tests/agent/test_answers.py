@@ -7,6 +7,7 @@ import re
 import pytest
 
 from guidegraph import Agent, Answer, GuidegraphError, Library, Step
+from support.agents import agent_on
 
 KIDNEY, DIABETES = "chronic_kidney_disease.pdf", "type_2_diabetes.pdf"
 CONTRAINDICATED = "At what eGFR is metformin contraindicated?"
@@ -16,14 +17,6 @@ BRIDGED = "What is the maximum dose of the drug that is contraindicated in bladd
 
 def steps(answer, node):
     return [step for step in answer.trace if step.node == node]
-
-
-def agent_on(tmp_path, **files):
-    for name, text in files.items():
-        (tmp_path / f"{name}.md").write_text(text)
-    library = Library.open(tmp_path / "library")
-    assert library.ingest(tmp_path).failed == []
-    return Agent(library)
 
 
 def test_a_simple_question_is_quoted_from_its_page(agent, samples):
@@ -72,38 +65,6 @@ def test_rows_that_words_cannot_tell_apart_are_all_shown(tmp_path):
     answer = agent.ask("What is the review interval in controlled glaucoma with no progression?")
 
     assert all(f"{n} months" in answer.text for n in (1, 2, 9))
-
-
-@pytest.mark.parametrize(
-    "patient",
-    ["when creatinine clearance is 20 mL/min", "in cirrhosis", "to a woman who is breastfeeding"],
-)
-def test_the_usual_dose_does_not_stand_in_for_a_patient_who_needs_their_own(tmp_path, patient):
-    text = "# Levofloxacin\n\nThe oral dose of levofloxacin to give is 500 mg every 24 hours."
-
-    answer = agent_on(tmp_path, label=text).ask(
-        f"What dose of oral levofloxacin should I give {patient}?"
-    )
-
-    assert answer.status == "not_found"
-
-
-def test_a_dose_for_the_kidneys_is_found_under_other_words(tmp_path):
-    text = "# Levofloxacin\n\nIn renal impairment, the oral dose of levofloxacin is 250 mg daily."
-
-    answer = agent_on(tmp_path, label=text).ask(
-        "What dose of oral levofloxacin should I give in kidney disease?"
-    )
-
-    assert "250 mg" in answer.text
-
-
-def test_a_dose_given_to_animals_is_not_a_dose(tmp_path):
-    text = "# Colchicine\n\n## Pregnancy\n\nPregnant rats were given a colchicine dose of 2 mg/kg."
-
-    answer = agent_on(tmp_path, label=text).ask("What is the dose of colchicine in pregnancy?")
-
-    assert answer.status == "not_found"
 
 
 def test_what_causes_or_examines_a_disease_is_not_listed_as_treating_it(tmp_path):

@@ -3,8 +3,10 @@
 import re
 
 from guidegraph.graph.excerpts import depth, lead_ins
+from guidegraph.graph.reasoners.extractive.doses import asks_dose
 from guidegraph.graph.reasoners.extractive.expectations import has_figure
 from guidegraph.graph.reasoners.extractive.judging import Judged, statements
+from guidegraph.graph.reasoners.extractive.ranges import range_fit
 from guidegraph.graph.state import Range
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.search.query import Query
@@ -14,7 +16,7 @@ _LEANS_BACK = re.compile(r"(?:It|Its|They|Their|This|These|Those|Such|However|If
 _QUALIFIES = re.compile(
     r"(?:However|But|Do not|Avoid|Except|Unless|Only|Otherwise|Caution|Note|\(?[IV]+[+-]*, )\b"
 )
-_WHOLE_LIST = 1.8  # times the room: a list that is cut can mislead
+_WHOLE_LIST = 1.8  # times the room: a list, or a scale of doses, can mislead when cut
 
 
 def excerpt(query: Query, judged: Judged, room: int) -> list[Range]:
@@ -22,11 +24,15 @@ def excerpt(query: Query, judged: Judged, room: int) -> list[Range]:
     passage = judged.passage
     units = list(statements(passage))
     size = {unit: word_count(passage.text[slice(*unit)]) for unit in units}
-    if sum(size.values()) <= room * (_WHOLE_LIST if passage.kind == "list" else 1.15):
+    is_list = passage.kind == "list" or (asks_dose(query) and not passage.cells)
+    if sum(size.values()) <= room * (_WHOLE_LIST if is_list else 1.15):
         return units
     worth = {unit: _worth(query, judged, unit) for unit in units}
     best = max(units, key=lambda unit: worth[unit])
     chosen = with_its_conditions(passage, units, best)
+    for unit in units:  # the neighbouring ranges, without the patient's own, would mislead
+        if range_fit(query, passage.text[slice(*unit)]) > 0:
+            chosen |= with_its_conditions(passage, units, unit)
 
     def appeal(unit: Range) -> float:
         distance = units.index(unit) - units.index(best)

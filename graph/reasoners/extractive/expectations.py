@@ -4,6 +4,15 @@ asked about, and a figure if one was asked for. So a number is never borrowed fr
 import re
 from collections.abc import Sequence, Set
 
+from guidegraph.graph.reasoners.extractive.doses import (
+    ADULTS,
+    ASKS_DOSE,
+    CHILDREN,
+    DOSE,
+    PREGNANCY,
+    asks_dose,
+    dose_mismatch,
+)
 from guidegraph.graph.work import Work
 from guidegraph.kg.publishers import publishers_named
 from guidegraph.kg.records import Evidence
@@ -16,12 +25,7 @@ _TIME = r"(?:second|sec|minute|min|hour|hr|h|day|d|week|wk|month|mo|year|yr|y)s?
 _FIGURES = [
     (re.compile(asks, re.IGNORECASE), re.compile(gives, re.IGNORECASE))
     for asks, gives in [
-        (
-            r"\b(?:what(?:'s| is| are)?|which) (?:(?!\w+s to |must |should )[\w'/-]+ ){0,6}"
-            r"(?:doses?|dosage|dosing|strengths?)\b|how many (?:mg|unit)",
-            r"\d\s?(?:[mµμn]?g|mcg|micrograms?|ml|iu|units?|m?j|%)(?![a-z])"
-            r"|(?:mg|dose)[^|:]*: \D{0,3}\d",
-        ),
+        (ASKS_DOSE, DOSE.pattern),
         (
             r"\bhow (?:long|soon|often|frequently|many (?:hours|days|weeks|months|times))\b",
             rf"{_NUMBER}[^.]{{0,20}}?{_TIME}|{_TIME}[^|:]*: \D{{0,3}}\d"
@@ -47,35 +51,10 @@ _UNITS = [
         (r"\bhow many units\b|\bin units\b", r"\bunits?\b|\bIU\b"),
     ]
 ]
-_DOSE = _FIGURES[0][1]
-_ROUTES = {
-    name: re.compile(rf"\b(?:{words})\b", re.IGNORECASE)
-    for name, words in {
-        "mouth": r"oral(?:ly)?|by mouth|tablets?|capsules?|PO",
-        "vein": r"intravenous(?:ly)?|(?-i:IV)|infusion|for injection",
-        "muscle": r"intramuscular(?:ly)?|(?-i:IM)|for injection",
-        "under the skin": r"subcutaneous(?:ly)?|for injection",
-        "in the eye": r"intravitreal(?:ly)?|intracameral",
-        "spine": r"intrathecal(?:ly)?|epidural",
-        "surface": r"topical(?:ly)?|cream|ointment|gel|drops",
-    }.items()
-}
-_CHILDREN = frozenset(terms("child children pediatric infant neonate newborn adolescent boy girl"))
-_PREGNANCY = frozenset(terms("pregnancy pregnant gestational fetal fetus teratogenic childbearing"))
-# The usual dose can harm these patients, so it must not stand in for theirs.
-_OWN_DOSE = [
-    frozenset(terms(words))
-    for words in (
-        "kidney renal CKD GFR eGFR creatinine CrCl dialysis hemodialysis",
-        "liver hepatic cirrhosis Pugh",
-        "breastfeeding breastfed lactation lactating",
-    )
-]
 _ANIMALS = re.compile(
     r"\b(?:rats?|mice|rabbits?|dogs|monkeys|animals?|times the (?:\w+ ){0,3}(?:human|clinical))\b",
     re.IGNORECASE,
 )
-_ADULTS = frozenset(terms("adult"))
 _ASKS_SOURCE = re.compile(r"\b(?:according to|does|do|did|per|in|under) (?:the )?[A-Z]{2}")
 
 
@@ -103,8 +82,8 @@ def mismatch(
     specific = [drug for drug in drugs if not work.snapshot.knowledge.members_of(drug.entity)]
     if specific and not any(drug.share_in(present) > 0.5 for drug in drugs):
         return "another drug"
-    asked = {term for concept in query.concepts for wording in concept.wordings for term in wording}
-    if asked & _ADULTS and not asked & _CHILDREN and present & _CHILDREN and not present & _ADULTS:
+    asked = query.terms
+    if asked & ADULTS and not asked & CHILDREN and present & CHILDREN and not present & ADULTS:
         return "other patients"
     if any(asks.search(query.text) and not gives.search(printed) for asks, gives in _UNITS):
         return "other units"
@@ -112,51 +91,15 @@ def mismatch(
         return ""
     if _ANIMALS.search(evidence.text) and not _ANIMALS.search(query.text):
         return "animals"
-    if any(asked & group and not present & group for group in (_CHILDREN, _PREGNANCY)):
+    if any(asked & group and not present & group for group in (CHILDREN, PREGNANCY)):
         return "other patients"
     if not has_figure(query, f"{evidence.heading}: {evidence.text}"):
         return "no figure"
-    if wants_figure(query) is _DOSE:
-        if any(asked & group and not present & group for group in _OWN_DOSE):
-            return "other patients"
-        wanted, given = (
-            {name for name, route in _ROUTES.items() if route.search(text)}
-            for text in (query.text, printed)
-        )
-        if wanted and given and not wanted & given:
-            return "another route"
-        if specific and not _gives_dose(work, specific, evidence, setting, statements):
-            return "another drug's dose"
+    if asks_dose(query):
+        return dose_mismatch(work, query, specific, evidence, setting, statements)
     return ""
 
 
 def _is_sought(query: Query, concept: Concept) -> bool:
     """In "which antibiotic", no antibiotic has been named."""
     return bool(re.search(rf"\bwhich (?:\w+ )?{re.escape(concept.words)}", query.text, re.I))
-
-
-def _gives_dose(
-    work: Work,
-    drugs: Sequence[Concept],
-    evidence: Evidence,
-    setting: Set[str],
-    statements: Sequence[str],
-) -> bool:
-    """A dose belongs to the drug named last, or else to that of the heading; never to a class."""
-
-    def is_named(present: Set[str]) -> bool:
-        return any(present >= set(wording) for drug in drugs for wording in drug.wordings)
-
-    knowledge, in_hand = work.snapshot.knowledge, is_named(setting)
-    for statement in statements:
-        if is_named(set(terms(statement))):
-            in_hand = True
-        elif evidence.kind != "table_row":
-            mentions = knowledge.mentions_in(statement, evidence.key[0])
-            others = [
-                m for m in mentions if m.type == "drug" and not knowledge.members_of(m.entity)
-            ]
-            in_hand = in_hand and not others
-        if in_hand and _DOSE.search(f"{evidence.heading}: {statement}"):
-            return True
-    return False

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from guidegraph.graph.excerpts import depth, footnotes, units
+from guidegraph.graph.reasoners.extractive.doses import indicated_terms, is_for_unasked_case
 from guidegraph.graph.reasoners.extractive.expectations import has_figure, mismatch
 from guidegraph.graph.reasoners.extractive.ranges import range_fit
 from guidegraph.graph.state import Quote, Range
@@ -22,7 +23,8 @@ _UNREAD_MARGIN = -10.0
 
 # What each signal adds to the search's score.
 _FOCUS, _READER, _FIGURE, _NUMBERED, _MISMATCH = 4.5, 0.15, 0.8, 0.8, -6.0
-_IN_RANGE = 1.3
+_IN_RANGE, _UNASKED_CASE = 1.3, -3.0
+_USUAL_LEAD = 2.0
 
 
 @dataclass
@@ -47,6 +49,7 @@ def judge(work: Work, query: Query, candidates: Sequence[Evidence]) -> list[Judg
     leading = sorted(unique.values(), key=lambda item: -item.score)[:_CONSIDERED]
     passages = work.passages(item.key for item in leading)
     judged = [by_words(work, query, e, passages[e.key]) for e in leading if e.key in passages]
+    _favour_usual_dose(query, judged)
     judged.sort(key=lambda each: -each.score)
     if work.options.rerank and query.is_english:
         entries = work.snapshot.catalog.by_id
@@ -87,6 +90,7 @@ def statements(passage: Passage) -> dict[Range, str]:
 
 def by_words(work: Work, query: Query, evidence: Evidence, passage: Passage) -> Judged:
     setting = set(terms(f"{evidence.title} {passage.context}"))
+    setting |= indicated_terms(work, query, evidence)
     present = setting.union(terms(" ".join([passage.text, *passage.notes])))
     stated = list(dict.fromkeys(statements(passage).values()))
     around = setting.union(terms(" ".join(footnotes(passage))))
@@ -98,9 +102,18 @@ def by_words(work: Work, query: Query, evidence: Evidence, passage: Passage) -> 
         + _FIGURE * has_figure(query, passage.text)
         + _IN_RANGE * range_fit(query, passage.text)
         + _NUMBERED * bool(_RECOMMENDATION.match(passage.text))
+        + _UNASKED_CASE * is_for_unasked_case(query, evidence)
         + _MISMATCH * bool(fault)
     )
     return Judged(evidence, passage, setting, query.coverage(present), focus, fault, score)
+
+
+def _favour_usual_dose(query: Query, judged: Sequence[Judged]) -> None:
+    """Over a special case's, however well that one matches, if it covers as much of the query."""
+    fit = sorted((each for each in judged if not each.mismatch), key=lambda each: -each.score)
+    usual = next((each for each in fit if not is_for_unasked_case(query, each.evidence)), None)
+    if usual and usual is not fit[0] and usual.focus >= fit[0].focus:
+        usual.score = fit[0].score + _USUAL_LEAD
 
 
 def _to_read(judged: Sequence[Judged]) -> list[Judged]:
