@@ -25,7 +25,7 @@ The dose of ramipril for hypertension in children is 0.05 mg/kg once daily.
 No change to the dose of ramipril is needed when creatinine clearance is above 60 mL/min, and such
 patients may be given the usual starting dose of ramipril with the usual checks. Measure potassium
 before the first tablet, again after one week, and after each change. Ask about other medicines that
-raise it, and about salt substitutes, and record the reply in the notes for the next prescriber. With
+raise it, and about salt substitutes, and record the reply in the notes for the next doctor. With
 a clearance of 30 to 60 mL/min, halve it. The starting dose of ramipril when creatinine clearance is
 below 10 mL/min is 0.625 mg once daily, and the dose of ramipril should then be raised slowly, under
 the care of a specialist who has seen the results of every test that was done in the last month.
