@@ -21,8 +21,9 @@ demo: $(VENV)/.installed
 	@$(BIN)/guidegraph ask --library $(DEMO_LIBRARY) -- "$$DEMO_QUESTION"
 	@printf '\nNext: %s serve --library %s\n' $(BIN)/guidegraph $(DEMO_LIBRARY)
 
+# A file's tests share their servers, so each file stays in one process.
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest $(PYTEST_ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
