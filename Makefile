@@ -8,7 +8,7 @@ export DEMO_DOCS := $(value DOCS)
 export DEMO_QUESTION := $(value Q)
 
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := install --quiet --constraint constraints.txt --editable
 # Each folder has its own library, so that the samples never mix with real guidelines.
 DEMO_LIBRARY = demo-$$(printf %s "$$DEMO_DOCS" | cksum | cut -d' ' -f1).library
 
@@ -41,10 +41,12 @@ $(BIN)/pip:
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into $(VENV). The first time, this downloads about 3 GB on Linux."
-	$(INSTALL) .
+	$(BIN)/python -m pip $(INSTALL) .
 	@touch $@
 
+# uv is minutes faster, which CI needs. The demo keeps to pip, which follows its user's mirrors.
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into $(VENV). The first time, this downloads about 3 GB on Linux."
-	$(INSTALL) ".[dev]"
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip $(INSTALL) ".[dev]" --python $(BIN)/python
 	@touch $@ $(VENV)/.installed
