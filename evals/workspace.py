@@ -95,8 +95,8 @@ def require(purpose: str, *modules: str) -> None:
 def downloading(what: str) -> Iterator[None]:
     from transformers.utils import logging as chatter
 
-    chatter.disable_progress_bar()  # type: ignore[no-untyped-call]
-    chatter.set_verbosity_error()  # type: ignore[no-untyped-call]
+    chatter.disable_progress_bar()
+    chatter.set_verbosity_error()
     try:
         yield
     except OSError as error:

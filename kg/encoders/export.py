@@ -19,7 +19,7 @@ _LOADERS = {
 }
 
 
-class _OneSequence(torch.nn.Module):
+class _OneSequence(torch.nn.Module):  # type: ignore[misc]
     """Takes one unpadded sequence, so needs no attention mask."""
 
     def __init__(self, model: Any, task: str) -> None:
