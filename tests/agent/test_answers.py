@@ -306,7 +306,7 @@ def test_any_text_gets_an_answer_whose_marks_and_quotes_hold(agent):
     oddities = '#1|Entity#2|?|.|(|\\|"|%|😀|高血压|30|5-year-old|treatments|contraindicated in'
     pieces = f"{words}|{oddities}".split("|")
     chance, thread = random.Random(3), None
-    for _ in range(20):
+    for _ in range(40):
         answer = agent.ask(" ".join(chance.choices(pieces, k=chance.randint(1, 9))), thread=thread)
         thread = answer.thread
 
