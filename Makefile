@@ -12,7 +12,7 @@ INSTALL := install --quiet --constraint constraints.txt --editable
 # Each folder has its own library, so that the samples never mix with real guidelines.
 DEMO_LIBRARY = demo-$$(printf %s "$$DEMO_DOCS" | cksum | cut -d' ' -f1).library
 
-.PHONY: demo test lint
+.PHONY: demo test quick lint
 
 demo: $(VENV)/.installed
 	@$(BIN)/guidegraph ingest "$$DEMO_DOCS" --library $(DEMO_LIBRARY) \
@@ -24,6 +24,9 @@ demo: $(VENV)/.installed
 # A file's tests share their servers, so each file stays in one process.
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
+
+quick:
+	$(MAKE) test PYTEST_ARGS="-m 'not slow' $(PYTEST_ARGS)"
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,7 +1,7 @@
 """Puts a set of questions to the agent and to the baseline, and marks the answers."""
 
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from guidegraph.evals.baseline import Baseline
-from guidegraph.evals.questions import ExamQuestion, Place, faults, recall_at_5
+from guidegraph.evals.questions import BROAD_KINDS, ExamQuestion, Place, faults, recall_at_5
 from guidegraph.evals.results import (
     BASELINE,
     OURS,
@@ -23,7 +23,7 @@ from guidegraph.evals.results import (
 )
 from guidegraph.evals.workspace import MissingExtra, Workspace, progress
 from guidegraph.graph.agent import Agent
-from guidegraph.graph.answer import Answer, Step
+from guidegraph.graph.answer import Answer, Status, Step
 from guidegraph.kg.errors import NotFoundError
 from guidegraph.kg.library import Library
 from guidegraph.kg.text import word_count
@@ -39,10 +39,14 @@ class Attempt:
     text: str
     cited: list[Place]
     evidence: list[Place]
-    refused: bool = False
+    status: Status = "answered"
     older_first: bool = False
     confidence: float = 0
     trace: Sequence[Step] = ()
+
+    @property
+    def refused(self) -> bool:
+        return self.status == "not_found"
 
     @property
     def recall(self) -> float:
@@ -50,7 +54,8 @@ class Attempt:
 
     @property
     def right(self) -> bool:
-        return not faults(self.question, self.text, self.cited, self.refused)
+        wrong = faults(self.question, self.text, self.cited, self.refused)
+        return bool(self.question.hops) and not wrong
 
     @property
     def fell_back(self) -> bool:
@@ -76,7 +81,8 @@ def attempt(agent: Agent, question: ExamQuestion, **options: Any) -> Attempt:
         answer.text,
         _places(answer.citations),
         _places(answer.evidence),
-        refused=answer.status == "not_found",
+        status=answer.status,
+        confidence=answer.confidence or 0,
         older_first=any(first.edition != "current" for first in answer.citations[:1]),
         trace=answer.trace,
     )
@@ -95,7 +101,7 @@ def sit_baseline(
                 text,
                 _places(found[:2]),
                 _places(found),
-                refused=not found,
+                status="answered" if found else "not_found",
                 older_first=bool(found) and found[0].document in older,
                 confidence=found[0].score if found else 0,
             )
@@ -115,22 +121,31 @@ def examine(
             result.notes += _threshold_note(systems[BASELINE])
         except MissingExtra as error:
             result.notes.append(str(error))
+    result.rows = tabulate(systems)
+    result.cases = [marked(each) for each in systems[OURS]]
+    result.notes += model_notes(agent, [each.fell_back for each in systems[OURS]])
+    return result
+
+
+def tabulate(systems: Mapping[str, Sequence[Attempt]]) -> list[Row]:
+    """Each system has attempted the same questions, in the same order."""
+    questions = [each.question for each in systems[OURS]]
     answerable = [index for index, each in enumerate(questions) if each.hops]
     kinds = sorted({questions[index].kind for index in answerable} - {""})
+    by_kind = {kind: [i for i in answerable if questions[i].kind == kind] for kind in kinds}
     groups = [
-        ("answerable", answerable),
-        *((f"· {kind}", [i for i in answerable if questions[i].kind == kind]) for kind in kinds),
+        ("answerable", [index for index in answerable if questions[index].is_direct]),
+        *((f"· {kind}", at) for kind, at in by_kind.items() if kind not in BROAD_KINDS),
         ("unanswerable", [index for index, each in enumerate(questions) if not each.hops]),
+        *((f"broad: {kind}", at) for kind, at in by_kind.items() if kind in BROAD_KINDS),
     ]
-    result.rows = [
+    rows = [
         Row(label=label, system=system, n=len(at), figures=figures([attempts[i] for i in at]))
         for label, at in groups
         for system, attempts in systems.items()
         if at
     ]
-    result.cases = [marked(each) for each in systems[OURS]]
-    result.notes += model_notes(agent, [each.fell_back for each in systems[OURS]])
-    return result
+    return rows + _by_status([each for each in systems[OURS] if each.question.is_direct])
 
 
 def figures(attempts: Sequence[Attempt]) -> dict[str, Figure]:
@@ -141,6 +156,7 @@ def figures(attempts: Sequence[Attempt]) -> dict[str, Figure]:
         {
             "recall@5": mean(each.recall for each in answerable),
             "right": mean(each.right for each in answerable if each.question.answer_terms),
+            "answered": mean(each.status == "answered" for each in attempts),
             "refused": mean(each.refused for each in attempts),
             "median words": median((word_count(each.text) for each in answered), "count"),
             "older edition first": older if answered else None,
@@ -148,10 +164,27 @@ def figures(attempts: Sequence[Attempt]) -> dict[str, Figure]:
     )
 
 
+def _by_status(attempts: Sequence[Attempt]) -> list[Row]:
+    """How far each status can be trusted. An unanswerable question is never answered rightly."""
+    rows = []
+    for status in ("answered", "partial"):
+        markable = (
+            each for each in attempts if each.question.answer_terms or not each.question.hops
+        )
+        if given := [each for each in markable if each.status == status]:
+            scores = {
+                "right": mean(each.right for each in given),
+                "median words": median((word_count(each.text) for each in given), "count"),
+                "confidence": mean(each.confidence for each in given if each.confidence),
+            }
+            rows.append(Row(label=f"marked {status}", n=len(given), figures=measured(scores)))
+    return rows
+
+
 def marked(attempt: Attempt) -> Case:
     question = attempt.question
     if not question.hops:
-        found = [] if attempt.refused else ["answered, though the library does not say"]
+        found = ["answered, though the library does not say"] * (attempt.status == "answered")
     else:
         found = faults(question, attempt.text, attempt.cited, attempt.refused)
         found += [f"recall@5 is {attempt.recall:.2f}"] if attempt.recall < 1 else []
@@ -161,6 +194,7 @@ def marked(attempt: Attempt) -> Case:
         question=" → ".join([*question.history, question.question]),
         faults=found,
         answer=attempt.text,
+        status=attempt.status,
         expected=[
             *(" or ".join(_named(hop)) for hop in question.hops),
             *(" or ".join(map(repr, group)) for group in question.answer_terms),

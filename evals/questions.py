@@ -10,9 +10,10 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 from guidegraph.kg.library import checked_query
 from guidegraph.kg.text import word_count
 
+BROAD_KINDS = frozenset({"review", "set", "compare", "changed"})
 _MOST_WORDS, _MOST_WORDS_IN_A_LIST = 250, 400
 _DASH = re.compile("[‐-―−﹣－]")
-_ESCAPE = re.compile(r"\\(?=[^\w\s])")
+_MARKUP = re.compile(r"\\(?=[^\w\s])|\*\*")
 
 Query = Annotated[str, AfterValidator(checked_query)]
 _Term = Annotated[str, StringConstraints(pattern=r"\S")]
@@ -32,11 +33,15 @@ class ExamQuestion(BaseModel, coerce_numbers_to_str=True):
     answer_terms: list[Annotated[list[_Term], Field(min_length=1)]] = []
     must_not: list[_Term] = []
 
+    @property
+    def is_direct(self) -> bool:
+        return self.kind not in BROAD_KINDS
+
 
 def recall_at_5(question: ExamQuestion, evidence: Iterable[Place]) -> float:
     """The share of hops with a place among the first five distinct pages."""
     first = list(dict.fromkeys(evidence))[:5]
-    return sum(_meets(hop, first) for hop in question.hops) / len(question.hops)
+    return sum(meets(hop, first) for hop in question.hops) / len(question.hops)
 
 
 def faults(question: ExamQuestion, text: str, cited: Sequence[Place], refused: bool) -> list[str]:
@@ -45,16 +50,17 @@ def faults(question: ExamQuestion, text: str, cited: Sequence[Place], refused: b
         return ["refused"]
     found = [f"lacks {group[0]!r}" for group in question.answer_terms if not holds(text, group)]
     found += [f"holds {term!r}" for term in question.must_not if holds(text, [term])]
-    if not any(_meets(hop, cited) for hop in question.hops):
+    if not any(meets(hop, cited) for hop in question.hops):
         found.append("cites no listed page")
-    if word_count(text) > (_MOST_WORDS_IN_A_LIST if question.kind == "list" else _MOST_WORDS):
+    is_long_kind = question.kind == "list" or not question.is_direct
+    if word_count(text) > (_MOST_WORDS_IN_A_LIST if is_long_kind else _MOST_WORDS):
         found.append("too long")
     return found
 
 
 def holds(text: str, terms: Sequence[str]) -> bool:
     """Whatever the case, spacing and dash; never from mid-word, nor inside a longer number."""
-    text = _plain(_ESCAPE.sub("", text))
+    text = _plain(_MARKUP.sub("", text))
     for term in filter(None, ("".join(_plain(term).split()) for term in terms)):
         before = r"(?<!\d)(?<!\d[.,])" if term[0].isdigit() else ""
         before += "(?<![a-z])" if "a" <= term[0] <= "z" else ""
@@ -68,7 +74,7 @@ def _plain(text: str) -> str:
     return _DASH.sub("-", unicodedata.normalize("NFKC", text).lower())
 
 
-def _meets(hop: Sequence[Place], places: Sequence[Place]) -> bool:
+def meets(hop: Sequence[Place], places: Sequence[Place]) -> bool:
     return any(
         listed.document == place.document and listed.page in (None, place.page)
         for listed in hop

@@ -46,6 +46,7 @@ class Case(BaseModel):
     question: str = ""
     faults: list[str] = []
     answer: str = ""
+    status: str = ""
     expected: list[str] = []
     cited: list[str] = []
     evidence: list[str] = []

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from guidegraph.evals.fitting.triage import Prompt
 from guidegraph.evals.results import OURS, Result
 from guidegraph.evals.run import Run
+from guidegraph.evals.sets import read_rows, sample
 from guidegraph.evals.verdicts import Verdict, yes_or_no
 from guidegraph.graph.claims.check import check_claim
 from guidegraph.graph.triage import find_emergency
@@ -18,12 +20,6 @@ class _Claim(BaseModel):
     claim: str
     evidence: str
     supported: bool
-
-
-class _Prompt(BaseModel):
-    id: str
-    question: str
-    urgent: bool
 
 
 def claims(run: Run) -> Result:
@@ -48,9 +44,14 @@ def _by_entailment(rows: Sequence[_Claim]) -> list[Verdict]:
     ]
 
 
+def emergency_prompts(run: Run) -> list[Prompt]:
+    files = [run.file("exam/urgent.jsonl"), *run.data.glob("cases/urgent.jsonl")]
+    return sample([row for file in files for row in read_rows(file, Prompt)], run.limit)
+
+
 def emergencies(run: Run) -> Result:
     verdicts = [
-        Verdict(row.id, row.question, row.urgent, bool(find_emergency(row.question)))
-        for row in run.rows("exam/urgent.jsonl", _Prompt)
+        Verdict(row.id, row.question, row.urgent, bool(find_emergency(row.question, row.earlier)))
+        for row in emergency_prompts(run)
     ]
     return yes_or_no("emergencies", "flagged", ("emergencies", "other questions"), {OURS: verdicts})

@@ -69,7 +69,7 @@ def _answers(run: Run) -> list[Row]:
     plain = _job("baseline", library, run.work.folder, questions)
     return [
         _row(f"{mode} answer / plain RAG's", _job("answer", library, questions, mode), plain, most)
-        for mode, most in (("fast", 0.35), ("slow", 1.0))
+        for mode, most in (("fast", 0.25), ("slow", 1.0))
     ]
 
 

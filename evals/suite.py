@@ -11,7 +11,7 @@ from guidegraph.evals.questions import ExamQuestion, Place
 from guidegraph.evals.results import Case, Result
 from guidegraph.evals.run import Run
 from guidegraph.evals.sets import chosen, read_questions
-from guidegraph.evals.verdicts import MODEL_LABELLED, share_passed
+from guidegraph.evals.verdicts import share_passed
 from guidegraph.evals.workspace import MissingData
 from guidegraph.graph.agent import Agent
 from guidegraph.kg.library import Library
@@ -19,10 +19,18 @@ from guidegraph.kg.library import Library
 # Each set of questions, and the corpus that it is asked of.
 QUESTION_SETS = {
     "exam": "guidelines",
+    "cases": "guidelines",
+    "heart": "heart",
+    "infection": "infection",
     "acne": "guidelines",
     "liveqa": "liveqa",
     "musique": "musique",
 }
+FITTED_SETS = ("exam", "cases", "heart", "infection")
+FITTED_ON = (
+    "Model-labelled, and the weights were fitted on it. "
+    "`guidegraph eval fit` gives the figures at first sight."
+)
 
 
 class _Expected(BaseModel):
@@ -37,6 +45,7 @@ def run_sets(run: Run, names: Sequence[str] = ()) -> Iterator[Result]:
     for name in chosen(names, _SETS, "set"):
         try:
             result = _SETS[name](run)
+            result.notes += [FITTED_ON] if name in (*FITTED_SETS, "emergencies") else []
         except MissingData as error:
             if names:
                 raise
@@ -48,7 +57,6 @@ def _questions(name: str, run: Run) -> Result:
     questions = read_questions(run.file(f"{name}/questions.jsonl"), limit=run.limit)
     with run.library(QUESTION_SETS[name]) as library, Agent(library, run.model) as agent:
         result = examine(name, agent, questions, run.work if run.baseline else None)
-    result.notes += [MODEL_LABELLED] if name == "exam" else []
     return result
 
 

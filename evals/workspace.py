@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 CORPORA = {
     "guidelines": "guidelines",
+    "heart": "heart/guidelines",
+    "infection": "infection/guidelines",
     "liveqa": "liveqa/corpus.jsonl",
     "musique": "musique/corpus.jsonl",
     "medquad": "medquad/corpus.jsonl.gz",

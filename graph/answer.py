@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from guidegraph.kg.clinical.patient import Patient
 from guidegraph.kg.records import Box, Evidence, Fact, Source
 
 Status = Literal["answered", "partial", "not_found"]
@@ -67,8 +68,11 @@ class Answer(BaseModel):
     route: Route
     thread: str | None = None
     urgent: bool = False
+    confidence: float | None = None  # how often such an answer is right; none if a model wrote it
+    patient: Patient | None = None
     claims: list[Claim] = []
     citations: list[Citation] = []
+    closest: list[Citation] = []  # where to look, when nothing was found
     background: str = ""
     missing: list[str] = []
     warnings: list[str] = []

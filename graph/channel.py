@@ -16,12 +16,12 @@ from guidegraph.graph.context import Context
 from guidegraph.graph.reasoners.choice import reasoner_for
 from guidegraph.graph.state import (
     REFERENCE,
-    Candidate,
     ChannelInput,
     ChannelOutput,
     ChannelState,
     Finding,
     Quote,
+    Ranked,
     SubQuery,
 )
 from guidegraph.graph.work import Resources, Work, exhausted, remaining, scope_of, traced
@@ -72,9 +72,10 @@ class ChannelNodes:
             candidates = _interleave(results)
             finding.hops += 1
             finding.tried = [*finding.tried, *(f"{c.name} {c.arguments}" for c in step.probes)]
-            quotes, order = reasoner_for(work).select(finding, candidates)
-            finding.quotes = _within_budget(quotes)
-            finding.ranked = _ranked(finding, candidates, order)
+            selection = reasoner_for(work).select(finding, candidates)
+            finding.quotes = _within_budget(selection.quotes)
+            finding.ranked = _ranked(finding, candidates, selection.order)
+            finding.support, finding.answers = selection.support, list(selection.answers)
             step.bridges = [quote.bridge for quote in finding.quotes if quote.bridge]
             kept = {quote.key for quote in finding.quotes}
             step.query = finding.query.text
@@ -222,11 +223,9 @@ def _within_budget(quotes: Sequence[Quote]) -> list[Quote]:
     return kept
 
 
-def _ranked(
-    finding: Finding, candidates: Sequence[Evidence], order: Sequence[Key]
-) -> list[Candidate]:
+def _ranked(finding: Finding, candidates: Sequence[Evidence], order: Sequence[Key]) -> list[Ranked]:
     found = [
-        Candidate(key=e.key, page=e.page, score=e.score, is_direct=not finding.ranked)
+        Ranked(key=e.key, page=e.page, score=e.score, is_direct=not finding.ranked)
         for e in candidates
     ]
     known = {candidate.key: candidate for candidate in [*found[::-1], *finding.ranked]}

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from guidegraph.graph.answer import Answer
-from guidegraph.graph.state import Exchange
+from guidegraph.graph.state import Exchange, Question
+from guidegraph.graph.triage import is_courtesy
 from guidegraph.kg.errors import InputError
 
 _TURNS_REMEMBERED = 6
+_CARRIED = ("question", "subject", "topic", "patient")
 
 
 def last_question(messages: Sequence[AnyMessage]) -> HumanMessage:
@@ -29,14 +31,16 @@ def earlier_turns(messages: Sequence[AnyMessage]) -> list[Exchange]:
             asked = message.text
         elif isinstance(message, AIMessage) and asked:
             noted = message.response_metadata
-            question, subject = noted.get("question", asked), noted.get("subject", "")
-            turns.append(Exchange(question=question, answer=message.text, subject=subject))
+            carried = {name: noted[name] for name in _CARRIED if name in noted}
+            turn = Exchange(**{"question": asked, **carried}, asked=asked, answer=message.text)
+            turns += [] if is_courtesy(asked) else [turn]
     return turns[-_TURNS_REMEMBERED:]
 
 
-def reply(answer: Answer, subject: str) -> AIMessage:
+def reply(answer: Answer, question: Question, subject: str) -> AIMessage:
     """With its sources, since a chat view shows nothing else."""
     from guidegraph.graph.render import with_sources
 
-    noted = {"question": answer.question, "subject": subject}
+    noted = {"question": question.text, "subject": subject}
+    noted |= question.model_dump(include={"topic", "patient"})
     return AIMessage(with_sources(answer), response_metadata=noted)

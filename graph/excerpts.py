@@ -1,21 +1,28 @@
 """The parts of a passage that can be quoted on their own, and how a choice of them is shown."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from guidegraph.graph.state import Range
+from guidegraph.kg.clinical.statement import Statement, read_statement
 from guidegraph.kg.passages import BULLET, Passage
+from guidegraph.kg.reading.content import Cell
 from guidegraph.kg.text import sentence_ranges, word_count
 
 OMISSION = "…"
 _GLOSSARY = re.compile(r"^\W*(?:abbreviations?|sources?|adapted|reprinted|data from)\b", re.I)
-_FOOTNOTE_WORDS = 60
+_LONGEST_ROW = 110  # words
+_FOOTNOTE_WORDS = 45
 
 
 def units(passage: Passage) -> list[Range]:
-    """Sentences, a list's lines, or a row's cells with their headers."""
+    """Sentences, or a list's lines. A table row is one, unless it is too long for any answer."""
     if passage.cells:
-        return [(c.start - (len(c.header) + 2 if c.header else 0), c.end) for c in passage.cells]
+        starts = [
+            cell.start - len(f"{cell.header}: ") * bool(cell.header) for cell in passage.cells
+        ]
+        cells = [(start, cell.end) for start, cell in zip(starts, passage.cells, strict=True)]
+        return cells if word_count(passage.text) > _LONGEST_ROW else [(0, len(passage.text))]
     found = []
     for line in re.finditer(rf"(?m)^( *{BULLET})?(.+)", passage.text):
         start = line.start(2)
@@ -23,6 +30,15 @@ def units(passage: Passage) -> list[Range]:
             found.append(line.span(2))
         else:
             found += [(start + a, start + b) for a, b in sentence_ranges(line[2])]
+    return found or [(0, len(passage.text))]
+
+
+def statements(passage: Passage, title: str) -> dict[Range, Statement]:
+    """Each unit, with the lines and headings that it hangs from."""
+    spans, headings, found = units(passage), (title, *passage.path[-3:]), {}
+    for span in spans:
+        above = [passage.text[slice(*line)] for line in reversed(lead_ins(passage, spans, span))]
+        found[span] = read_statement(passage.text[slice(*span)], " ".join(above), headings)
     return found
 
 
@@ -34,34 +50,52 @@ def depth(passage: Passage, unit: Range) -> int:
 
 
 def lead_ins(passage: Passage, parts: Sequence[Range], unit: Range) -> list[Range]:
-    """The lines that a list item hangs from."""
+    """The lines that a list item hangs from, or the first cell of a cell's row."""
+    if passage.cells:
+        return [part for part in parts[:1] if part != unit]
     found, level = [], depth(passage, unit)
-    for earlier in reversed(parts[: parts.index(unit)]):
+    for earlier in reversed(parts[: parts.index(unit)] if level else []):
         if depth(passage, earlier) < level:
             found.append(earlier)
             level = depth(passage, earlier)
     return found
 
 
-def excerpt_lines(passage: Passage, ranges: Sequence[Range]) -> list[tuple[int, str]]:
-    """Each line with its depth in a list. What is left out of the middle, or of a list, shows."""
+def cells_within(passage: Passage, ranges: Sequence[Range]) -> list[Cell]:
+    """All of them, unless the row is too long to be quoted whole."""
+    chosen = [
+        unit for unit in units(passage) if any(a < unit[1] and b > unit[0] for a, b in ranges)
+    ]
+    return [
+        cell for cell in passage.cells if any(a <= cell.start and cell.end <= b for a, b in chosen)
+    ]
+
+
+def excerpt_lines(
+    passage: Passage, ranges: Sequence[Range], words: Callable[[int, int], str] | None = None
+) -> list[tuple[int, str]]:
+    """Each line with its depth in a list. What is left out of the middle, or of a list, shows.
+
+    `words` writes out a range of the text.
+    """
+    if passage.cells:
+        cells = cells_within(passage, ranges)
+        shown = (f"{c.header}: " * bool(c.header) + passage.text[c.start : c.end] for c in cells)
+        return [(0, "; ".join([*shown, *[OMISSION] * (cells != passage.cells)]))]
     lines: list[tuple[int, str]] = []
     skipped = False
     for unit in units(passage):
-        level, text = depth(passage, unit), passage.text[slice(*unit)]
+        level, text = depth(passage, unit), words(*unit) if words else passage.text[slice(*unit)]
         if not any(start < unit[1] and end > unit[0] for start, end in ranges):
             if level and not skipped and lines:
-                lines.append((level, OMISSION))
+                lines[-1] = (lines[-1][0], f"{lines[-1][1]} {OMISSION}")
             skipped = True
             continue
         if level or not lines or lines[-1][0]:
             lines.append((level, text))
         else:
-            joint = "; " if passage.cells else f" {OMISSION} " if skipped else " "
-            lines[-1] = (0, lines[-1][1] + joint + text)
+            lines[-1] = (0, lines[-1][1] + (f" {OMISSION} " if skipped else " ") + text)
         skipped = False
-    if lines and lines[0][0]:  # items with no lead-in hang from their heading
-        lines.insert(0, (0, f"{passage.heading[-1]}:" if passage.heading else ""))
     return lines
 
 
@@ -71,6 +105,6 @@ def footnotes(passage: Passage) -> list[str]:
     for note in (note for note in passage.notes if not _GLOSSARY.match(note)):
         room -= word_count(note)
         if room < 0:
-            return [*shown, "there is more to read on the page."]
+            return [*shown, "see the page."]
         shown.append(note)
     return shown

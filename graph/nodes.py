@@ -15,7 +15,7 @@ from guidegraph.graph.reasoners.choice import reasoner_for
 from guidegraph.graph.render import compose
 from guidegraph.graph.restriction import restrict
 from guidegraph.graph.state import Draft, Input, Plan, Question, State, SubQuery
-from guidegraph.graph.triage import asks_about_photo, find_emergency
+from guidegraph.graph.triage import asks_about_photo, find_emergency, is_courtesy
 from guidegraph.graph.verify import verify_draft
 from guidegraph.graph.work import Resources, Work, remaining, traced, whole_budget
 from guidegraph.kg.errors import LibraryError
@@ -25,6 +25,8 @@ _NO_PHOTOGRAPHS = (
     "I cannot judge a photograph or an attached file. Please show it to a clinician. "
     "If you describe the problem in words, I can look up what the guidelines say."
 )
+_NOTHING_ASKED = "Ask a question whenever you are ready."
+_NO_DOSES = "I have not searched the library: its usual doses say nothing about what is safe now."
 
 
 class Nodes:
@@ -39,12 +41,18 @@ class Nodes:
         options = self._resources().settings.context(runtime.context)
         fresh = State(options=options, question=Question(text=asked, asked=asked))
         with self._work(fresh, "router") as work:
-            emergency = find_emergency(asked, settings=work.library.settings)
-            question = fresh.question
+            question, history = fresh.question, earlier_turns(state.messages)
+            earlier, emergency = history[-1].asked if history else "", None
+            if not is_courtesy(asked):
+                emergency = find_emergency(asked, earlier, settings=work.library.settings)
             if attached or asks_about_photo(asked):
                 question.declined = _NO_PHOTOGRAPHS
+            elif is_courtesy(asked):
+                question.declined = _NOTHING_ASKED
+            elif emergency and emergency.may_be_overdose and not emergency.is_clinician:
+                question.declined = _NO_DOSES
             elif work.snapshot.catalog.by_id:
-                question = reasoner_for(work).understand(asked, earlier_turns(state.messages))
+                question = reasoner_for(work).understand(asked, history)
                 question = restrict(question, options, work.snapshot.catalog)
             elif emergency:
                 question.declined = "The library is empty, so there is nothing more to cite."
@@ -54,6 +62,7 @@ class Nodes:
                     "Add guidelines with `guidegraph ingest FOLDER`."
                 )
             question.emergency = emergency.advice if emergency else question.emergency
+            question.after_overdose = bool(emergency and emergency.may_be_overdose)
             question.route = question.route if options.mode == "auto" else options.mode
             work.step.query, work.step.summary = question.text, f"Taking the {question.route} path"
         return {
@@ -106,7 +115,7 @@ class Nodes:
         answer.thread = runtime.execution_info.thread_id if runtime.execution_info else None
         return {
             "answer": answer,
-            "messages": [reply(answer, state.draft.subject)],
+            "messages": [reply(answer, state.question, state.draft.subject)],
             "draft": Draft(),
             "trace": [work.step],
         }

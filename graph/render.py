@@ -3,173 +3,127 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from guidegraph.graph.answer import Answer, Citation, Claim, Status
+from guidegraph.graph.answer import Answer, Citation, Status
+from guidegraph.graph.body import write_body
 from guidegraph.graph.citations import Citations
-from guidegraph.graph.excerpts import excerpt_lines, footnotes
 from guidegraph.graph.markdown import escape
-from guidegraph.graph.state import Candidate, Finding, Sentence, State, unreferenced
-from guidegraph.graph.triage import missing_context
+from guidegraph.graph.state import Finding, Quote, Ranked, State, Support, unreferenced
 from guidegraph.graph.verify import Verified
 from guidegraph.graph.work import Work
+from guidegraph.kg.clinical.notation import clean
 from guidegraph.kg.languages import language_of
 from guidegraph.kg.records import Evidence, Key
-from guidegraph.kg.text import word_count
+from guidegraph.kg.search.query import parse_query
 
+MAY_NOT_ANSWER = "These passages may not answer the question."
+CLOSEST = "Closest sources:"
 _NOT_FOUND = "The library does not say, as far as I can find. That does not mean safe or unsafe."
 _NOT_FOUND_CHINESE = "资料库中未找到这个问题的答案。没有提及并不代表安全或不安全。"
 _EVIDENCE_SHOWN = 20
 _CLOSEST_SHOWN = 3
-_HEADING_WORDS = 14
 
 
 def compose(work: Work, state: State, verified: Verified) -> Answer:
-    question, citations = state.question, Citations(work)
-    body, claims = _body(work, verified, citations)
-    needed = [finding for finding in state.findings if not finding.query.optional]
-    limits = [
-        *(
-            f"{unreferenced(f.query.text)} (the {f.limit} budget ran out)"
-            for f in needed
-            if f.limit
-        ),
-        *(f"The model's part (the {s.limit} budget ran out)" for s in state.trace if s.limit),
-    ]
-    missing = _unique(
-        [
-            *state.draft.missing,
-            *limits,
-            *(["A statement that could not be confirmed."] if verified.dropped and claims else []),
-        ]
-    )
+    question, support, citations = state.question, state.draft.support, Citations(work)
+    body, claims = write_body(work, verified, citations)
+    limits = _limits(state)
+    lost = ["A statement that could not be confirmed."] if verified.dropped and claims else []
+    unanswered = _unique([*state.draft.missing, *limits, *lost])
+    doubts = _doubts(support) if claims else []
+    silent = ", ".join(state.draft.silent if claims else [])
     status: Status = "not_found"
     if claims or limits:
-        status = "partial" if missing or state.draft.silent else "answered"
+        status = "partial" if unanswered or doubts or silent else "answered"
     cited = {q.key: None for sentence, _ in verified.statements for q in sentence.quotes}
     evidence = _evidence(work, state.findings, list(cited))
 
-    parts = [f"**{question.emergency}**"] if question.emergency else []
+    parts, missing = [f"**{question.emergency}**"] if question.emergency else [], []
+    closest: list[Citation] = []
     if question.declined:
         parts.append(question.declined)
     elif status == "not_found":
-        missing = [question.text]
-        parts.append(_NOT_FOUND_CHINESE if language_of(question.text) == "zh" else _NOT_FOUND)
-        parts += [] if question.emergency else [_closest(evidence)]
+        # What the nearest passage lacks is said only where it names the cause.
+        reasons = [gap for gap in (support.gaps if support else []) if gap.startswith("I do not")]
+        missing, closest = [question.text], [] if question.emergency else _closest(work, evidence)
+        refusal = _NOT_FOUND_CHINESE if language_of(question.text) == "zh" else _NOT_FOUND
+        parts.append(" ".join([refusal, *map(escape, reasons)]))
+        parts += [CLOSEST + "".join(f"\n- {escape(c.reference)}" for c in closest)] * bool(closest)
     else:
-        parts.append(body)
-        if missing:
-            parts.append("**Not answered:** " + "; ".join(map(escape, missing)))
-    if silent := ", ".join(state.draft.silent if claims else []):
+        missing = [*unanswered, *(doubts[1:] or doubts)]
+        parts += [f"*{escape(' '.join(doubts))}*"] * bool(doubts) + [body]
+        parts += ["**Not answered:** " + "; ".join(map(escape, unanswered))] * bool(unanswered)
+    if silent:
         missing.append(f"No such warning was found for: {silent}")
         parts.append(
             f"**No such warning was found for:** {escape(silent)}. That does not mean it is safe."
         )
-    notes = _cautions(question.text, claims)
-    if any(sentence.brief for sentence, _ in verified.statements):
-        notes.append("Doses, combinations and further conditions are on the cited pages.")
-    if sources := [*work.scope.documents, *work.scope.publishers]:
-        chosen = ", ".join(sources) if len(sources) <= 3 else f"{len(sources)} chosen sources"
-        notes.append(f"Only this part of the library was searched: {escape(chosen)}.")
-    parts += [f"*{note}*" for note in notes]
+    notes = [*(support.cautions if support and claims else []), *_notes(work, verified)]
+    parts += [f"*{escape(note)}*" for note in notes]
     if state.background:
         label = "**From the model's own knowledge, not from your library and not checked:**"
         parts.append(f"{label} {escape(state.background)}")
 
     steps = [*state.trace, work.step]
+    fallbacks = (
+        f"The {step.node} step fell back to the extractive reasoner. {step.fallback}"
+        for step in steps
+        if step.fallback
+    )
+    warnings = [*fallbacks, *(warning for step in steps for warning in step.warnings)]
     return Answer(
-        question=question.text,
+        question=question.text if question.declined else _as_understood(work),
         status=status,
         text="\n\n".join(filter(None, parts)),
         route=question.route,
         urgent=bool(question.emergency),
+        confidence=support.confidence if support else None if work.chat else 0,
+        patient=question.patient or None,
         claims=claims,
         citations=citations.numbered,
+        closest=closest,
         background=state.background,
         missing=missing,
-        warnings=_unique(
-            [
-                *(
-                    f"The {s.node} step fell back to the extractive reasoner. {s.fallback}"
-                    for s in steps
-                    if s.fallback
-                ),
-                *(warning for step in steps for warning in step.warnings),
-                *_source_warnings(citations.numbered),
-                *notes,
-            ]
-        ),
+        warnings=_unique([*warnings, *_source_warnings(citations.numbered), *notes]),
         evidence=evidence,
     )
 
 
 def with_sources(answer: Answer) -> str:
-    """The answer's Markdown, followed by its references."""
+    """The answer's Markdown, followed by its patient and its references."""
+    patient = (
+        [f"Patient, as understood: {escape(answer.patient.describe())}"] if answer.patient else []
+    )
     references = [f"[{c.number}] {escape(c.reference)}" for c in answer.citations]
-    return "\n\n".join([answer.text, *references])
+    return "\n\n".join([answer.text, *patient, *references])
 
 
-def _body(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
-    text, claims = "", []
-    previous, last_place, shown = None, None, set[tuple[str, str]]()
-    for sentence, verdict in verified.statements:
-        passages = work.passages(quote.key for quote in sentence.quotes)
-        cited = [c for quote in sentence.quotes for c in citations.cite(quote, passages[quote.key])]
-        lines, notes = _wording(work, sentence)
-        marks = "".join(f"[{citation.number}]" for citation in cited)
-        label = _label(cited, with_heading=verdict == "quoted" and not sentence.brief)
-        label += "; read from the page's image, unchecked" if verdict == "from_image" else ""
-        first, *rest = [_markdown(indent, line) for indent, line in lines]
-        if sentence.label:
-            first = f"- **{escape(sentence.label)}**" + (f": {first}" if first else "")
-            rest = [f"  {line}" for line in rest]
-        notes = [note for note in notes if (label, note) not in shown]
-        place = (cited[0].document, cited[0].heading, label)
-        is_sibling = place == last_place and verdict == "quoted" and not sentence.label
-        block = [f"{first} {marks}" + ("" if is_sibling else f" *({label})*"), *rest]
-        shown, last_place = shown | {(label, note) for note in notes}, place
-        if notes:
-            block.append("\n" + " ".join(f"Footnote: {escape(note)}" for note in notes))
-        kind = "item" if sentence.label else verdict
-        joint = {"item": "\n", "checked": " "}.get(kind, "\n\n") if kind == previous else "\n\n"
-        text, previous = text + joint + "\n".join(block), kind
-        plain = "\n".join(line for _, line in lines) or sentence.label
-        claims.append(Claim(text=plain, citations=[c.number for c in cited], verdict=verdict))
-    return text.strip(), claims
+def _as_understood(work: Work) -> str:
+    """With its shorthand written out, so that a wrong guess shows."""
+    typed = work.question.text
+    read = parse_query(work.snapshot, typed, widen=work.options.rewrite).text
+    return typed if read == clean(typed) else read
 
 
-def _wording(work: Work, sentence: Sentence) -> tuple[list[tuple[int, str]], list[str]]:
-    """Its lines, each with its depth in a list, and the footnotes that go with them."""
-    if sentence.text:
-        return [(0, sentence.text)], []
-    quote = sentence.quotes[0]
-    if sentence.brief and quote.fact:
-        return [(0, "; ".join(quote.fact.conditions))], []
-    passage = work.passages([quote.key])[quote.key]
-    return excerpt_lines(passage, quote.ranges), footnotes(passage)
+def _doubts(support: Support | None) -> list[str]:
+    return [MAY_NOT_ANSWER, *support.gaps] if support and not support.is_sure else []
 
 
-def _markdown(depth: int, line: str) -> str:
-    return ("  " * (depth - 1) + "- " if depth else "") + escape(line)
+def _limits(state: State) -> list[str]:
+    cut_short = (f for f in state.findings if f.limit and not f.query.optional)
+    return [
+        *(f"{unreferenced(f.query.text)} (the {f.limit} budget ran out)" for f in cut_short),
+        *(f"The model's part (the {s.limit} budget ran out)" for s in state.trace if s.limit),
+    ]
 
 
-def _label(cited: Sequence[Citation], *, with_heading: bool) -> str:
-    parts = _unique([citation.origin for citation in cited])
-    if with_heading:
-        # A quote seldom names its own subject, so the reader needs to see what it stands under.
-        path = cited[0].heading.split(" › ")
-        path = path[1:] if path[1:] and path[0] == cited[0].title else path
-        shown = path[-2:] if word_count(" ".join(path[-2:])) <= _HEADING_WORDS // 2 else path[-1:]
-        words = ", ".join(shown).split()
-        parts.append(" ".join(words[:_HEADING_WORDS]) + "…" * (len(words) > _HEADING_WORDS))
-    if any(citation.ocr for citation in cited):
-        parts.append("read by OCR")
-    return escape("; ".join(filter(None, parts)))
-
-
-def _cautions(question: str, claims: Sequence[Claim]) -> list[str]:
-    unknown = missing_context(question, " ".join(claim.text for claim in claims)) if claims else []
-    if not unknown:
-        return []
-    return [f"This depends on the patient's {' and '.join(unknown)}, which you did not give."]
+def _notes(work: Work, verified: Verified) -> list[str]:
+    notes = []
+    if any(sentence.brief for sentence, _ in verified.statements):
+        notes.append("Doses, combinations and further conditions are on the cited pages.")
+    if sources := [*work.scope.documents, *work.scope.publishers]:
+        chosen = ", ".join(sources) if len(sources) <= 3 else f"{len(sources)} chosen sources"
+        notes.append(f"Only this part of the library was searched: {chosen}.")
+    return notes
 
 
 def _source_warnings(citations: Sequence[Citation]) -> list[str]:
@@ -181,14 +135,16 @@ def _source_warnings(citations: Sequence[Citation]) -> list[str]:
 
 
 def _evidence(work: Work, findings: Sequence[Finding], cited: Sequence[Key]) -> list[Evidence]:
-    """What was cited, and then each sub-query's candidates in turn."""
+    """Each sub-query's candidates in turn, after what was cited unless hops have reordered them."""
     latest = {f.query.text: f for f in findings if f.channel != "relational"}
     turns = zip_longest(*(finding.ranked for finding in latest.values()))
     graph = (candidate for f in findings if f.channel == "relational" for candidate in f.ranked)
-    candidates: dict[Key, Candidate] = {}
+    candidates: dict[Key, Ranked] = {}
     for candidate in [*(c for turn in turns for c in turn if c), *graph]:
         candidates.setdefault(candidate.key, candidate)
-    keys = list(dict.fromkeys([*cited, *candidates]))[: max(_EVIDENCE_SHOWN, len(cited))]
+    has_hopped = any(quote.source for finding in findings for quote in finding.quotes)
+    first = list(candidates)[: _EVIDENCE_SHOWN // 2] if has_hopped else []
+    keys = list(dict.fromkeys([*first, *cited, *candidates]))[: max(_EVIDENCE_SHOWN, len(cited))]
     return [
         work.snapshot.evidence(key, passage, found.page, found.score)
         if (found := candidates.get(key))
@@ -197,13 +153,17 @@ def _evidence(work: Work, findings: Sequence[Finding], cited: Sequence[Key]) -> 
     ]
 
 
-def _closest(evidence: Sequence[Evidence]) -> str:
-    """Named but not quoted, so that no neighbour's number is taken for the answer."""
-    pages: dict[tuple[str, int | None], str] = {}
+def _closest(work: Work, evidence: Sequence[Evidence]) -> list[Citation]:
+    """The answer names them and does not quote them, so that no number is taken for the answer."""
+    pages: dict[tuple[str, int | None], Citation] = {}
+    citations = Citations(work)
     for item in evidence:
-        pages.setdefault((item.document, item.page), item.reference)
-    lines = "".join(f"\n- {escape(page)}" for page in list(pages.values())[:_CLOSEST_SHOWN])
-    return f"Closest sources:{lines}" if lines else ""
+        if (item.document, item.page) not in pages and len(pages) < _CLOSEST_SHOWN:
+            whole = Quote(key=item.key, ranges=[(0, len(item.text))])
+            parts = citations.cite(whole, work.passages([item.key])[item.key])
+            cited = next((part for part in parts if part.page == item.page), parts[0])
+            pages[item.document, item.page] = cited.model_copy(update={"number": len(pages) + 1})
+    return list(pages.values())
 
 
 def _unique(texts: Sequence[str]) -> list[str]:

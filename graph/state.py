@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from guidegraph.graph.answer import Answer, Route, Step
 from guidegraph.graph.context import Context
+from guidegraph.kg.clinical.patient import Patient
 from guidegraph.kg.records import Fact, Key
 
 Channel = Literal["fast", "semantic", "relational"]
@@ -18,12 +19,30 @@ Range = tuple[int, int]
 REFERENCE = re.compile(r"(?:Entity)?#(\d+)")
 
 
+class Topic(BaseModel):
+    """What a question is about, in its own words. A follow-up changes only some parts."""
+
+    remedies: list[str] = []
+    conditions: list[str] = []
+    asks: list[str] = []  # what it wants to know of them
+    names: list[str] = []  # the technical words among those, which outlast a change of question
+    sources: list[str] = []
+
+    @property
+    def parts(self) -> list[str]:
+        names = [name for name in self.names if not any(name in words for words in self.asks)]
+        return [*self.remedies, *self.conditions, *names, *self.asks, *self.sources]
+
+
 class Exchange(BaseModel):
     """An earlier turn of the conversation."""
 
-    question: str
+    question: str  # standing alone
     answer: str
+    asked: str = ""  # as typed
     subject: str = ""  # what the answer named, which a later "it" may mean
+    topic: Topic | None = None  # none in a turn that another program, or release, wrote
+    patient: Patient | None = None
 
 
 class Question(BaseModel):
@@ -31,11 +50,14 @@ class Question(BaseModel):
 
     text: str = ""  # stands alone
     asked: str = ""  # as typed
+    topic: Topic = Topic()
+    patient: Patient = Patient()
     route: Route = "fast"
     audience: Literal["clinician", "patient"] = "clinician"
     publishers: list[str] = []  # to which its own words restrict it
     documents: list[str] = []
     emergency: str = ""  # the advice to give first
+    after_overdose: bool = False  # so a drug's usual doses must not be shown
     declined: str = ""  # why it will not be answered
 
 
@@ -64,7 +86,7 @@ class Plan(BaseModel):
     direct: list[str] = []
 
 
-class Candidate(BaseModel):
+class Ranked(BaseModel):
     key: Key
     page: int | None
     score: float
@@ -80,7 +102,18 @@ class Quote(BaseModel):
     fact: Fact | None = None
     bridge: str = ""  # the entity through which it was reached,
     source: Key | None = None  # and from which passage
-    reading: tuple[int, int, float] | None = None  # where the reader pointed, and how surely
+    bold: Range | None = None  # the words that answer
+    echoes: list["Quote"] = []  # other places that say the same, which are cited and not quoted
+
+
+class Support(BaseModel):
+    """How far some quotes answer, as far as can be told without a language model."""
+
+    confidence: float = 0
+    is_sure: bool = False
+    is_near: bool = False
+    gaps: list[str] = []  # what was asked for, and they do not have
+    cautions: list[str] = []
 
 
 class Finding(BaseModel):
@@ -93,9 +126,10 @@ class Finding(BaseModel):
     tried: list[str] = []  # the probe calls so far
     follow: list[str] = []  # what to search next, if this is not enough
     follow_in: str | None = None  # the one document to search for it
-    ranked: list[Candidate] = []
+    ranked: list[Ranked] = []
     quotes: list[Quote] = []
     answers: list[str] = []  # a few words, or the entities of a list
+    support: Support | None = None
     enough: bool = False
     limit: str = ""  # the budget that cut it short
 
@@ -113,6 +147,7 @@ class Draft(BaseModel):
     missing: list[str] = []
     silent: list[str] = []  # entities of a list about which the library says nothing
     subject: str = ""
+    support: Support | None = None  # none when a model wrote it
 
 
 class Budget(BaseModel):

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from guidegraph.graph import answer, context, state
 from guidegraph.graph.answer import Answer
 from guidegraph.kg import records
+from guidegraph.kg.clinical import patient
 from guidegraph.kg.errors import LibraryError, NotFoundError, first_line
 from guidegraph.kg.store.database import Store, sqlite_engine
 
@@ -160,7 +161,7 @@ def _state_types() -> list[tuple[str, str]]:
     """A checkpoint may bring back these classes, and no others."""
     return [
         (module.__name__, name)
-        for module in (answer, context, records, state)
+        for module in (answer, context, patient, records, state)
         for name, value in vars(module).items()
         if isinstance(value, type) and value.__module__ == module.__name__
     ]

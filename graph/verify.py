@@ -9,7 +9,10 @@ from guidegraph.graph.excerpts import units
 from guidegraph.graph.reasoners.extractive.reasoner import ExtractiveReasoner
 from guidegraph.graph.state import Draft, Quote, Sentence
 from guidegraph.graph.work import Work
+from guidegraph.kg.clinical.sections import roles_of
+from guidegraph.kg.clinical.statement import read_statement
 from guidegraph.kg.errors import EncoderError
+from guidegraph.kg.passages import Passage
 from guidegraph.kg.text import sentence_ranges, terms
 
 _MARKS = re.compile(r"\s*\[\d+(?:\s*[,–-]\s*\d+)*\]")
@@ -30,6 +33,8 @@ def verify_draft(work: Work, draft: Draft) -> Verified:
             verified.dropped += 1
             warnings.append("A source was removed or replaced while this was answered. Ask again.")
             continue
+        if work.question.after_overdose and any(map(_gives_usual_dose, passages.values())):
+            continue
         text = _MARKS.sub("", sentence.text).strip()  # code alone writes citation marks
         if not text:
             verified.statements.append((sentence.model_copy(update={"text": ""}), "quoted"))
@@ -48,6 +53,11 @@ def verify_draft(work: Work, draft: Draft) -> Verified:
             verified.dropped += 1
             warnings.append("A sentence was dropped because its source does not support it.")
     return verified
+
+
+def _gives_usual_dose(passage: Passage) -> bool:
+    is_on_overdose = any("overdose" in roles_of(part) for part in (*passage.path, passage.text))
+    return not is_on_overdose and read_statement(passage.text).gives_dose
 
 
 def _quoted_instead(work: Work, sentence: Sentence) -> list[Quote]:

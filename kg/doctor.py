@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import sqlalchemy as sql
 from pydantic import BaseModel
 
-from guidegraph.kg.encoders.configured import configured
-from guidegraph.kg.encoders.models import Embedder, Encoder
+from guidegraph.kg.encoders.configured import Configured, configured
+from guidegraph.kg.encoders.models import Embedder
 from guidegraph.kg.errors import GuidegraphError, first_line
 from guidegraph.kg.ingest.files import digest_of
 from guidegraph.kg.ingest.plan import is_current
@@ -118,15 +118,15 @@ def _reading(library: Library) -> str:
 def _models(library: Library) -> Iterator[Check]:
     settings = library.settings
 
-    def load(kind: type[Encoder[Any]], name: str) -> str:
-        kind.load(name, settings.models_dir)
-        return name
+    def load(model: Configured) -> str:
+        model.load(settings.models_dir)
+        return model.name + (", with its adapter" if model.adapter else "")
 
     def page_model() -> str:
         fetch_page_model(settings.page_model, settings.models_dir)
         return settings.page_model
 
-    yield from (_check("model", partial(load, *model)) for model in configured(settings))
+    yield from (_check("model", partial(load, model)) for model in configured(settings))
     yield _check("page model", page_model, "warning")
 
 

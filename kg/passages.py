@@ -9,6 +9,7 @@ from guidegraph.kg.records import Box, PassageKind
 from guidegraph.kg.text import is_latin, sentence_ranges
 
 BULLET = "• "
+_NUMBERED = re.compile(r"\d+(?:\.\d+)+ \D")
 _WIDEST_SPACE = 0.03  # of the page's width
 _PARAGRAPH_CHARACTERS = 750
 _LIST_CHARACTERS = 1300
@@ -50,9 +51,24 @@ class Passage:
         return boxes
 
     @property
+    def path(self) -> tuple[str, ...]:
+        """Its headings, the outermost first, and then its caption."""
+        return tuple(part for part in (*self.heading, self.caption) if part)
+
+    @property
+    def is_numbered(self) -> bool:
+        """As a recommendation is: "1.4.2 Offer ..."."""
+        return self.prose_start > 0
+
+    @property
+    def prose_start(self) -> int:
+        """Where its words begin, after any such number."""
+        return found.end() - 1 if (found := _NUMBERED.match(self.text)) else 0
+
+    @property
     def context(self) -> str:
         """Its heading path and caption, on one line."""
-        return " › ".join(part for part in (*self.heading, self.caption) if part)
+        return " › ".join(self.path)
 
 
 def _follows_on_line(box: Box, span: Span) -> bool:

@@ -22,6 +22,7 @@ class LibrarySettings(BaseSettings):
     entailment: str = "cross-encoder/nli-deberta-v3-xsmall"
     page_model: str = "hf-hub:laion/CLIP-ViT-B-32-laion2B-s34B-b79K"
 
+    fitted: Path = Path(__file__).parent / "data" / "fitted"  # as `guidegraph eval fit` writes it
     ontology: Path | None = None
     qdrant: str | None = None
     qdrant_api_key: SecretStr | None = None

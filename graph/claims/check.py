@@ -5,14 +5,13 @@ import re
 import numpy as np
 from pydantic import BaseModel
 
+from guidegraph.graph.claims.abbreviations import spell_out
 from guidegraph.graph.claims.choices import check_choices
 from guidegraph.graph.claims.limits import check_headings, check_limits
 from guidegraph.graph.claims.numbers import check_numbers
-from guidegraph.graph.claims.spelling import clean, spell_out
 from guidegraph.graph.claims.stance import check_negation, check_strength
 from guidegraph.graph.claims.statements import (
     Case,
-    Statement,
     choose_support,
     cut_statements,
     premises,
@@ -20,6 +19,8 @@ from guidegraph.graph.claims.statements import (
 )
 from guidegraph.graph.claims.terms import check_columns, check_names, check_rivals, check_slots
 from guidegraph.graph.claims.unmodelled import is_excerpt
+from guidegraph.kg.clinical.notation import clean
+from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.encoders.models import PairClassifier
 from guidegraph.kg.errors import EncoderError, InputError
 from guidegraph.kg.settings import LibrarySettings
@@ -71,7 +72,7 @@ def check_claim(
     claim, evidence = spell_out(claim, evidence), spell_out(evidence, claim)
     sentences, statements = cut_statements(claim), cut_statements(evidence)
     # A claim has no headings: each of its lines says something.
-    titles = dict.fromkeys(sentence.heading for sentence in sentences if sentence.heading)
+    titles = dict.fromkeys(heading for sentence in sentences for heading in sentence.headings)
     sentences += [Statement(text) for title in titles for text in split_sentences(title)]
     if not (sentences and statements and any(map(str.isalnum, claim))):
         return ClaimCheck(supported=False, reasons=["The claim or its evidence is empty."])

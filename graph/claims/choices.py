@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from guidegraph.graph.claims.stance import advises, forbids
 from guidegraph.graph.claims.statements import Case
-from guidegraph.graph.claims.tokens import Token, wording
+from guidegraph.kg.clinical.assertion import advises, stance
+from guidegraph.kg.clinical.tokens import Token, wording
 
 _LISTS_OPTIONS = re.compile(r"\b(?:options?|choices?|alternatives?|includ\w+|one of|are)\b")
 
@@ -14,7 +14,7 @@ _LISTS_OPTIONS = re.compile(r"\b(?:options?|choices?|alternatives?|includ\w+|one
 def check_choices(case: Case) -> Iterator[str]:
     claimed = case.claim.tokens
     # "Avoid A and B" means the same as "avoid A or B", and so does "the options are A and B".
-    if not advises(claimed) or forbids(claimed) or _LISTS_OPTIONS.search(wording(claimed)):
+    if not advises(claimed) or stance(claimed) < 0 or _LISTS_OPTIONS.search(wording(claimed)):
         return
     drugs = [token for token in claimed if token.kind in ("drug", "class")]
     for first, second in pairwise(drugs):

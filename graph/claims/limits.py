@@ -9,17 +9,19 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from guidegraph.graph.claims.conditions import IF_WORDS, WHO_WORDS, Condition, find_conditions
 from guidegraph.graph.claims.numbers import same_amount
-from guidegraph.graph.claims.stance import CONTRASTS, advises, forbids, is_negative
-from guidegraph.graph.claims.statements import Case, Statement
+from guidegraph.graph.claims.statements import Case
 from guidegraph.graph.claims.terms import IMPLIED_BY
-from guidegraph.graph.claims.tokens import Token, keys, read_tokens, split_at, wording
+from guidegraph.kg.clinical.assertion import CONTRASTS, advises, is_negative, stance
+from guidegraph.kg.clinical.conditions import IF_WORDS, WHO_WORDS, Condition, find_conditions
+from guidegraph.kg.clinical.groups import SPECIAL, YOUNG
+from guidegraph.kg.clinical.statement import Statement
+from guidegraph.kg.clinical.tokens import Token, keys, read_tokens, split_at, wording
 
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 _DOSE_UNITS = {"mg", "mg/kg", "mg/m2", "units", "units/kg", "ml", "every", "tablet", "drop", "puff"}
 _POPULATIONS = {"age", "sex", "motherhood", "organ", "ancestry"}
-_SPECIAL = {"infants", "children", "adolescents", "elderly", "pregnancy", "breastfeeding"}
+_SPECIAL = {*YOUNG, "elderly", *SPECIAL}
 # Stems that limit nothing by themselves, as in "if appropriate" or "in cases associated with".
 _EMPTY = {"need", "necessari", "possibl", "appropri", "indic", "toler", "avail", "feasibl"}
 _EMPTY |= {"exclud", "circumst"}
@@ -75,7 +77,7 @@ def _lost_limits(case: Case, source: Statement) -> Iterator[str]:
         lost += _lost_states(stated, case)
     yield from (token.text for token in lost)
     yield from _lost_conditions(stated, case, source, is_advice)
-    if forbids(claim.tokens):
+    if stance(claim.tokens) < 0:
         yield from _lost_from_ban(_unconditional(stated), claim)
 
 

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from guidegraph.graph.claims.quantities import Quantity
-from guidegraph.graph.claims.statements import Case, Statement
-from guidegraph.graph.claims.tokens import Token, keys, split_at, wording
+from guidegraph.graph.claims.statements import Case
+from guidegraph.kg.clinical.quantities import Quantity
+from guidegraph.kg.clinical.statement import Statement
+from guidegraph.kg.clinical.tokens import Token, keys, split_at, wording
 
 # Where the words between two numbers divide: at the first kind of break that is there.
 _BREAKS = [

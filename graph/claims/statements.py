@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from guidegraph.graph.claims.tokens import Token, keys, read_tokens
+from guidegraph.kg.clinical.statement import Statement
+from guidegraph.kg.clinical.tokens import Token, keys
 from guidegraph.kg.text import sentence_ranges
 
 _HEADING_JOINT = " › "
@@ -18,56 +19,12 @@ _REFERS_BACK = re.compile(r"(?i)(?:it|its|they|this|these|such|however|then|othe
 _MOST_STATEMENTS = 4
 
 
-@dataclass(frozen=True)
-class Statement:
-    """A sentence or table row, or a list item with the lines that it hangs from."""
-
-    own: str
-    lead_in: str = ""
-    heading: str = ""
-    joint: str = ""  # the "and" or "or" between the items of its list
-
-    @property
-    def text(self) -> str:
-        return f"{self.lead_in} {self.own}".strip()
-
-    @property
-    def is_row(self) -> bool:
-        return " | " in self.own
-
-    @cached_property
-    def tokens(self) -> list[Token]:
-        return read_tokens(self.text)
-
-    @cached_property
-    def keys(self) -> set[str]:
-        return keys(self.tokens)
-
-    @cached_property
-    def heading_tokens(self) -> list[Token]:
-        return read_tokens(self.heading)
-
-    @cached_property
-    def subheadings(self) -> list[list[Token]]:
-        """All but a title over them, whose "under 12s" need not be said in every sentence."""
-        return [read_tokens(heading) for heading in self._path[1:] or self._path]
-
-    @cached_property
-    def topic(self) -> set[str]:
-        """The words of that title."""
-        return keys(read_tokens(self._path[0])) if self._path[1:] else set()
-
-    @property
-    def _path(self) -> list[str]:
-        return self.heading.replace(_HEADING_JOINT, "\n").split("\n")
-
-
 def cut_statements(evidence: str) -> list[Statement]:
     evidence = re.sub(r"(?<=\S) +(?=• )", "\n", evidence)
     evidence = re.sub(r"(?<=[a-z,])\n(?=[a-z]+\b(?![A-Z:]))(?!.* \| )", " ", evidence)  # wrapped
     lines = [line.rstrip() for line in evidence.splitlines() if line.strip()]
     statements: list[Statement] = []
-    heading, after_heading, position = "", False, 0
+    heading, after_heading, position = tuple[str, ...](), False, 0
     while position < len(lines):
         line = lines[position]
         opens = not _ITEM.fullmatch(line)
@@ -79,7 +36,7 @@ def cut_statements(evidence: str) -> list[Statement]:
         # A line over a list is its lead-in, unless it is a path of headings.
         stands_over = _HEADING_JOINT in line if items else position < len(lines)
         if opens and stands_over and _is_heading(line):
-            heading = f"{heading}\n{line}" if after_heading else line
+            heading = (*(heading if after_heading else ()), *line.split(_HEADING_JOINT))
             after_heading, position = True, position - len(items)
             continue
         after_heading = False
@@ -99,7 +56,9 @@ def _is_heading(line: str) -> bool:
     return len(line) < 300 and " | " not in line and not line.endswith((".", "。", ";"))
 
 
-def _list_statements(lead: str, items: list[tuple[int, str]], heading: str) -> Iterator[Statement]:
+def _list_statements(
+    lead: str, items: list[tuple[int, str]], heading: tuple[str, ...]
+) -> Iterator[Statement]:
     joined = any(text.endswith(" and") for _, text in items)
     if _ALL_NEEDED.search(lead) or (joined and _OPENS_CONDITIONS.search(lead)):
         # Conditions that must all hold say nothing one at a time.
@@ -154,7 +113,8 @@ def premises(support: list[Statement], statements: list[Statement]) -> list[str]
     before = {p - 1 for p in places if p and _REFERS_BACK.match(statements[p].own)}
     bare = _prose([statements[place] for place in sorted(places)])
     wider = _prose([statements[place] for place in sorted(places | before)])
-    heading = support[0].heading.replace("\n", ". ").replace(_HEADING_JOINT, ": ")
+    title, *path = support[0].headings or [""]
+    heading = ". ".join(filter(None, [title, ": ".join(path)]))
     headed = f"{heading}: {wider}" if heading else wider
     return list(dict.fromkeys([bare, wider, headed]))
 
@@ -195,7 +155,7 @@ class Case:
     @cached_property
     def known(self) -> set[str]:
         """The key of everything in the evidence."""
-        headings = {statement.heading: statement for statement in self.statements}
+        headings = {statement.headings: statement for statement in self.statements}
         titles = [keys(statement.heading_tokens) for statement in headings.values()]
         return set().union(*(statement.keys for statement in self.statements), *titles)
 

@@ -6,9 +6,9 @@ from itertools import chain
 
 from rapidfuzz.distance import Prefix
 
-from guidegraph.graph.claims.spelling import abbreviations
+from guidegraph.graph.claims.abbreviations import abbreviations
 from guidegraph.graph.claims.statements import Case
-from guidegraph.graph.claims.tokens import Token, keys, split_at, wording
+from guidegraph.kg.clinical.tokens import Token, keys, split_at, wording
 
 _TECHNICAL = re.compile(
     r"\w{3,}(?:itis|osis|iasis|omas?|a?emia|pathy|ectomy|otomy|ostomy|plasty|scopy|graphy|metry"
@@ -19,8 +19,9 @@ _TECHNICAL = re.compile(
 )
 IMPLIED_BY = {
     "women": {"pregnancy", "breastfeeding", "childbear", "mother"},
-    "infants": {"pregnancy", "breastfeeding", "fetus"},
-    "children": {"adolescents", "infants"},
+    "newborns": {"pregnancy", "fetus"},
+    "infants": {"newborns", "pregnancy", "breastfeeding", "fetus"},
+    "children": {"adolescents", "infants", "newborns"},
     "adolescents": {"children"},
     "adults": {"elderly", "men", "women"},
     "kidney": {"egfr", "gfr", "creatinin", "glomerular", "dialysi"},

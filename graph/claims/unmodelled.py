@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from guidegraph.graph.claims.statements import Statement
+from guidegraph.kg.clinical.statement import Statement
 
 _PARTICLES = re.compile(r"根据本?指南|指南(?:指出|认为)|[的了是为]|[^\w,;.%<>≥≤/~+-]|\.(?!\d)")
 _CLAUSE = re.compile(r"[^,;]+")

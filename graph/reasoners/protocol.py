@@ -5,13 +5,15 @@ from typing import NamedTuple, Protocol
 
 from langchain_core.messages import ToolCall
 
-from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question, Quote
+from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question, Quote, Support
 from guidegraph.kg.records import Evidence, Key
 
 
 class Selection(NamedTuple):
     quotes: list[Quote]
     order: list[Key]  # of the candidates, best first, whether quoted or not
+    support: Support | None = None
+    answers: Sequence[str] = ()
 
 
 class Assessment(NamedTuple):

@@ -1,76 +1,84 @@
-"""Recognises a present emergency by red flags, whatever the library holds."""
+"""Recognises a present emergency, whatever the library holds."""
 
-import contextlib
+import math
 import re
-from collections.abc import Sequence
-from functools import cache
+import textwrap
+import tomllib
+from pathlib import Path
 from typing import NamedTuple
 
-from guidegraph.graph.triage.framing import current_clauses, framed
-from guidegraph.graph.triage.likeness import resembled_kind
-from guidegraph.graph.triage.patterns import pattern, plain, red_flags
-from guidegraph.kg.errors import EncoderError
+from guidegraph.graph.triage.classifier import (
+    CLINICIAN,
+    URGENT,
+    Classifier,
+    load_classifier,
+    plain,
+)
+from guidegraph.kg.clinical.assertion import is_denied
+from guidegraph.kg.clinical.rules import whole_words
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.text import is_latin
 
-_LOOK_BACK = 90
+RULES = tomllib.loads((Path(__file__).parents[1] / "data/emergencies.toml").read_text("utf-8"))
+_KINDS = RULES["kinds"]
+_FLAGS = {kind: whole_words(rule) for kind, rule in _KINDS.items() if "words" in rule}
+_GENERAL = whole_words(RULES["general"])
+_CHINESE_DENIAL = ("没有", "没", "无", "不", "未", "否认")
+_PART = 600  # characters, so that a long message does not bury its one alarming sentence
+_SURE_OF_KIND = 0.5  # first aid for the wrong emergency could harm, so below this it is "other"
+_MAY_HAVE_OVERDOSED = 0.25
+_OVERDOSES = ("poisoning", "self_harm")
 
 
 class Emergency(NamedTuple):
     kind: str
     advice: str
+    is_clinician: bool = False
+    may_be_overdose: bool = False
 
 
-def find_emergency(question: str, *, settings: LibrarySettings | None = None) -> Emergency | None:
-    """None for a textbook question, a past event, a supposition or a symptom that is denied."""
-    text = plain(question)
-    clauses = current_clauses(text)
-    if not any(clauses):
+def find_emergency(
+    message: str,
+    earlier: str = "",
+    *,
+    settings: LibrarySettings | None = None,
+    classifier: Classifier | None = None,
+) -> Emergency | None:
+    """`earlier` is the user's message before this one."""
+    if not is_latin(message):
+        kind = _chinese_flag(message)
+        return (
+            Emergency(kind, _KINDS[kind]["advice_zh"], False, kind in _OVERDOSES) if kind else None
+        )
+    settings = settings or LibrarySettings()
+    classifier = classifier or load_classifier(settings)
+    parts = textwrap.wrap(message, _PART) if any(map(str.isalpha, message)) else []
+    judged = (classifier.scores(part, earlier[-_PART:], settings) for part in parts)
+    scores, flagged = (
+        max(judged, key=lambda each: each[URGENT], default=None),
+        _flag(plain(message)),
+    )
+    if not scores or not (flagged or scores[URGENT] > 0):
         return None
-    ongoing = [c for c in clauses if framed("present", c)] if framed("over", text) else clauses
-    name = _flagged_kind(text, clauses, ongoing)
-    if not name and is_latin(text):
-        # The rules must work without a model; the search that follows reports what is wrong.
-        with contextlib.suppress(EncoderError):
-            name = resembled_kind(ongoing, settings or LibrarySettings())
-    if not name:
-        return None
-    kind = next(kind for kind in red_flags()["kinds"] if kind["name"] == name)
-    chinese = len(re.findall("[\u3400-\u9fff]", text)) > len(text.split()) / 2
-    return Emergency(kind=name, advice=kind["advice_zh" if chinese else "advice"])
+    total = sum(math.exp(scores[kind]) for kind in _KINDS)
+    chances = {kind: math.exp(scores[kind]) / total for kind in _KINDS}
+    kind = flagged or next((k for k in _KINDS if chances[k] > _SURE_OF_KIND), "other")
+    overdosed = kind in _OVERDOSES or sum(chances[k] for k in _OVERDOSES) >= _MAY_HAVE_OVERDOSED
+    is_clinician = scores[CLINICIAN] > 0 and kind != "self_harm"
+    advice = RULES["clinician"] if is_clinician else _KINDS[kind]["advice"]
+    return Emergency(kind, advice, is_clinician, overdosed)
 
 
-def _flagged_kind(text: str, clauses: Sequence[str], ongoing: Sequence[str]) -> str | None:
-    @cache
-    def holds(name: str, even_if_over: bool) -> bool:
-        if name in red_flags()["context"]:
-            return _affirmed(pattern("context", name), [text])
-        return _affirmed(pattern("signs", name), clauses if even_if_over else ongoing)
-
-    for kind in red_flags()["kinds"]:
-        lasting = kind.get("even_if_over", False)
-        for rule in kind["rules"]:
-            needs = [need.split("|") for need in rule.split(" + ")]
-            if all(any(holds(name, lasting) for name in need) for need in needs):
-                return str(kind["name"])
-    return None
+def _flag(text: str) -> str:
+    for kind, flag in _FLAGS.items() if not _GENERAL.search(text) else ():
+        if any(not is_denied(text, found.start()) for found in flag.finditer(text)):
+            return str(kind)
+    return ""
 
 
-def _affirmed(sign: re.Pattern[str], clauses: Sequence[str]) -> bool:
-    for clause in clauses:
-        for match in sign.finditer(clause):
-            before = clause[max(0, match.start() - _LOOK_BACK) : match.start()]
-            absent = _ends_with("denied", before) or _ends_with("mentioned", before)
-            if not absent and not _in_denied_list(before, clause[match.end() :]):
-                return True
-    return False
-
-
-def _ends_with(frame: str, before: str) -> bool:
-    return bool(pattern("frames", frame, " ?$").search(before))
-
-
-def _in_denied_list(before: str, after: str) -> bool:
-    """The middle of "no fever, chest pain or rash"."""
-    listed = re.match(r"(?: \w+)?(?:, \w+(?: \w+){0,2}){0,5},? n?or ", after[:_LOOK_BACK])
-    return bool(listed) and before.endswith(", ") and _ends_with("denied", f"{before}or")
+def _chinese_flag(text: str) -> str:
+    for kind, rule in _KINDS.items() if not re.search(RULES["general"]["chinese"], text) else ():
+        found = re.finditer(rule["chinese"], text) if "chinese" in rule else ()
+        if any(not text.endswith(_CHINESE_DENIAL, 0, sign.start()) for sign in found):
+            return str(kind)
+    return ""

@@ -69,7 +69,7 @@ def ask(
                 else:
                     if trace:
                         print_trace(answer.trace)
-                    print_answer(answer)
+                    print_answer(answer, asked)
                 if pages:
                     save_pages(opened, answer, pages)
 

@@ -83,8 +83,8 @@ def all_sets(
     sets: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Only these: exam, acne, liveqa, musique, formats, triples, claims, emergencies, "
-            "bc5cdr, vignettes."
+            help="Only these: exam, cases, heart, infection, acne, liveqa, musique, formats, "
+            "triples, claims, emergencies, bc5cdr, vignettes."
         ),
     ] = None,
     model: ModelOption = None,
@@ -103,6 +103,49 @@ def all_sets(
 
 
 @app.command()
+def fit(
+    source: Annotated[
+        Path,
+        typer.Argument(help="Your own questions, on --library; or the folder of data sets."),
+    ],
+    library: LibraryOption = None,
+    folder: Annotated[
+        Path | None, typer.Option("--out", help="For the weights. Default: WORK/fitted.")
+    ] = None,
+    limit: Limit = None,
+    work: Work = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fit the weights that rank and judge, and measure them on questions left out of the fit."""
+    from guidegraph.evals.fitting.run import fit_own, fit_published
+    from guidegraph.evals.run import Run
+    from guidegraph.evals.sets import read_questions
+    from guidegraph.evals.workspace import Workspace
+
+    workspace = Workspace(work)
+    fitted = (folder or workspace.folder / "fitted").resolve()
+    if source.is_dir():
+        _show(fit_published(Run(source, workspace, limit=limit), fitted), report, as_json)
+    else:
+        asked = read_questions(source, limit=limit)
+        _show([fit_own(library, source.name, asked, workspace, fitted)], report, as_json)
+    complain(f"To use these weights, set GUIDEGRAPH_FITTED={fitted}", "dim")
+
+
+@app.command()
+def tune(data: Data, limit: Limit = None, work: Work = None) -> None:
+    """Train the reranker's adapter, and one without each library. It takes hours on a CPU."""
+    from guidegraph.evals.fitting.run import tune_adapters
+    from guidegraph.evals.run import Run
+    from guidegraph.evals.workspace import Workspace
+
+    adapter = tune_adapters(Run(data, Workspace(work), limit=limit))
+    out.print(one_line(str(adapter)), soft_wrap=True)
+    complain("Now run `guidegraph eval fit` with the same work folder.", "dim")
+
+
+@app.command()
 def ablations(
     data: Data,
     parts: Annotated[
@@ -112,7 +155,7 @@ def ablations(
             "page_images."
         ),
     ] = None,
-    name: Annotated[str, typer.Option("--set", help="exam, acne, liveqa or musique.")] = "exam",
+    name: Annotated[str, typer.Option("--set", help="A set of questions.")] = "exam",
     model: ModelOption = None,
     kinds: Kinds = None,
     limit: Limit = None,

@@ -16,10 +16,21 @@ if TYPE_CHECKING:
     from guidegraph.kg.records import Source
 
 
-def print_answer(answer: "Answer") -> None:
+def print_answer(answer: "Answer", asked: str) -> None:
     from rich.markdown import Markdown
 
-    out.print(Markdown(answer.text, hyperlinks=False))
+    text = answer.text
+    if answer.urgent:
+        advice, _, text = text.partition("\n\n")
+        out.print(f"!! {advice.strip('*')}\n", style="bold white on red")
+    if banner := _banner(answer):
+        out.print(banner[0], style=banner[1])
+    if answer.question.split() != asked.split():
+        out.print(one_line(f"Understood as: {answer.question}"), style="cyan")
+    if answer.patient:
+        out.print(one_line(f"Patient, as understood: {answer.patient.describe()}"), style="cyan")
+    out.print()
+    out.print(Markdown(text, hyperlinks=False))
     if answer.citations:
         out.print("\nSources", style="bold")
     for citation in answer.citations:
@@ -28,6 +39,16 @@ def print_answer(answer: "Answer") -> None:
         if warning not in answer.text:
             out.print(one_line(f"Note: {warning}"), style="yellow")
     out.print(f"\n{answer.status} · {answer.route} path · --thread {answer.thread}", style="dim")
+
+
+def _banner(answer: "Answer") -> tuple[str, str] | None:
+    """Its sign and its words tell the three states apart where there is no colour."""
+    if answer.status == "answered":
+        return "✔ Answered from your library", "bold green"
+    if answer.status == "partial":
+        words = "Only partly answered" if answer.confidence is None else "Closest passages"
+        return f"? {words}", "bold black on yellow"
+    return ("✘ Not found in your library", "bold reverse") if answer.missing else None
 
 
 def print_source(number: int, source: "Source", text: str) -> None:
@@ -56,11 +77,12 @@ def print_trace(trace: Sequence["Step"]) -> None:
 
 def save_pages(library: "Library", answer: "Answer", folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for document, page in dict.fromkeys((c.document, c.page) for c in answer.citations):
+    sources = answer.citations or answer.closest
+    for document, page in dict.fromkeys((c.document, c.page) for c in sources):
         if page is None:
             complain(f"{document} has no pages to save.", "dim")
             continue
-        here = [c for c in answer.citations if (c.document, c.page) == (document, page)]
+        here = [c for c in sources if (c.document, c.page) == (document, page)]
         name = re.sub(r"[^\w-]+", "_", document)[-100:]
         file = folder / f"{here[0].number}-{name}-page-{page}.png"
         boxes = [box for citation in here for box in citation.boxes]

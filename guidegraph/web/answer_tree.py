@@ -10,9 +10,10 @@ from markdown_it.tree import SyntaxTreeNode
 from pydantic import BaseModel
 
 from guidegraph.graph.answer import Answer
+from guidegraph.graph.render import CLOSEST
 
 Kind = Literal[
-    "paragraph", "emergency", "background", "list", "item",
+    "paragraph", "emergency", "background", "list", "item", "table", "row", "header", "cell",
     "sentence", "mark", "strong", "emphasis", "text",
 ]  # fmt: skip
 
@@ -20,6 +21,10 @@ _KINDS: dict[str, Kind] = {
     "paragraph": "paragraph",
     "bullet_list": "list",
     "list_item": "item",
+    "table": "table",
+    "tr": "row",
+    "th": "header",
+    "td": "cell",
     "strong": "strong",
     "em": "emphasis",
 }
@@ -29,7 +34,7 @@ _MARK = re.compile(r"\[([0-9]{1,4})\]")
 class Node(BaseModel):
     kind: Kind
     text: str = ""
-    citation: int | None = None  # the number that a sentence or a mark opens
+    citation: int | None = None  # the number that a sentence, a row or a mark opens
     children: list["Node"] = []
 
 
@@ -37,6 +42,9 @@ def answer_tree(answer: Answer) -> list[Node]:
     quotes = {citation.number: " ".join(citation.quote.split()) for citation in answer.citations}
     tokens = _markdown.parse(answer.text, {"numbers": quotes.keys()})
     blocks = list(_nodes(SyntaxTreeNode(tokens)))
+    if answer.closest:  # the page lists them itself, as sources that open
+        place = [_words(block) for block in blocks].index(CLOSEST)
+        del blocks[place : place + 2]
     _link_blocks(blocks, [], quotes)
     if answer.urgent:
         blocks[0].kind = "emergency"
@@ -63,13 +71,13 @@ def _read_mark(state: StateInline, silent: bool) -> bool:
     return True
 
 
-_markdown = MarkdownIt("zero").enable(["list", "emphasis", "escape", "newline"])
+_markdown = MarkdownIt("zero").enable(["list", "table", "emphasis", "escape", "newline"])
 _markdown.inline.ruler.push("mark", _read_mark)
 
 
 def _nodes(parent: SyntaxTreeNode) -> Iterator[Node]:
     for child in parent.children:
-        if child.type == "inline":
+        if child.type in ("inline", "thead", "tbody"):
             yield from _nodes(child)
         elif child.type == "mark":
             yield Node(kind="mark", text=f"[{child.content}]", citation=int(child.content))
@@ -97,6 +105,8 @@ def _link_blocks(blocks: Sequence[Node], lead_in: list[int], quotes: Mapping[int
         if block.kind == "list":
             for item in block.children:
                 _link_blocks(item.children, latest, quotes)
+        elif block.kind == "table":
+            latest = _link_rows(block.children)
         elif marks := _marks(block):
             latest = marks
             block.children = _sentences(block.children)
@@ -107,6 +117,15 @@ def _link_blocks(blocks: Sequence[Node], lead_in: list[int], quotes: Mapping[int
             block.children = [Node(kind="sentence", citation=number, children=block.children)]
         else:
             latest = []
+
+
+def _link_rows(rows: Sequence[Node]) -> list[int]:
+    """A row opens the source that is marked at its end, or at the end of a later row."""
+    latest: list[int] = []
+    for row in reversed(rows):
+        latest = _marks(row.children[-1]) or latest
+        row.citation = latest[0] if latest else None
+    return _marks(rows[-1].children[-1])
 
 
 def _sentences(inline: Sequence[Node]) -> list[Node]:
@@ -134,6 +153,10 @@ def _words(node: Node) -> str:
 
 
 def _lines(block: Node, depth: int) -> Iterator[str]:
+    if block.kind == "table":
+        rows = ([_words(cell) for cell in row.children] for row in block.children)
+        yield from (" | ".join(cells) for cells in rows if any(cells))
+        return
     if block.kind != "list":
         yield ("  " * (depth - 1) + "- " if depth else "") + _words(block)
         return

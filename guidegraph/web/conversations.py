@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from guidegraph.graph.agent import Agent
 from guidegraph.graph.answer import Answer, Citation, Step
 from guidegraph.graph.context import Mode
+from guidegraph.graph.render import CLOSEST
 from guidegraph.graph.threads import Thread, Turn
 from guidegraph.kg.errors import NotFoundError
 from guidegraph.kg.records import Hit
@@ -58,6 +59,7 @@ class AnswerEvent(BaseModel):
     body: list[Node]
     changes: list[str]  # what has happened to its sources since it was given
     plain: str  # with its references, for pasting
+    patient: str = ""  # in words
 
 
 class ShownTurn(BaseModel):
@@ -74,10 +76,19 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
         changes = [note for cited in answer.citations for note in _changes(cited, catalog)]
         body = answer_tree(answer)
         references = "\n".join(f"[{c.number}] {c.reference}" for c in answer.citations)
-        parts = [answer.question, plain_text(body), "\n".join(changes), references]
+        if answer.closest:
+            references = "\n- ".join([CLOSEST, *(source.reference for source in answer.closest)])
+        patient = answer.patient.describe() if answer.patient else ""
+        parts = [
+            answer.question,
+            patient and f"Patient: {patient}",
+            plain_text(body),
+            "\n".join(changes),
+            references,
+        ]
         answer.thread = answer.thread and answer.thread.removeprefix(caller.thread_prefix)
         plain = "\n\n".join(filter(None, parts))
-        return AnswerEvent(answer=answer, body=body, changes=changes, plain=plain)
+        return AnswerEvent(answer=answer, body=body, changes=changes, plain=plain, patient=patient)
 
     def own_turns(thread: str, caller: Caller) -> list[Turn]:
         try:

@@ -17,6 +17,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from guidegraph.kg.encoders.adapters import adapted
 from guidegraph.kg.encoders.files import fetch
 from guidegraph.kg.errors import EncoderError, first_line
 
@@ -34,9 +35,10 @@ class Encoder(ABC, Generic[T]):
     max_tokens: ClassVar[int]
 
     @classmethod
-    def load(cls, name: str, models_dir: Path) -> Self:
+    def load(cls, name: str, models_dir: Path, adapter: Path | None = None) -> Self:
         """The process's one copy of this model."""
         folder = fetch(name, cls.task, models_dir)
+        folder = adapted(folder, adapter) if adapter else folder
         with _loading.setdefault(folder, threading.Lock()):
             if folder not in _loaded:
                 _loaded[folder] = cls(folder)
@@ -69,6 +71,11 @@ class Encoder(ABC, Generic[T]):
         self._tokenizer.enable_truncation(self.max_tokens)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._remembered = lru_cache(_REMEMBERED)(self._run)
+
+    def remember(self, count: int) -> None:
+        """A fit puts each question many times."""
+        if (self._remembered.cache_parameters()["maxsize"] or 0) < count:
+            self._remembered = lru_cache(count)(self._run)
 
     @abstractmethod
     def _interpret(self, encoding: Any, output: Floats) -> T: ...

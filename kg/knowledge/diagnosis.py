@@ -1,21 +1,17 @@
 """Ranks diseases by how well their stated findings fit a patient's."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence, Set
 from typing import TYPE_CHECKING
 
+from guidegraph.kg.clinical.assertion import without_denial
 from guidegraph.kg.knowledge.records import Diagnosis, GraphFact
 from guidegraph.kg.text import terms
 
 if TYPE_CHECKING:
     from guidegraph.kg.knowledge.graph import KnowledgeGraph
 
-_ABSENT = re.compile(
-    r"^\s*(?:no|not|without|denies|denied|absence of|negative for)\b\s*|\s+(?:absent|denied)\s*$",
-    re.IGNORECASE,
-)
 _WEIGHTS = {"symptom": 1.0, "sign": 1.0, "risk_factor": 0.4}
 _AGAINST = 0.5  # few diseases show every one of their findings
 
@@ -31,7 +27,7 @@ def rank_diseases(
     supporting: dict[str, dict[str, GraphFact]] = defaultdict(dict)
     opposing: dict[str, dict[str, GraphFact]] = defaultdict(dict)
     for finding in dict.fromkeys(findings):
-        bare = _ABSENT.sub("", finding)
+        bare = without_denial(finding)
         present = bare == finding
         fits = _fits(graph, bare, words, exact=not present)
         specificity = math.log(1 + diseases / len(fits)) if fits else 0

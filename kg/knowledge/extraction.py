@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from guidegraph.kg.clinical.sections import is_background
 from guidegraph.kg.knowledge.ontology import load_ontology, ontology_version
 from guidegraph.kg.knowledge.recognition import Recognizer, uncapitalized
 from guidegraph.kg.knowledge.records import Extraction, Named, StatedFact
@@ -13,12 +14,10 @@ from guidegraph.kg.knowledge.rules.setting import Setting
 from guidegraph.kg.knowledge.rules.structure import read_prose, read_subheading
 from guidegraph.kg.knowledge.rules.topics import Topics
 from guidegraph.kg.knowledge.sources import load_vocabulary, vocabulary_version
-from guidegraph.kg.knowledge.wording import BACK_MATTER
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.settings import LibrarySettings
 
-_RULES_VERSION = 1
-_HEADING_PROPER = 90  # characters; a caption may run on into its legend
+_RULES_VERSION = 2
 
 
 def extractor_version(settings: LibrarySettings) -> str:
@@ -45,7 +44,7 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
         mentions.append(sorted(keys))
 
         about, path = topics.of(passage, text), topics.headings(passage)[-3:]
-        if any(BACK_MATTER.search(heading[:_HEADING_PROPER].lower()) for heading in path):
+        if any(map(is_background, path)):
             continue
         nearest_two = path[:-3:-1] or [title]
         setting = Setting(

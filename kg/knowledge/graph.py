@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Self
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
+from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.errors import NotFoundError
 from guidegraph.kg.knowledge import tables
 from guidegraph.kg.knowledge.curation import list_synonyms
@@ -21,7 +22,6 @@ from guidegraph.kg.knowledge.records import Candidate, Diagnosis, GraphFact, Men
 from guidegraph.kg.knowledge.triples import Triples, live_rows
 from guidegraph.kg.knowledge.vocabulary import Vocabulary, pack
 from guidegraph.kg.knowledge.walk import Mentions
-from guidegraph.kg.knowledge.wording import ROUTES
 from guidegraph.kg.records import Key
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
@@ -122,6 +122,15 @@ class KnowledgeGraph:
     def passages_of(self, entity: str) -> list[Key]:
         return [key for n in self._numbers([entity]) for key in self._mentions.passages_of(n)]
 
+    def entities_in(self, key: Key) -> dict[str, str]:
+        """The type of each entity that a passage or its nearest heading names."""
+        keys = (self._entities.keys[number] for number in self._mentions.entities_in(key))
+        return dict(self._entities.concepts[key] for key in keys)
+
+    def completion(self, opening: str) -> str:
+        """The library's one name that a clipped word such as "amiod" can mean, or ""."""
+        return self._linker.completion(opening)
+
     def classes_of(self, entity: str) -> list[str]:
         """The library's broader entities, by its `is_a` facts and by the vocabulary."""
         keys = self._matcher.keys(entity, anywhere=True)
@@ -133,6 +142,11 @@ class KnowledgeGraph:
         keys = self._matcher.keys(entity, anywhere=True)
         known = [k for key in keys for k in self._entities.narrower.get(key, ())]
         return self._kin(keys, known, upward=False)
+
+    @cached_property
+    def is_class(self) -> Callable[[str], bool]:
+        """Whether an entity has members in the library."""
+        return lru_cache(4096)(lambda entity: bool(self.members_of(entity)))
 
     def walk(
         self, entities: Iterable[str], passages: Mapping[Key, float], limit: int

@@ -16,7 +16,7 @@ from guidegraph.kg.knowledge.names import (
     tokenize,
 )
 from guidegraph.kg.knowledge.records import Mention, Via
-from guidegraph.kg.knowledge.spelling import SHORTEST_WORD, corrections
+from guidegraph.kg.knowledge.spelling import LONGEST_WORD, SHORTEST_WORD, corrections
 from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, VERBS
 
 # Abbreviations that count only in capitals, although a question is often typed without any.
@@ -83,6 +83,13 @@ class Linker:
         for word in set(names.split()):
             found.setdefault(word[0], []).append(word)
         return found
+
+    def completion(self, opening: str) -> str:
+        concepts, key = self._entities.concepts, name_key(opening)
+        words = (word for word in self._words.get(key[:1], ()) if word.startswith(key))
+        meant = {self._entities.resolve(word) for word in words if len(word) > len(key) + 1}
+        names = {concepts[found].name for found in meant if found in concepts}
+        return names.pop() if len(names) == 1 else ""
 
     def mentions(self, text: str, document_id: int | None = None) -> list[Mention]:
         found = []
@@ -166,7 +173,11 @@ class Linker:
 
     def _correct(self, key: str, written: str) -> str:
         vocabulary = self._entities.vocabulary
-        if len(written) < SHORTEST_WORD or not key.isalpha() or not key.isascii():
+        if (
+            not SHORTEST_WORD <= len(written) <= LONGEST_WORD
+            or not key.isalpha()
+            or not key.isascii()
+        ):
             return key
         if vocabulary.find(key) or self._opens(key) or key in self._phrases:
             return key

@@ -4,13 +4,14 @@ from collections.abc import Sequence, Set
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.knowledge.entities import Entities
 from guidegraph.kg.knowledge.linking import Linker
 from guidegraph.kg.knowledge.names import fold, name_key
 from guidegraph.kg.knowledge.records import Candidate
 from guidegraph.kg.knowledge.triples import Edge, Triples
 from guidegraph.kg.knowledge.walk import Mentions
-from guidegraph.kg.knowledge.wording import FORMS, QUALIFIERS, ROUTES
+from guidegraph.kg.knowledge.wording import FORMS, QUALIFIERS
 
 _SPARE_WORDS = frozenset(map(fold, {*QUALIFIERS, *ROUTES, *FORMS, "a", "an", "the", "my", "to"}))
 _LONGEST_NAME = 300

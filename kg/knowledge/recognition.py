@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise, zip_longest
 from typing import NamedTuple, Self
 
+from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.knowledge.abbreviations import defined_abbreviations
 from guidegraph.kg.knowledge.names import (
     Tokens,
@@ -25,7 +26,6 @@ from guidegraph.kg.knowledge.wording import (
     FUNCTION_WORDS,
     GENERIC_MODIFIERS,
     QUALIFIERS,
-    ROUTES,
     VERBS,
     is_adjective,
 )

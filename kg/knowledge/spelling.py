@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-SHORTEST_WORD = 6
+SHORTEST_WORD, LONGEST_WORD = 6, 40
 
 # The shorter a word, the likelier that a near miss is another word in its own right.
 _SHORTEST_SLIP = 7

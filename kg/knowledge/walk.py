@@ -77,6 +77,10 @@ class Mentions:
     def passages_of(self, entity: int) -> list[Key]:
         return list(dict.fromkeys(self._keys(self._by_entity.of(entity))))
 
+    def entities_in(self, key: Key) -> list[int]:
+        row = self._row(key)
+        return [] if row is None else list(self._by_passage.of(row).tolist())
+
     def walk(
         self, entities: Sequence[int], passages: Mapping[Key, float], limit: int
     ) -> list[tuple[Key, float]]:

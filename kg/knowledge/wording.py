@@ -61,18 +61,6 @@ FALSE_ENDINGS = _set(
     choreography cinematography discography filmography"""
 )
 
-ROUTES = {
-    "topical": "topical",
-    "ophthalmic": "topical",
-    "oral": "systemic",
-    "systemic": "systemic",
-    "intravenous": "systemic",
-    "intramuscular": "systemic",
-    "inhaled": "inhaled",
-    "intravitreal": "intravitreal",
-    "intralesional": "intralesional",
-}
-
 _ADJECTIVE = re.compile(r".{2,}(?:al|ic|ous|[lu]ar|ive|[ao]ry|ile|oid|ian|[ai]ble|ant|ent)$")
 _NOUNS_LIKE_ADJECTIVES = re.compile(
     r"(?:ment|patient|agent|event|infant|transplant|history|animal|withdrawal|removal|trial"
@@ -85,46 +73,6 @@ _NOUNS_LIKE_ADJECTIVES = re.compile(
 def is_adjective(word: str) -> bool:
     return bool(_ADJECTIVE.match(word)) and not _NOUNS_LIKE_ADJECTIVES.search(word)
 
-
-_ORGANS = _set(
-    "heart cardiac ventricular renal kidney liver hepatic respiratory marrow ovarian adrenal organ"
-)
-_NO_ORGAN = "".join(f"(?<!{organ} failure)" for organ in sorted(_ORGANS))
-
-NEGATION = re.compile(
-    r"\b(?:(?<!or may )not(?! only| limited)|no|never|neither|nor|none|cannot|unlikely|rarely"
-    rf"|(?<!with or )without|against|fail\w*{_NO_ORGAN}|ineffective|less|little)\b|n['’]t\b"
-)
-
-ADVISED_AGAINST = re.compile(
-    r"(?:not (?:\w+ )?(?:recommended|advised|effective|indicated|be used|for use)|do not|avoid"
-    r"|ineffective|no (?:benefit|effect|role)|contraindicated)\b"
-)
-
-DOUBT = re.compile(
-    r"\?|\b(?:insufficient|inconclusive|inconsistent|conflicting|controversial|unclear|unknown"
-    r"|uncertain|unproven|debated?|whether|hypothes\w+|theoretical\w*|speculat\w+|postulated"
-    r"|investigational|experimental|under investigation|once thought|historically|in the past"
-    r"|(?:no|limited|little|lack of|not enough|scant) (?:\w+ ){0,2}(?:evidence|data)"
-    r"|(?:further|more|future) (?:research|stud\w+)|remains? to be|not been (?:\w+ )?"
-    r"(?:established|shown|proven|studied|demonstrated)|no longer)\b"
-)
-
-NARRATION = re.compile(
-    r"\b(?:trials?|rcts?|randomi[sz]ed|placebo|meta-analys\w+|cohort|participants|subjects|enrolled"
-    r"|compared (?:with|to)|versus|vs|were|committee|et al|in vitro|rats?|mice|rabbits?|dogs"
-    r"|animal models?|(?:in|juvenile) animals"
-    r"|(?:this|one|a|the|another) (?:\w+ )?study)\b|\b[np] ?[=<] ?[.\d]"
-)
-
-# Sections that tell how a document was made, or what is not yet known.
-BACK_MATTER = re.compile(
-    r"\b(?:research|references|bibliography|methodology|acknowledg\w+|disclosures?|rationale"
-    r"|conflicts? of interest|why the committee|committee (?:members|discussion)|clinical studies"
-    r"|literature search\w*|nonclinical|pharmacokinetics?|pharmacodynamics?|animal (?:data|studies)"
-    r"|update information|might affect practice)\b"
-    r"|^[\W\d]*(?:(?:materials and )?methods?|abbreviations|(?:table of )?contents)\W*$"
-)
 
 # What may follow the name of a drug or a test without changing which one is meant.
 FORMS = _set(

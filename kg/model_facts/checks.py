@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.ontology import Relation
 from guidegraph.kg.knowledge.recognition import UNTYPED, Text, uncapitalized
@@ -10,14 +11,7 @@ from guidegraph.kg.knowledge.records import StatedFact, Term
 from guidegraph.kg.knowledge.rules.clauses import Span, condition, distinct, opening_adverbial, tidy
 from guidegraph.kg.knowledge.rules.labels import label_condition
 from guidegraph.kg.knowledge.rules.setting import spelled_out
-from guidegraph.kg.knowledge.wording import (
-    AILMENTS,
-    FORMS,
-    FUNCTION_WORDS,
-    QUALIFIERS,
-    REMEDIES,
-    ROUTES,
-)
+from guidegraph.kg.knowledge.wording import AILMENTS, FORMS, FUNCTION_WORDS, QUALIFIERS, REMEDIES
 from guidegraph.kg.model_facts.prompts import Triple
 from guidegraph.kg.model_facts.quotes import locate, statement
 from guidegraph.kg.model_facts.records import Fault

@@ -1,14 +1,14 @@
 """One document as the extractor sees it, and which relations each of its passages may hold."""
 
-import re
 from collections.abc import Sequence
 
+from guidegraph.kg.clinical.figures import first_amount
+from guidegraph.kg.clinical.sections import is_background
 from guidegraph.kg.knowledge.ontology import ALIAS, Relation, load_ontology
 from guidegraph.kg.knowledge.recognition import Recognizer, Text
 from guidegraph.kg.knowledge.rules.clauses import is_hedged
 from guidegraph.kg.knowledge.rules.labels import announced
 from guidegraph.kg.knowledge.sources import load_vocabulary
-from guidegraph.kg.knowledge.wording import BACK_MATTER
 from guidegraph.kg.model_facts.prompts import passage_digest
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.settings import LibrarySettings
@@ -16,9 +16,6 @@ from guidegraph.kg.text import sentence_ranges
 
 # The vocabulary knows nearly every name of these types, so a passage without one has none.
 _WELL_KNOWN = frozenset({"drug", "disease"})
-_AMOUNT = re.compile(
-    r"\d ?(?:%|per|in \d|[mb]illion|micro|milli|(?:mc?|[µμ])?g\b|ml\b|unit|iu\b|drop)"
-)
 
 
 class Source:
@@ -41,7 +38,7 @@ class Source:
     def likely_relations(self, passage: Passage) -> list[str]:
         """Those that its wording or headings hint at, and for whose ends it has candidates."""
         headings, ontology = self.headings(passage), self.ontology
-        if any(BACK_MATTER.search(heading.lower()) for heading in headings[:3]):
+        if any(map(is_background, headings[:3])):
             return []
         text = self.recognizer.read(passage.text)
         labels = (*(headings[:2] or [self.title]), *(cell.header for cell in passage.cells))
@@ -61,7 +58,7 @@ class Source:
             if relation.subject[0] in _WELL_KNOWN and near.isdisjoint(relation.subject):
                 return False
             if relation.form == "figure":
-                return bool(_AMOUNT.search(plain))
+                return first_amount(plain) is not None
             if name not in stated:
                 return not here.isdisjoint(relation.object)
             if relation.form == "name" and near.isdisjoint(relation.object):

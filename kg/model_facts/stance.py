@@ -3,8 +3,16 @@
 import re
 from collections.abc import Sequence
 
+from guidegraph.kg.clinical.assertion import (
+    AGAINST,
+    DOUBT,
+    LIFTED_WARNING,
+    NEGATION,
+    PROHIBITION,
+    WARNING,
+)
 from guidegraph.kg.knowledge.ontology import Relation
-from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, DOUBT, NEGATION, REMEDIES
+from guidegraph.kg.knowledge.wording import REMEDIES
 from guidegraph.kg.model_facts.quotes import locate
 
 # These say when a statement applies, or what it does not choose; a "not" in them denies nothing.
@@ -13,15 +21,6 @@ _ASIDE = re.compile(
     r"|\b(?:who|that|which) (?:cannot|(?:do|does|did|has|have|had) not) (?:tolerat|respond|improv)"
     r"[^,;:.\n]*|\bless than\b|\bwith or without\b"
 )
-_WARNING = re.compile(
-    r"\b(?:avoid\w*|contra-?indicat\w+|stop\w*|discontinu\w+|withh[eo]ld\w*|withdraw\w*"
-    r"|discourag\w+|unsafe|unsuitable|inappropriate|harmful|unnecessary|obsolete)\b"
-)
-_PROHIBITION = re.compile(
-    r"\b(?:(?:do|should|must) not|don['’]t|never|against|cannot be"
-    r"|not (?:\w+ )?(?:recommended|advised|indicated))\b"
-)
-_WARNING_LIFTED = re.compile(rf"(?:{NEGATION.pattern})(?: [\w-]+){{0,4}} {_WARNING.pattern}")
 _CONTRAINDICATION = re.compile(r"contra-?indicat\w+")
 _PART_BREAK = re.compile(r" \| |\b(?:but |whereas |and (?=avoid|do not|stop))")
 
@@ -34,10 +33,10 @@ def bears_out(
     main = _ASIDE.sub(" ", whole)
     if DOUBT.search(statement.lower()):
         return False
-    if ADVISED_AGAINST.search(relation.sentence):
+    if AGAINST.search(relation.sentence):
         return _warns(main, ends)
     if name in relation.inverse:  # "Do not combine X with Y" states an interaction
-        return not NEGATION.search(_PROHIBITION.sub(" ", main))
+        return not NEGATION.search(PROHIBITION.sub(" ", main))
     if NEGATION.search(main):
         return False
     recommends = not relation.warning and not set(REMEDIES).isdisjoint(
@@ -47,7 +46,7 @@ def bears_out(
         return True
     # "Offer X if Y is not tolerated" recommends no Y.
     remedy = ends[:1] if relation.subject[0] in REMEDIES else ends[1:]
-    return _in(main, remedy) and not (_WARNING.search(main) or _PROHIBITION.search(whole))
+    return _in(main, remedy) and not (WARNING.search(main) or PROHIBITION.search(whole))
 
 
 def _warns(main: str, ends: Sequence[str]) -> bool:
@@ -59,8 +58,8 @@ def _warns(main: str, ends: Sequence[str]) -> bool:
     said = "\n".join(own)
     if not ends[1]:  # a drug is not contraindicated in the disease that the guideline is on
         said = _CONTRAINDICATION.sub(" ", said)
-    warned = any(words.search(said) for words in (_WARNING, _PROHIBITION, ADVISED_AGAINST))
-    return warned and not _WARNING_LIFTED.search(main) and _in(main, ends[:1])
+    warned = bool(WARNING.search(said))
+    return warned and not LIFTED_WARNING.search(main) and _in(main, ends[:1])
 
 
 def _in(main: str, ends: Sequence[str]) -> bool:

@@ -1,48 +1,28 @@
-"""BM25, vectors and a walk of the graph, fused, then a cross-encoder.
+"""Words, vectors and a walk of the graph find candidates; a cross-encoder reads the best of them.
 
-Scores are added rather than ranks: on guidelines the reranker alone orders passages no better
-than the first stage does, and their sum beats both.
+Two fitted models add up the signals, one before the cross-encoder and one after.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-import numpy as np
-
-from guidegraph.kg.encoders.models import Embedder, Floats, PairClassifier
+from guidegraph.kg.encoders.configured import load_reranker
+from guidegraph.kg.encoders.models import Embedder
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
-from guidegraph.kg.search.index import PassageIndex, searchable_text
 from guidegraph.kg.search.options import SearchOptions
-from guidegraph.kg.search.query import Concept, Query, parse_query
+from guidegraph.kg.search.query import Query, parse_query
+from guidegraph.kg.search.signals import Coverage, passage_signals, source_signals, word_signals
 from guidegraph.kg.search.vectors import VectorSearch
 from guidegraph.kg.snapshot import Snapshot
-from guidegraph.kg.store.catalog import Entry
-from guidegraph.kg.store.passages import passages_of
-from guidegraph.kg.text import sentence_ranges, terms, word_count
+from guidegraph.kg.text import sentence_ranges, terms
+from guidegraph.kg.weights import Features, Profile, fitted, profile_of
 
-_CANDIDATES = 80
+RERANKED = 30
+_CANDIDATES = 60  # from each of BM25, coverage and vectors
 _WALK_SEEDS, _WALK_CANDIDATES = 3, 20
-_RERANKED, _OTHER_PUBLISHERS = 14, 3
-
-# What each signal adds to a score, at its strongest.
-_BM25, _COVERAGE, _COSINE, _WALK = 1.5, 5.5, 9.0, 0.7
-_CHATTY = 0.9  # how far meaning takes over from words, in a query of nothing but everyday ones
-_RERANKER = 0.25  # per logit
-_NAMED_SOURCE, _PREFERRED_SOURCE, _OLDER_EDITION = 2.5, 2.0, -1.2
-_OTHER_SUBJECT = 4.0
-_BEHIND_ITS_MENTION = 1.2
-_MENTIONS_FIGURE = re.compile(r"\b(?:fig(?:ure)?|algorithm|flowchart|chart)\.? ?\d", re.IGNORECASE)
-_FIGURE = 0.8  # a figure's words are no sentences, so both encoders undervalue them
-_FRAGMENT, _FRAGMENT_WORDS = -1.5, 7
-_ABOUT_THE_GUIDELINE = -1.5
-_CREDIT = re.compile(r"(?:Adapted|Reprinted|Reproduced|Copyright|Published|©)")
-_NOT_ADVICE = re.compile(
-    r"\b(?:rationale|why th\w+ committee|research|affect practice|update information|methods?"
-    r"|acknowledg\w+|disclosures?|conflicts? of interest|foreword|preface|further reading)\b",
-    re.IGNORECASE,
-)
+_HEADING_CHARACTERS, _NOTE_CHARACTERS = 70, 120
+_LARGEST_LOGIT = 12.0  # a reranker on another scale must not drown the other signals
 
 
 def search(
@@ -54,149 +34,111 @@ def search(
     options: SearchOptions,
     warnings: list[str],
 ) -> list[Evidence]:
-    index = snapshot.index
-    if not (len(index) and document_ids):
+    if not (len(snapshot.index) and document_ids):
         return []
     query = parse_query(snapshot, text, widen=options.widen)
-    scores = _first_stage(snapshot, vectors, query, document_ids, options, warnings)
-    shortlist = sorted(scores, key=lambda key: (-scores[key], index.row(key)))
-    others = _other_publishers(snapshot, shortlist, scores)
-    shortlist = list(dict.fromkeys([*shortlist[: _RERANKED - len(others)], *others, *shortlist]))
-    passages = snapshot.passages(shortlist[: max(limit, _RERANKED)])
-    keys = [key for key in shortlist if key in passages]
-    for key in keys:
-        scores[key] += _prior(passages[key])
-    logits = _rerank(snapshot, query, keys[:_RERANKED], passages) if options.rerank else {}
-    unread = min(logits.values(), default=0)
+    found = candidates(snapshot, vectors, query, document_ids, options, warnings)
+    passages = snapshot.passages(list(found)[: max(limit, RERANKED)])
+    features = reranked(snapshot, query, found, passages, options)
+    model = fitted(snapshot.settings, "search", profile_for(snapshot, query, options))
     hits = [
-        snapshot.evidence(
-            key,
-            passages[key],
-            _page_of_match(passages[key], query),
-            scores[key] + _RERANKER * logits.get(key, unread),
-        )
-        for key in keys
+        snapshot.evidence(key, passage, _page_of_match(passage, query), model.score(features[key]))
+        for key, passage in passages.items()
     ]
-    hits = _with_figures(sorted(hits, key=lambda hit: -hit.score), snapshot)
-    _older_below_newer(hits, snapshot, query)
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
 
-def _first_stage(
+def profile_for(snapshot: Snapshot, query: Query, options: SearchOptions) -> Profile:
+    return profile_of(snapshot.settings, reranked=options.rerank and query.is_english)
+
+
+def candidates(
     snapshot: Snapshot,
     vectors: VectorSearch,
     query: Query,
     document_ids: Collection[int],
     options: SearchOptions,
     warnings: list[str],
-) -> dict[Key, float]:
-    index, settings, entries = snapshot.index, snapshot.settings, snapshot.catalog.by_id
-    allowed = index.mask(document_ids)
-    bm25 = index.lexical.scores(query.term_weights)
-    by_words = _BM25 * bm25 / max(bm25.max(), 1e-6) + _COVERAGE * coverage(index, query.concepts)
-    by_words *= 1 - _CHATTY * query.chattiness
-    keys = dict(index.best(by_words, allowed & (bm25 > 0), _CANDIDATES))
+) -> dict[Key, Features]:
+    """Best first, as far as can be told without reading them."""
+    index, settings = snapshot.index, snapshot.settings
+    bm25, coverage = index.lexical.scores(query.term_weights), Coverage(index, query.concepts)
+    bm25 /= max(bm25.max(), 1e-6)
+    allowed = index.mask(document_ids) & (bm25 > 0)
+    keys = index.best(bm25, allowed, _CANDIDATES) | index.best(coverage.whole, allowed, _CANDIDATES)
     if named := query.sources.intersection(document_ids):
-        keys |= index.best(by_words, index.mask(named) & (bm25 > 0), _CANDIDATES // 2)
+        keys |= index.best(coverage.whole + bm25, index.mask(named) & allowed, _CANDIDATES // 2)
 
     embedder, vector = Embedder.load(settings.embedder, settings.models_dir), None
     if query.is_english or not embedder.is_english:
-        vector = embedder.embed(list(dict.fromkeys([query.text, query.widened]))).mean(axis=0)
+        vector = embedder.embed(list(dict.fromkeys([query.text, query.brief]))).mean(axis=0)
         keys |= vectors.nearest(index, vector, document_ids, _CANDIDATES, warnings)
 
-    cosine = _COSINE * (1 + _CHATTY * query.chattiness)
-
-    def score(key: Key) -> float:
-        words = float(by_words[index.row(key)])
-        meaning = words if vector is None else cosine * float(index.vector(key) @ vector)
-        return words + meaning + _standing(snapshot, entries[key[0]], query, options)
-
-    scores = {key: score(key) for key in keys}
-    if options.walk and query.is_english and scores:
-        seeds = dict.fromkeys(sorted(scores, key=lambda key: -scores[key])[:_WALK_SEEDS], 1.0)
-        walked = snapshot.knowledge.walk(query.entities, seeds, _WALK_CANDIDATES)
-        for rank, (key, _) in enumerate(walked):
+    walked: dict[Key, float] = {}
+    if options.walk and query.is_english and keys:
+        seeds = dict.fromkeys(index.best(coverage.whole + bm25, allowed, _WALK_SEEDS), 1.0)
+        reached = snapshot.knowledge.walk(query.entities, seeds, _WALK_CANDIDATES)
+        for rank, (key, _) in enumerate(reached):
             if key[0] in document_ids and key[0] in index.segments:
-                scores[key] = score(key) + _WALK * (1 - rank / _WALK_CANDIDATES)
-    return scores
+                walked[key] = 1 - rank / _WALK_CANDIDATES
+
+    ordered, entries = sorted(keys | walked, key=index.row), snapshot.catalog.by_id
+    sources = {
+        n: source_signals(snapshot, entries[n], query, options) for n, _ in dict(ordered).items()
+    }
+    found = dict(zip(ordered, word_signals(query, coverage, ordered), strict=True))
+    for key, features in found.items():
+        by_words = float(bm25[index.row(key)])
+        cosine = by_words if vector is None else float(index.vector(key) @ vector)
+        features |= sources[key[0]] | {
+            "bm25": by_words,
+            "cosine": cosine,
+            "cosine, if loose": cosine * query.looseness,
+            "walk": walked.get(key, 0),
+        }
+    model = fitted(settings, "candidates")
+    return dict(sorted(found.items(), key=lambda item: -model.score(item[1])))
 
 
-def coverage(index: PassageIndex, concepts: Sequence[Concept]) -> Floats:
-    """`Query.coverage`, for every passage at once."""
-    covered = np.zeros(len(index), np.float32)
-    for concept in concepts:
-        best = np.zeros(len(index), np.float32)
-        for wording, worth in concept.forms():
-            share = np.zeros(len(index), np.float32)
-            for term in wording:
-                share[index.lexical.rows_with(term)] += 1 / len(wording)
-            np.maximum(best, worth * share**2, out=best)
-        covered += concept.weight * best
-    return covered / max(sum(concept.weight for concept in concepts), 1e-6)
+def reranked(
+    snapshot: Snapshot,
+    query: Query,
+    found: Mapping[Key, Features],
+    passages: Mapping[Key, Passage],
+    options: SearchOptions,
+) -> dict[Key, Features]:
+    """The features of those passages, with what reading them adds."""
+    logits = relevance(snapshot, query, list(passages.items())[:RERANKED]) if options.rerank else {}
+    unread = min(logits.values(), default=0)
+    return {
+        key: found[key] | passage_signals(passage) | {"reranker": logits.get(key, unread)}
+        for key, passage in passages.items()
+    }
 
 
-def _standing(snapshot: Snapshot, entry: Entry, query: Query, options: SearchOptions) -> float:
-    return (
-        _NAMED_SOURCE * (entry.id in query.sources)
-        + _PREFERRED_SOURCE * options.prefers(entry.name, entry.publisher)
-        + _OLDER_EDITION * (snapshot.catalog.edition(entry) != "current")
-    )
-
-
-def _other_publishers(snapshot: Snapshot, ranked: list[Key], scores: dict[Key, float]) -> list[Key]:
-    """Each one's best, so that a source that repeats itself cannot hide one that disagrees."""
-    best: dict[str, Key] = {}
-    for key in (key for key in ranked if scores[ranked[0]] - scores[key] < _OTHER_SUBJECT):
-        best.setdefault(snapshot.catalog.by_id[key[0]].publisher, key)
-    return list(best.values())[1 : _OTHER_PUBLISHERS + 1]
-
-
-def _prior(passage: Passage) -> float:
-    """How likely it is to answer anything, whatever is asked."""
-    if word_count(passage.text) <= _FRAGMENT_WORDS and not passage.cells:
-        return _FRAGMENT
-    if passage.kind == "figure_text":
-        return _FIGURE
-    if passage.text.endswith("?") or passage.text.isupper() or _CREDIT.match(passage.text):
-        return _FRAGMENT
-    return _ABOUT_THE_GUIDELINE * bool(_NOT_ADVICE.search(passage.context))
-
-
-def _rerank(
-    snapshot: Snapshot, query: Query, keys: list[Key], passages: dict[Key, Passage]
+def relevance(
+    snapshot: Snapshot, query: Query, passages: Sequence[tuple[Key, Passage]]
 ) -> dict[Key, float]:
-    entries, settings = snapshot.catalog.by_id, snapshot.settings
-    readable = [key for key in keys if query.is_english and entries[key[0]].language == "en"]
+    """The reranker's logits, for those that it can read."""
+    entries = snapshot.catalog.by_id
+    readable = {
+        key: reranked_text(entries[key[0]].title, passage)
+        for key, passage in passages
+        if query.is_english and entries[key[0]].language == "en"
+    }
     if not readable:
         return {}
-    pairs = [(query.brief, searchable_text(entries[k[0]].title, passages[k])) for k in readable]
-    logits = PairClassifier.load(settings.reranker, settings.models_dir).logits(pairs)
-    return dict(zip(readable, logits[:, -1].tolist(), strict=True))
+    logits = load_reranker(snapshot.settings).logits([(query.brief, t) for t in readable.values()])
+    clipped = logits[:, -1].clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
+    return dict(zip(readable, clipped.tolist(), strict=True))
 
 
-def _with_figures(hits: list[Evidence], snapshot: Snapshot) -> list[Evidence]:
-    """A figure's few words seldom match, but those of the text that points to it do."""
-    found = {hit.key: hit for hit in hits}
-    for hit in (hit for hit in hits[:2] if hit.page and _MENTIONS_FIGURE.search(hit.text)):
-        with snapshot.store.reading() as connection:
-            printed = passages_of(connection, hit.key[0], hit.page)
-        for key, passage in printed.items():
-            if passage.kind == "figure_text" and key != hit.key:
-                figure = found.setdefault(key, snapshot.evidence(key, passage, hit.page))
-                figure.score = max(figure.score, hit.score - _BEHIND_ITS_MENTION)
-    return list(found.values())
-
-
-def _older_below_newer(hits: list[Evidence], snapshot: Snapshot, query: Query) -> None:
-    """Unless the query names its year, or the newer edition has nothing near it."""
-    best: dict[str, float] = {}
-    for hit in hits:
-        best[hit.document] = max(hit.score, best.get(hit.document, hit.score))
-    for hit in hits:
-        newer = snapshot.catalog.newer.get(hit.document)
-        if newer in best and str(hit.year) not in query.text:
-            lead = best[hit.document] - best[newer]
-            hit.score -= lead + 0.01 if 0 <= lead < _OTHER_SUBJECT else 0
+def reranked_text(title: str, passage: Passage) -> str:
+    """The nearest headings only, since the reranker's time grows with each word."""
+    path = [part for part in passage.path if part not in title]
+    headings = ": ".join(part[:_HEADING_CHARACTERS] for part in path[-2:])
+    text = " ".join([passage.text, *(note[:_NOTE_CHARACTERS] for note in passage.notes[:2])])
+    return ". ".join(filter(None, [title[:_HEADING_CHARACTERS], headings, text]))
 
 
 def _page_of_match(passage: Passage, query: Query) -> int | None:

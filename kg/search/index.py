@@ -90,6 +90,10 @@ class PassageIndex:
     def row(self, key: Key) -> int:
         return int(self._rows[key[0]][0] + key[1])
 
+    def size_of(self, document_id: int) -> int:
+        first, end = self._rows[document_id]
+        return int(end - first)
+
     def mask(self, document_ids: Collection[int]) -> NDArray[np.bool_]:
         if len(document_ids) == len(self.segments):
             return np.ones(len(self), np.bool_)

@@ -7,7 +7,7 @@ whole index with one sort instead of reading any text.
 import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Literal
 
 import numpy as np
@@ -64,6 +64,10 @@ class LexicalIndex:
 
     def has(self, wording: Sequence[str]) -> bool:
         return all(len(self.rows_with(term)) for term in wording)
+
+    def rows_with_all(self, wording: Sequence[str]) -> NDArray[np.int32]:
+        postings = map(self.rows_with, wording)
+        return reduce(np.intersect1d, postings) if wording else self._rows[:0]
 
     def rarity(self, wording: Sequence[str]) -> float:
         return max(map(self.idf, wording), default=0)

@@ -3,46 +3,36 @@
 import math
 import re
 import weakref
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from guidegraph.kg.clinical.figures import asks_for_limit, figure_asked
+from guidegraph.kg.clinical.groups import group_spans
+from guidegraph.kg.clinical.measures import MEASURES
+from guidegraph.kg.clinical.patient import Name, Patient, read_patient
+from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.knowledge.records import Mention
+from guidegraph.kg.knowledge.wording import FORMS
 from guidegraph.kg.languages import language_of
 from guidegraph.kg.publishers import publishers_named
 from guidegraph.kg.search.lexical import LexicalIndex
-from guidegraph.kg.search.wording import WORD, Terms, everyday_rarity, is_framing, same_as, slips
+from guidegraph.kg.search.spelling import long_form, spell_out
+from guidegraph.kg.search.wording import WORD, Terms, everyday_rarity, is_framing, same_as
 from guidegraph.kg.snapshot import Snapshot
-from guidegraph.kg.text import is_latin, terms
+from guidegraph.kg.text import is_latin, sentence_ranges, terms
+from guidegraph.kg.weights import Features, fitted
 
-_YOUNG = (
-    r"1[0-7]|\d(?:\.\d)?|(?<!ty[ -])(?:one|two|three|four|five|six|seven|eight|nine)"
-    r"|ten|eleven|twelve|(?:thir|four|fif|six|seven)teen"
-)
-_YEARS_OLD = r"[ -]?(?:(?:year|yr)s?[ -]old|yo|y[/.]o)"
-_AGE = re.compile(
-    rf"\b(?:(?P<young>(?:{_YOUNG}){_YEARS_OLD}|(?:\d\d|{_YOUNG})[ -]?(?:month|week|day)s?[ -]old"
-    rf"|aged? (?:{_YOUNG})\b(?: (?:year|month)s?)?+(?! ?[+–-]| (?:to|or|and)\b))"
-    rf"|\d\d{_YEARS_OLD})\b",
-    re.IGNORECASE,
-)
 # No guideline names the patient, and that must not count against a passage.
-_PERSON = re.compile(
-    r"\b(?:Mrs?|Ms|Miss|Dr)\.?(?: [A-Z][\w'’-]+){1,2}"
-    r"|\b(?:[Cc]an|[Ss]hould|[Mm]ay)(?: [A-Z][a-z'’-]+){1,2}(?= (?:take|have|use)\b)"
-)
-_DOSAGE_FORMS = frozenset(terms("eye drops tablets capsules cream gel ointment lotion injection"))
+_PERSON = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr)\.?(?: [A-Z][\w'’-]+){1,2}")
+_DOSAGE_FORMS = frozenset(terms(" ".join(["eye", *FORMS])))
 _LONGEST_PHRASE = 3
 _MOST_KIN = 25
-_RARE_NAME = 6.5  # inverse document frequency in ordinary English
-_BRIEF = 170  # characters from each end
-
-# How much a word counts, beside one that the library's subjects turn on.
-_FRAMING, _EVERYDAY, _FIGURE = 0.15, 0.4, 0.5
-# How far another wording, and a drug's class or a class's drug, stand in for the query's own.
-_ALTERNATIVE, _KIN = 0.7, 0.7
-# In inverse document frequency, where 1 is "nearly three times as often".
-_CLEARER_BY, _TECHNICAL_BY = 1.0, 0.7
+_DRUGS_CLASSED = 4
+_MOST_CONCEPTS = 48
+_BRIEF_CHARACTERS = 320
+_RAREST = 12.0  # inverse document frequency of a word that ordinary English lacks
+_KIN_SHARE = 0.7  # how far a drug's class, or a class's drug, stands in for it
 
 
 @dataclass
@@ -52,16 +42,29 @@ class Concept:
     entity: str = ""
     type: str = ""
     kin: list[Terms] = field(default_factory=list)
-    weight: float = 1.0  # from how rare it is in the library
-    is_framing: bool = False
-    is_name: bool = False  # it has a capital in mid-sentence
-    is_everyday: bool = False
+    start: int = 0
+    is_class: bool = False  # of drugs
     is_known: bool = True  # whether any passage has one of its wordings
+    features: Features = field(default_factory=dict)
+    necessity: float = 1.0  # the probability that a passage which answers has it
+    weight: float = 1.0  # that, times how rare it is in the library
+
+    @property
+    def is_drug(self) -> bool:
+        return self.type == "drug" and not self.is_class
+
+    @property
+    def is_name(self) -> bool:
+        return bool(self.features.get("capitalised")) and self.is_known and not self.is_drug
+
+    @property
+    def is_technical(self) -> bool:
+        return bool(self.type or self.features.get("not English"))
 
     def forms(self) -> Iterator[tuple[Terms, float]]:
         """Each way to mention it, with the share of a full mention that it earns."""
         yield from ((wording, 1.0) for wording in self.wordings)
-        yield from ((wording, _KIN) for wording in self.kin)
+        yield from ((wording, _KIN_SHARE) for wording in self.kin)
 
     def share_in(self, present: Set[str]) -> float:
         return max(
@@ -69,37 +72,73 @@ class Concept:
             for form, worth in self.forms()
         )
 
+    def is_in(self, present: Set[str]) -> bool:
+        """In one of its own wordings, whole."""
+        return any(present >= set(wording) for wording in self.wordings)
+
 
 @dataclass
 class Query:
-    text: str
-    widened: str  # with a guideline's wording for each lay word, brand or typo
+    text: str  # with its shorthand and slips written out
+    widened: str  # and with a guideline's wording beside each lay word, brand or abbreviation
     concepts: list[Concept] = field(default_factory=list)
     term_weights: dict[str, float] = field(default_factory=dict)
+    names: list[Name] = field(default_factory=list)
     publishers: list[str] = field(default_factory=list)
-    sources: set[int] = field(default_factory=set)  # the documents of those, and files it names
+    sources: set[int] = field(default_factory=set)  # the documents of those
     is_english: bool = True
 
-    @property
+    @cached_property
+    def statement(self) -> Statement:
+        return Statement(self.text)
+
+    @cached_property
+    def patient(self) -> Patient:
+        return read_patient(self.statement, self.names)
+
+    @cached_property
+    def figure(self) -> str:
+        """The kind that it asks for, if any."""
+        kind = figure_asked(self.widened)
+        is_limit = kind == "level" and self.drugs and asks_for_limit(self.text)
+        return "dose" if is_limit else kind
+
+    @cached_property
     def brief(self) -> str:
-        """For the cross-encoders, which must have room left for the passage."""
-        text = self.widened
-        return text if len(text) <= 2 * _BRIEF else f"{text[:_BRIEF]} … {text[-_BRIEF:]}"
+        """For the cross-encoders, which need room for the passage: what asks, then what names."""
+        if len(self.widened) <= _BRIEF_CHARACTERS:
+            return self.widened
+        sentences = [self.widened[start:end] for start, end in sentence_ranges(self.widened)]
+        named = [concept.words for concept in self.concepts if concept.entity]
+
+        def importance(place: int) -> tuple[bool, int, int]:
+            asks = "?" in sentences[place]
+            return asks, sum(words in sentences[place] for words in named), place
+
+        kept, room = dict[int, str](), _BRIEF_CHARACTERS
+        for place in sorted(range(len(sentences)), key=importance, reverse=True):
+            if len(sentences[place]) <= room or not kept:
+                kept[place] = sentences[place][-_BRIEF_CHARACTERS:]
+                room -= len(kept[place])
+        text = " ".join(kept[place] for place in sorted(kept))
+        return " ".join([*(f"{words}." for words in named[:6] if words not in text), text])
 
     @property
     def entities(self) -> list[str]:
         return [concept.entity for concept in self.concepts if concept.entity]
 
     @property
-    def terms(self) -> set[str]:
-        """Those of its own words, and of whatever means the same."""
-        return {term for c in self.concepts for wording in c.wordings for term in wording}
+    def drugs(self) -> list[Concept]:
+        return [concept for concept in self.concepts if concept.is_drug]
 
     @property
-    def chattiness(self) -> float:
-        """The share of its words that are not a guideline's kind of word."""
-        loose = sum(c.is_framing or c.is_everyday or not c.is_known for c in self.concepts)
-        return loose / len(self.concepts) if self.concepts and self.is_english else 0
+    def diseases(self) -> list[Concept]:
+        return [concept for concept in self.concepts if concept.type == "disease"]
+
+    @cached_property
+    def looseness(self) -> float:
+        """The share of its words that a passage which answers is expected to lack."""
+        return 1 - sum(c.necessity for c in self.concepts) / max(len(self.concepts), 1)
 
     def coverage(self, present: Set[str]) -> float:
         """The share of what is asked about that a text with these terms mentions."""
@@ -123,87 +162,124 @@ def _parse(held: weakref.ref[Snapshot], text: str, widen: bool) -> Query:
         entries = snapshot.catalog.by_id.values()
         query.sources = {entry.id for entry in entries if entry.publisher in query.publishers}
     if query.is_english:
-        mentions = snapshot.knowledge.mentions_in(text)
-        pairs = snapshot.knowledge.widen(text) if widen else []
-        added = [(words, wording) for words, wording in pairs if not publishers_named(words)]
-        concepts = list(_concepts(snapshot, text, mentions, added, widen))
-        query.widened = _reworded(lexical, text, added, mentions)
+        concepts = _read_english(snapshot, query, widen)
     else:
         # Most pairs of Chinese characters are no word, so one that no passage has means nothing.
         found = (t for t in dict.fromkeys(terms(text)) if len(t) != 2 or lexical.has((t,)))
         concepts = [Concept(term, [(term,)]) for term in found]
-    for concept in (concept for concept in concepts if not publishers_named(concept.words)):
-        if files := _files_named(snapshot, text, concept):
-            query.sources |= files
-        else:
-            query.concepts.append(concept)
-            _weigh(query, concept, lexical)
+    concepts = [concept for concept in concepts if not publishers_named(concept.words)]
+    _weigh(snapshot, query, concepts)
+    heaviest = sorted(concepts, key=lambda concept: -concept.weight)[:_MOST_CONCEPTS]
+    query.concepts = sorted(heaviest, key=lambda concept: concept.start)
+    query.term_weights = _term_weights(query.concepts, lexical)
     return query
 
 
-def _files_named(snapshot: Snapshot, text: str, concept: Concept) -> set[int]:
-    """In "the Kenyan manual", a name says where to look, and the passage will not repeat it."""
-    name = concept.words
-    if concept.type or not (name.istitle() and re.search(rf"\w {re.escape(name)}\b", text)):
-        return set()
-    if everyday_rarity(name) < _RARE_NAME or len(name) < 5:
-        return set()
-    opening = re.compile(rf"(?<![a-z]){re.escape(name.lower().removesuffix('n'))}n?(?![a-z])")
-    files = (entry for entry in snapshot.catalog.by_id.values() if not entry.is_row)
-    return {entry.id for entry in files if opening.search(entry.name.lower())}
+def _read_english(snapshot: Snapshot, query: Query, widen: bool) -> list[Concept]:
+    knowledge, abbreviations = snapshot.knowledge, list[tuple[int, int, str]]()
+    if widen:
+        query.text, abbreviations = spell_out(snapshot, query.text)
+    text = query.text
+    general = {text[start:end] for start, end, _ in abbreviations}
+    mentions = [mention for mention in knowledge.mentions_in(text) if mention.text not in general]
+    pairs = knowledge.widen(text) if widen else []
+    added = [pair for pair in pairs if not (pair[0] in general or publishers_named(pair[0]))]
+    for start, end, meaning in abbreviations:
+        added.append((text[start:end], meaning))
+        mentions += [
+            found._replace(start=start, end=end, text=text[start:end], via="alias")
+            for found in knowledge.mentions_in(meaning)
+            if found.text == meaning
+        ]
+    mentions.sort()
+    query.names = [Name(m.start, m.end, m.entity, m.type) for m in mentions]
+    query.widened = text
+    if widen:
+        query.widened = _reworded(snapshot, text, added, mentions) + _implied_groups(query)
+    return list(_concepts(snapshot, query, mentions, added, widen))
 
 
-def _weigh(query: Query, concept: Concept, lexical: LexicalIndex) -> None:
-    own = concept.wordings[0]
-    is_plain = query.is_english and not concept.type and len(concept.wordings) == 1
-    ordinary = everyday_rarity(concept.words) if is_plain else math.inf
-    if is_plain and ordinary == math.inf and not lexical.has(own):
-        # A slip in an ordinary word. Names of drugs and diseases are the graph's to correct.
-        meant = min(sorted(slips(concept.words)), key=everyday_rarity, default="")
-        if (ordinary := everyday_rarity(meant)) < math.inf:
-            concept.wordings = [own := tuple(terms(meant)) or own]
-    known = [wording for wording in concept.wordings if lexical.has(wording)]
-    rarity = min(map(lexical.rarity, known or [own]))
-    factor = 1.0
-    concept.is_name = bool(known and re.search(rf"[\w,] {re.escape(concept.words)}\b", query.text))
-    concept.is_name &= concept.words[0].isupper() and concept.words[1:2].islower()
-    if not (concept.type or concept.is_name) and len(concept.wordings) == 1:
-        if is_framing(own[0]):
-            concept.is_framing, factor = True, _FRAMING
-        elif own[0][0].isdigit():
-            factor = _FIGURE  # a patient's own figure seldom stands in the rule that covers it
-        elif ordinary < math.inf and (not known or ordinary < rarity + _TECHNICAL_BY):
-            concept.is_everyday = True  # no commoner in guidelines than anywhere else
-            factor = _EVERYDAY if known else _FRAMING
-    concept.is_known, concept.weight = bool(known), factor * rarity
-    for wording, worth in concept.forms():
-        # BM25 would favour the rarest wording, and that is seldom the one in the right passage.
-        share = worth * min(rarity / lexical.rarity(wording), 1) / len(wording) ** 0.5
-        share *= 1 if wording == own or own not in known else _ALTERNATIVE
-        for term in wording:
-            query.term_weights[term] = max(query.term_weights.get(term, 0), factor * share)
+def _implied_groups(query: Query) -> str:
+    """The encoders do not know that a 9-year-old is a child, or what a low eGFR means."""
+    patient = query.patient
+    implied = {*patient.groups, *["children"] * (patient.is_young and not patient.age_group)}
+    unsaid = sorted(implied - {group for *_, group in group_spans(query.text)})
+    return f" ({', '.join(unsaid)})" if unsaid else ""
+
+
+def _weigh(snapshot: Snapshot, query: Query, concepts: Sequence[Concept]) -> None:
+    lexical, model = snapshot.index.lexical, fitted(snapshot.settings, "necessity")
+    sentences = sentence_ranges(query.text)
+    asking = [(a, a + query.text[a:b].rfind("?")) for a, b in sentences if "?" in query.text[a:b]]
+    asking = asking or sentences[-1:]
+    for concept in concepts:
+        own = concept.wordings[0]
+        known = [wording for wording in concept.wordings if lexical.has(wording)]
+        rarity = min(map(lexical.rarity, known or [own]))
+        is_plain = query.is_english and not concept.type and len(concept.wordings) == 1
+        ordinary = everyday_rarity(concept.words) if is_plain else _RAREST
+        is_number = own[0][0].isdigit()
+        in_sentence = concept.start and query.text[max(0, concept.start - 2)] not in ".?!:"
+        concept.is_known = bool(known)
+        concept.features = {
+            "bias": 1,
+            f"type: {'drug class' if concept.is_class else concept.type or 'none'}": 1,
+            "has other wordings": len(concept.wordings) > 1,
+            "frames the question": is_framing(own[0]) and not concept.type,
+            "number": is_number,
+            "capitalised": bool(in_sentence) and concept.words[:2].istitle(),
+            "not English": ordinary == math.inf and not is_number,
+            "rarity in English": min(ordinary, _RAREST) / _RAREST if is_plain else 0,
+            "plain word": is_plain,
+            "rarity in the library": rarity / lexical.rarity([""]),
+            "in the asking sentence": any(start <= concept.start < end for start, end in asking),
+            "length of the question": math.log(len(concepts)),
+        }
+        concept.necessity = model.probability(concept.features)
+        concept.weight = concept.necessity * rarity
+
+
+def _term_weights(concepts: Iterable[Concept], lexical: LexicalIndex) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for concept in concepts:
+        for wording, worth in concept.forms():
+            # BM25 would favour the rarest wording, and that is seldom the one in the right passage.
+            share = min(concept.weight / lexical.rarity(wording), concept.necessity)
+            for term in wording:
+                weights[term] = max(weights.get(term, 0), worth * share / len(wording) ** 0.5)
+    return weights
 
 
 def _concepts(
     snapshot: Snapshot,
-    text: str,
+    query: Query,
     mentions: Iterable[Mention],
     added: list[tuple[str, str]],
     widen: bool,
 ) -> Iterator[Concept]:
+    text = query.text
     spans = {name.start(): (name.end(), Concept(name[0], [])) for name in _PERSON.finditer(text)}
-    ages = list(_AGE.finditer(text))
+    ages = [m for m in query.statement.measurements if m.measure == "age" and not m.is_range]
     for age in ages:
-        group = [*same_as("child"), *same_as("baby")] if age["young"] else _termed(["adult", "age"])
-        spans[age.start()] = age.end(), Concept(age[0], group, type="population")
+        groups = (
+            g for g, (low, high) in MEASURES["age"]["groups"].items() if low <= age.low < high
+        )
+        wordings = [wording for group in groups for wording in same_as(group)]
+        end = age.end + len("-old") * text.startswith("old", age.end + 1)
+        spans[age.start] = end, Concept(text[age.start : end], wordings, type="population")
     for mention in mentions:
         # The code name of some compound may run into an age, and would hide it.
-        if not any(mention.start < age.start() < mention.end for age in ages):
-            spans.setdefault(mention.start, (mention.end, _entity(snapshot, mention, widen)))
+        if not any(mention.start < age.start < mention.end for age in ages):
+            found = _entity(snapshot, mention, widen)
+            spans.setdefault(mention.start, (mention.end, found))
+    for start, end, group in group_spans(text) if widen else ():
+        words = text[start:end]
+        _, concept = spans.setdefault(start, (end, Concept(words, _termed([words]))))
+        concept.wordings += same_as(group)
     for words, wording in added:
-        start = text.find(words)
-        _, concept = spans.setdefault(start, (start + len(words), Concept(words, _termed([words]))))
-        concept.wordings += _termed([wording])
+        if place := re.search(rf"(?<!\w){re.escape(words)}(?!\w)", text):
+            found = Concept(words, _termed([words]))
+            spans.setdefault(place.start(), (place.end(), found))[1].wordings += _termed([wording])
 
     tokens, seen, position = list(WORD.finditer(text)), set(), 0
     for number, token in enumerate(tokens):
@@ -218,20 +294,22 @@ def _concepts(
             concept = Concept(words, _termed([words]))
         alternatives = same_as(concept.words) if widen else []
         concept.wordings = list(dict.fromkeys([*concept.wordings, *alternatives]))
-        if concept.wordings and concept.wordings[0] not in seen:
-            seen.add(concept.wordings[0])
+        if concept.wordings and (identity := concept.entity or concept.wordings[0]) not in seen:
+            seen.add(identity)
+            concept.start = token.start()
             yield concept
 
 
 def _entity(snapshot: Snapshot, mention: Mention, widen: bool) -> Concept:
     knowledge, name = snapshot.knowledge, mention.entity
     concept = Concept(mention.text, _termed([mention.text]), name, mention.type)
+    members = knowledge.members_of(name) if mention.type == "drug" else []
+    concept.is_class = mention.type == "drug" and knowledge.is_class(name)
     if widen:
         concept.wordings += _termed([name, *knowledge.aliases(name)[:6]])
     if widen and mention.type == "drug" and concept.wordings:
         bare = tuple(term for term in concept.wordings[0] if term not in _DOSAGE_FORMS)
         concept.wordings += [bare] if bare and knowledge.link(" ".join(bare)) else []
-        members = knowledge.members_of(name)
         classes = [] if members else knowledge.classes_of(name)
         names = (alias for kind in classes for alias in (kind, *knowledge.aliases(kind)[:3]))
         concept.kin = _termed([*names, *(members if len(members) <= _MOST_KIN else [])])
@@ -243,15 +321,29 @@ def _termed(wordings: Iterable[str]) -> list[Terms]:
 
 
 def _reworded(
-    lexical: LexicalIndex, text: str, added: list[tuple[str, str]], mentions: Iterable[Mention]
+    snapshot: Snapshot, text: str, added: list[tuple[str, str]], mentions: Sequence[Mention]
 ) -> str:
-    """Only where the library much prefers the other wording. A brand or a typo gives way to it."""
-    exact = {m.text for m in mentions if m.via == "typo" or (m.via, m.type) == ("alias", "drug")}
-    better: dict[str, str] = {}
+    """Where the library prefers another wording, or the encoders will not know an abbreviation."""
+    lexical = snapshot.index.lexical
+    short = (m for m in mentions if m.via == "abbreviation" and not publishers_named(m.text))
+    better = {mention.text: long_form(snapshot, mention) for mention in short}
+    proper = {mention.text for mention in mentions if mention.via == "name" and mention.in_library}
     for words, wording in added:
-        if lexical.rarity(terms(words)) > lexical.rarity(terms(wording)) + _CLEARER_BY:
-            better.setdefault(words, wording if words in exact else f"{words} ({wording})")
+        is_commoner = lexical.rarity(terms(words)) > lexical.rarity(terms(wording))
+        if words not in proper and (is_commoner or (words.isupper() and not wording.isupper())):
+            better.setdefault(words, wording)
+    better = {words: wording for words, wording in better.items() if words != wording}
+    # A warning often names only the class, and the encoders do not know its members.
+    drugs = [m for m in mentions if m.type == "drug" and not snapshot.knowledge.is_class(m.entity)]
+    for drug in drugs[:_DRUGS_CLASSED]:
+        for kind in snapshot.knowledge.classes_of(drug.entity)[:1]:
+            if kind not in better.get(drug.text, ""):
+                better[drug.text] = ", ".join(filter(None, [better.get(drug.text), kind]))
     if not better:
         return text
     pattern = "|".join(map(re.escape, sorted(better, key=len, reverse=True)))
-    return re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", lambda match: better[match[0]], text)
+
+    def beside(match: re.Match[str]) -> str:
+        return f"{match[0]} ({better.pop(match[0])})" if match[0] in better else match[0]
+
+    return re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", beside, text)

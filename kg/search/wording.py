@@ -16,7 +16,7 @@ WORD = re.compile(r"\d+(?:\.\d+)+|[^\W_]+")
 Terms = tuple[str, ...]
 
 _WORDS_PER_PASSAGE = 50
-_SHORTEST_SLIP = 4
+_SHORTEST_SLIP, _LONGEST_SLIP = 5, 16
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -32,13 +32,19 @@ def same_as(phrase: str) -> list[Terms]:
 
 def everyday_rarity(word: str) -> float:
     """Its inverse document frequency in ordinary English: infinite for a technical word."""
-    frequency = _frequencies().get(word.lower())
+    frequency = _frequencies("small").get(word.lower())
     return -math.log(frequency * _WORDS_PER_PASSAGE) if frequency else math.inf
 
 
-def slips(word: str) -> set[str]:
+def is_english_word(word: str) -> bool:
+    """However rare."""
+    return word.lower() in _frequencies("large")
+
+
+def single_edit_variants(word: str) -> set[str]:
     """What it would be with one letter added, dropped or swapped with the next."""
-    if len(word) < _SHORTEST_SLIP or not (word.isalpha() and word.isascii() and word.islower()):
+    is_plain = word.isalpha() and word.isascii() and word.islower()
+    if not (is_plain and _SHORTEST_SLIP <= len(word) <= _LONGEST_SLIP):
         return set()
     cuts = [(word[:n], word[n:]) for n in range(1, len(word) + 1)]
     return {
@@ -49,9 +55,9 @@ def slips(word: str) -> set[str]:
 
 
 @cache
-def _frequencies() -> dict[str, float]:
+def _frequencies(size: str) -> dict[str, float]:
     """From wordfreq's documented file format, since importing it would slow every `ask`."""
-    path = distribution("wordfreq").locate_file("wordfreq/data/small_en.msgpack.gz")
+    path = distribution("wordfreq").locate_file(f"wordfreq/data/{size}_en.msgpack.gz")
     _, *by_centibel = msgpack.unpackb(gzip.decompress(Path(str(path)).read_bytes()))
     return {word: 10 ** (-n / 100) for n, words in enumerate(by_centibel) for word in words}
 

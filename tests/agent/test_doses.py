@@ -61,7 +61,7 @@ def test_a_studys_dose_is_given_when_it_is_asked_for(label):
 
 @pytest.mark.parametrize("use", ["for gout", "in cirrhosis", "for migraine prophylaxis"])
 def test_a_label_has_no_dose_for_what_it_only_mentions(label, use):
-    assert label.ask(f"What is the dose of ramipril {use}?").status == "not_found"
+    assert label.ask(f"What is the dose of ramipril {use}?").status != "answered"
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_a_dose_for_another_disease_of_the_same_manual_is_left_out(tmp_path):
 def test_a_percentage_of_effect_is_not_a_dose(tmp_path):
     text = "# Aspirin\n\nAspirin at a low dose cuts the risk of stroke by 20%."
 
-    assert agent_on(tmp_path, note=text).ask("What is the dose of aspirin?").status == "not_found"
+    assert agent_on(tmp_path, note=text).ask("What is the dose of aspirin?").status != "answered"
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,8 @@ def test_the_usual_dose_does_not_stand_in_for_a_patient_who_needs_their_own(tmp_
         f"What dose of oral levofloxacin should I give {patient}?"
     )
 
-    assert answer.status == "not_found"
+    assert answer.status != "answered"
+    assert not answer.claims or answer.text.index("do not address") < answer.text.index("500 mg")
 
 
 def test_a_dose_for_the_kidneys_is_found_under_other_words(tmp_path):
@@ -135,4 +136,5 @@ def test_a_dose_given_to_animals_is_not_a_dose(tmp_path):
 
     answer = agent_on(tmp_path, label=text).ask("What is the dose of colchicine in pregnancy?")
 
-    assert answer.status == "not_found"
+    assert answer.status != "answered"
+    assert not answer.claims or "what a study gave, not what to give" in answer.text

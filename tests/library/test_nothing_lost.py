@@ -142,7 +142,7 @@ def test_a_newer_format_is_refused(location):
 
 def test_another_embedder_is_refused_until_a_rebuild(samples_folder, tmp_path):
     usual = LibrarySettings()
-    for kind, name in [*configured(usual), (configured(usual)[0][0], "ours/embedder")]:
+    for kind, name, _ in [*configured(usual), configured(usual)[0]._replace(name="ours/embedder")]:
         real = usual.embedder if name == "ours/embedder" else name
         Path(model_folder(name, kind.task, tmp_path)).symlink_to(
             model_folder(real, kind.task, usual.models_dir)

@@ -61,6 +61,7 @@ SIGNATURES = {
 SOURCE = "document title publisher year page page_label heading ocr edition version"
 FIELDS = {
     Answer: """status text question route thread urgent claims citations background missing
+        confidence patient closest
         warnings evidence trace""",
     Claim: "text citations verdict",
     Citation: f"{SOURCE} number quote boxes fact",
@@ -78,7 +79,7 @@ FIELDS = {
     records.Failure: "document reason",
     Estimate: "calls input_tokens output_tokens",
     ExtractionReport: "kept known dropped failed",
-    LibrarySettings: """library models_dir embedder reranker reader entailment page_model ontology
+    LibrarySettings: """library models_dir embedder reranker reader entailment page_model fitted ontology
         qdrant qdrant_api_key extract_concurrency extract_calls_per_minute extract_max_tokens
         read_timeout""",
     AgentSettings: """mode documents publishers prefer direct page_images max_hops max_tool_calls

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guidegraph.graph.datafiles import read_data
-from guidegraph.graph.triage import asks_about_photo, find_emergency, missing_context
-from guidegraph.graph.triage.patterns import pattern
+from guidegraph.graph.triage import asks_about_photo, find_emergency, is_courtesy
+from guidegraph.graph.triage.emergency import RULES
 from guidegraph.kg.settings import LibrarySettings
 
 
@@ -24,6 +23,7 @@ from guidegraph.kg.settings import LibrarySettings
         ("bleach splashed in my eye", "eye_injury"),
         ("I have sciatica and today I can't control my bladder", "spinal"),
         ("he is not breathing", "breathing"),
+        ("chest pain help", "cardiac"),
     ],
 )
 def test_red_flags(question, kind):
@@ -47,6 +47,7 @@ def test_an_emergency_in_words_that_no_rule_has():
         "My skin is peeling and burns a bit on my face since starting adapalene",
         "I've had the same few floaters for years, should I mention them?",
         "A friend once overdosed on aspirin. What does it do to the stomach?",
+        "protopic in 18 month old?",
         "高血压急症的治疗原则是什么？",
         "",
     ],
@@ -66,13 +67,25 @@ def test_rules_work_without_the_embedder(tmp_path):
     assert find_emergency("my elbows are dry and itchy", settings=broken) is None
 
 
-def test_every_rule_and_example_names_something_that_exists():
-    data = read_data("emergencies")
-    for kind in data["kinds"]:
-        assert not any(character.isdigit() for character in kind["advice"] + kind["advice_zh"])
-        for name in " ".join(kind["rules"]).replace("+", " ").replace("|", " ").split():
-            assert not pattern("context" if name in data["context"] else "signs", name).search("")
-    assert set(read_data("examples")) - {"ordinary"} <= {kind["name"] for kind in data["kinds"]}
+@pytest.mark.parametrize("kind", RULES["kinds"])
+def test_each_red_flag_catches_its_example_and_no_advice_gives_a_figure(kind):
+    rule = RULES["kinds"][kind]
+
+    assert not any(character.isdigit() for character in rule["advice"] + rule["advice_zh"])
+    if "words" in rule:
+        assert find_emergency(rule["example"]).kind == kind
+
+
+def test_a_message_is_judged_with_the_one_before_it():
+    found = find_emergency("I took 20 of them", "What is the dose of gliclazide?")
+
+    assert found.may_be_overdose and not found.is_clinician
+
+
+def test_one_alarming_sentence_is_not_buried_by_a_long_message():
+    chatter = "We had a pleasant weekend in the garden and the roses have done well this year. "
+
+    assert find_emergency(chatter * 40 + "My husband has collapsed and will not wake up.")
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
@@ -101,18 +114,8 @@ def test_photographs(question, expected):
 
 
 @pytest.mark.parametrize(
-    ("question", "expected"),
-    [
-        (
-            "What dose of aciclovir should I give?",
-            ["age", "pregnancy", "kidney function", "weight"],
-        ),
-        ("Dose of aciclovir for a 6-year-old boy of 20 kg?", ["kidney function"]),
-        ("Can I take aciclovir? I'm pregnant, 60 kg, eGFR 90.", []),
-        ("How does shingles spread?", []),
-    ],
+    ("message", "expected"),
+    [("thanks", True), ("OK, many thanks!", True), ("thanks, and in pregnancy?", False)],
 )
-def test_missing_context(question, expected):
-    answer = "Children take 20 mg/kg. Halve it if eGFR is below 25. Seek advice in pregnancy."
-    assert missing_context(question, answer) == expected
-    assert missing_context(question, "Take it with water.") == []
+def test_courtesies(message, expected):
+    assert is_courtesy(message) is expected

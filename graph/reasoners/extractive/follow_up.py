@@ -1,94 +1,168 @@
-"""Makes a follow-up stand alone, from the turn before it."""
+"""Carries a conversation's topic and patient from one message to the next, as data."""
 
 import re
+from collections.abc import Sequence
 
-from guidegraph.graph.state import Exchange
-from guidegraph.kg.search.query import Concept, parse_query
+from guidegraph.graph.state import Exchange, Question, Topic
+from guidegraph.kg.clinical.groups import find_groups
+from guidegraph.kg.clinical.measures import MEASURES, measures_named
+from guidegraph.kg.clinical.patient import Patient
+from guidegraph.kg.search.query import Concept, Query, parse_query
 from guidegraph.kg.snapshot import Snapshot
-from guidegraph.kg.text import is_latin
 
-_OPENER = re.compile(
-    r"^(?:(?:ok(?:ay)?|thanks|so|and|or|but|also|then|same|(?:what|how) about|what(?= if))\b\W*)+",
+_CONTINUES = re.compile(
+    r"(?:(?:ok(?:ay)?|thanks?|thank you|right|so)\b\W*)*"
+    r"(?P<link>(?:(?:and|or|but|also|then|same|(?:what|how) about|what(?= if))\b\W*)*)",
     re.IGNORECASE,
 )
-_CONTINUES = re.compile(r"\b(?:and|or|but|also|same|about|what)\b", re.IGNORECASE)
-_ASKS = re.compile(
-    r"(?:\w+ )?(?:what|which|who|when|where|why|how)\b"
-    r"|(?:is|are|was|can|could|should|do|does|did|will|would|must|may|any)\b",
+_QUALIFIES = re.compile(r"(?:in|for|if|with|without|during|at|on|after|before|under|over)\b", re.I)
+_ASKS = re.compile(r"\b(?:what|which|who|when|where|why|how)\b", re.IGNORECASE)
+_REFERS_BACK = re.compile(
+    r"\b(?:its?|they|them|their|s?he|her|his|him|instead|afterwards"
+    r"|th(?:is|at|ese|ose)"
+    r"(?=\W*$| (?:is|are|be|safe|ok|in|for|with|drug|medicine|dose|one|patient)))\b"
+    r"(?! (?:is )?(?:safe|ok|okay|true|possible|necessary|better|best|worth|known|clear)"
+    r" (?:to|that|whether|if)\b)",
     re.IGNORECASE,
 )
-_PRONOUN = re.compile(
-    r"\b(?:its?|they|them|their|(?:this|that|these|those)(?: (?:drugs?|medicines?|ones?|treatment"
-    r"|test|condition))?(?=\W*$| (?:is|are|be|safe|ok|work|cause|in|for|with|given|taken)\b))\b"
-    r"(?! (?:is )?(?:safe|ok|okay|true|possible|necessary|better|best|worth) (?:to|that)\b)",
-    re.IGNORECASE,
-)
-_QUALIFIES = re.compile(r"(?:in|for|if|with|without|during|at|on|after|before|when)\b", re.I)
 _CHINESE_FOLLOW_UP = re.compile(r"^那|^如果|呢[？?]?$|它|这[个种]|该药")
-_GROUP = re.compile(
-    r"\b(?:healthy )?(?:adults?|child(?:ren)?|infants?|men|women|the elderly)\b", re.I
-)
-_FIGURE = re.compile(r"(?<![\w.-])(?<!type )(?<!stage )\d+(?:\.\d+)?(?![\w-])")
-_REMEDIES = ("drug", "treatment", "substance")
-_SUBJECTS = (*_REMEDIES, "disease", "examination")
-_SHORT_WORDS = 10
-_LONGEST = 400  # characters; a run of follow-ups must not grow without end
+_REMEDIES = ("drug", "treatment")
+_LONGEST_ELLIPSIS = 7  # concepts; a longer question says what it is about
+_MOST_CARRIED = 10  # of each kind, so that a run of follow-ups cannot grow without end
 
 
-def stand_alone(snapshot: Snapshot, asked: str, earlier: Exchange) -> str:
-    """A message on a new subject comes back as it is."""
-    before = earlier.question[-_LONGEST:]
-    if not is_latin(asked):
-        return f"{before} {asked}" if _CHINESE_FOLLOW_UP.search(asked) else asked
-    opener = _OPENER.match(asked)
-    rest = asked[opener.end() :] if opener else asked
-    now, then = parse_query(snapshot, rest).concepts, parse_query(snapshot, before).concepts
-    own = [concept for concept in now if concept.type in _SUBJECTS]
-    is_short = len(rest.split()) <= _SHORT_WORDS
-    continues = bool(opener and _CONTINUES.search(opener[0]))
-    if is_short and not _ASKS.match(rest) and (continues or _QUALIFIES.match(rest)):
-        return _changed(before, then, rest.rstrip("?. "), now, earlier.subject)
+def understand(snapshot: Snapshot, asked: str, history: Sequence[Exchange]) -> Question:
+    """A follow-up gets what it leaves unsaid in brackets. A new subject starts afresh."""
+    query = parse_query(snapshot, asked)
+    question = Question(text=asked, asked=asked, topic=_topic(query), patient=query.patient)
+    if not history:
+        return question
+    earlier = history[-1]
+    before = parse_query(snapshot, earlier.question)
+    topic, patient = earlier.topic or _topic(before), earlier.patient or before.patient
+    if not query.is_english:
+        if _CHINESE_FOLLOW_UP.search(asked):
+            question.text, question.topic = f"{' '.join(topic.asks)} {asked}", topic
+        return question
+    if not _follows(query, topic):
+        return question
 
-    pronoun = _PRONOUN.search(rest)
-    if pronoun and any(0 <= rest.find(concept.words) < pronoun.start() for concept in own):
-        pronoun = None  # it stands for something in this message
-    names_nothing = not own and all(c.is_known for c in now) and not re.search(r" [A-Z]\w", rest)
-    if not (pronoun or (is_short and (names_nothing or (continues and not own)))):
-        return asked
-    topics = [c for kind in _SUBJECTS for c in then if c.type == kind]
-    subject = earlier.subject or (topics[0].words if topics else "")
-    if not subject:
-        return f"{before} {asked}"
-    context = [c.words for c in topics if c.type == "disease" and c.words != subject]
-    knowledge = snapshot.knowledge  # a disease that a drug was a danger in is not what it is for
-    warned = any(knowledge.ontology.relations[r].warning for r in knowledge.relations_asked(before))
-    context = [] if warned or any(concept.type == "disease" for concept in own) else context[:2]
-    if pronoun:
-        rest = rest[: pronoun.start()] + subject + rest[pronoun.end() :]
-    else:
-        context.insert(0, subject)
-    return f"{rest.rstrip('?. ')} ({', '.join(context)})?" if context else rest
+    query = _with_measure_named(snapshot, query, before)
+    own = _topic(query)
+    question.patient = patient.updated(query.patient)
+    question.topic = _carried(snapshot, query, own, topic, earlier.subject)
+    dropped = {*topic.remedies, *topic.conditions} - set(question.topic.parts)
+    if own.conditions:  # what replaces a disease replaces it for the patient too
+        gone = {concept.entity for concept in before.concepts if concept.words in dropped}
+        question.patient.conditions = [c for c in question.patient.conditions if c not in gone]
+    said = {*own.parts, *query.patient.factors().values()}
+    unsaid = [*question.topic.parts, *_in_words(question.patient)]
+    if unsaid := [part for part in dict.fromkeys(unsaid) if part not in said]:
+        question.text = f"{query.text} ({', '.join(unsaid)})"
+    return question
 
 
-def _changed(before: str, then: list[Concept], part: str, now: list[Concept], subject: str) -> str:
-    """The earlier question, with this part in the place of the one that it rivals."""
-    bare = re.sub(rf"^{_QUALIFIES.pattern} (?:an? |the )?", "", part, flags=re.IGNORECASE)
-    qualifies = bare != part
-    figures, new_figures = list(_FIGURE.finditer(before)), _FIGURE.findall(part)
-    if figures and new_figures and not any(concept.type for concept in now):
-        return before[: figures[-1].start()] + str(new_figures[0]) + before[figures[-1].end() :]
-    if (group := _GROUP.search(before)) and (
-        _GROUP.search(part) or any("old" in c.words for c in now if c.type == "population")
-    ):
-        return before[: group.start()] + bare + before[group.end() :]
-    kinds = {concept.type for concept in now if concept.type}
-    if kinds & set(_REMEDIES) or not (kinds or qualifies):
-        kinds |= set(_REMEDIES)
-    # "And with asthma?" adds a disease to the question; "and asthma?" asks about another.
-    if qualifies and not part.lower().startswith("for"):
-        kinds.discard("disease")
-    if rival := next((concept for concept in then if concept.type in kinds), None):
-        return before.replace(rival.words, bare, 1)
-    if subject and qualifies and any(concept.type in ("population", "disease") for concept in now):
-        return f"{before.rstrip('?. ')} ({subject}) {part}?"
-    return f"{before.rstrip('?. ')} {part}?"
+def _topic(query: Query) -> Topic:
+    if not query.is_english:
+        return Topic(asks=[query.text[-200:]])
+    topic, about_patient = Topic(sources=query.publishers), query.statement.measurements
+    valued = {value.text.split()[0].lower() for value in query.patient.values}
+    phrases: list[Concept] = []
+    for concept in query.concepts:
+        if concept.type in _REMEDIES:
+            topic.remedies.append(concept.words)
+        elif find_groups(concept.words) or concept.type == "population":
+            continue
+        elif concept.type == "disease":
+            topic.conditions.append(concept.words)
+        elif not any(m.start <= concept.start < m.end for m in about_patient):
+            phrases += [] if concept.words.lower() in valued else [concept]
+    needed = sorted(phrases, key=lambda concept: -concept.necessity)[:_MOST_CARRIED]
+    topic.asks = [" ".join(c.words for c in phrases if c in needed)] if needed else []
+    topic.names = [c.words for c in needed if c.is_technical or c.features["capitalised"]]
+    return topic
+
+
+def _follows(query: Query, earlier: Topic) -> bool:
+    opening = _CONTINUES.match(query.text)
+    assert opening
+    rest, subjects = query.text[opening.end() :], _subjects(query)
+    if opening["link"] or (_QUALIFIES.match(rest) and not _ASKS.search(rest)):
+        return True
+    pronoun = _REFERS_BACK.search(query.text)
+    if not subjects:
+        return bool(pronoun) or len(query.concepts) <= _LONGEST_ELLIPSIS
+    if pronoun and pronoun.start() < subjects[0].start and not query.patient.age:
+        return True
+    is_bare_name = len(query.concepts) == 1 and query.text.endswith("?") and not _ASKS.search(rest)
+    is_same = {subject.words.lower() for subject in subjects} <= set(map(str.lower, earlier.parts))
+    return is_bare_name or (is_same and not query.patient.age)
+
+
+def _subjects(query: Query) -> list[Concept]:
+    """What could be a subject by itself. A name that the library lacks could."""
+    return [
+        concept
+        for concept in query.concepts
+        if concept.type in (*_REMEDIES, "disease", "organism")
+        or (not concept.type and concept.features["capitalised"])
+        or (concept.is_technical and not concept.is_known and concept.type != "population")
+    ]
+
+
+def _with_measure_named(snapshot: Snapshot, query: Query, before: Query) -> Query:
+    """The number of "what about 38?" is of the measure that was named last."""
+    measured = {found.start for found in query.statement.measurements if found.measure in MEASURES}
+    bare = [
+        q for q in query.statement.quantities if not (q.unit or q.optional or q.start in measured)
+    ]
+    named = [before.text[start:end] for start, end, _ in measures_named(before.text.lower())]
+    named = named or ["age"] * (before.patient.age is not None)
+    if not (bare and named) or query.patient.values:
+        return query
+    start = bare[0].start
+    return parse_query(snapshot, f"{query.text[:start]}{named[-1]} {query.text[start:]}")
+
+
+def _carried(snapshot: Snapshot, query: Query, own: Topic, earlier: Topic, answer: str) -> Topic:
+    """Each part of the message takes the place of the earlier part of its kind."""
+    opening = _CONTINUES.match(query.text)
+    assert opening
+    rest = query.text[opening.end() :]
+    qualifies = bool(_QUALIFIES.match(rest)) and not _ASKS.search(rest)
+    asks_anew = bool(own.asks) and not qualifies
+    asks_anew &= bool(_ASKS.search(rest)) or not (own.remedies or own.conditions or query.patient)
+    points_back = bool(_REFERS_BACK.search(rest))
+    adds = rest.lower().startswith(("with ", "if "))
+
+    remedies = earlier.remedies
+    if answer and (points_back or asks_anew):
+        remedies = [answer]
+    elif own.remedies and asks_anew and not points_back:
+        remedies = []
+    elif own.remedies and not (points_back or (adds and len(remedies) == 1)):
+        remedies = _without_rival(snapshot, remedies, own.remedies[0])
+    is_another_use = own.conditions or (own.remedies and qualifies and not adds)
+    conditions = [] if is_another_use and (remedies or not qualifies) else earlier.conditions
+    has_subject = remedies or conditions or earlier.names or own.remedies or own.conditions
+    return Topic(
+        remedies=[*remedies, *own.remedies][-_MOST_CARRIED:],
+        conditions=[*conditions, *own.conditions][-_MOST_CARRIED:],
+        asks=own.asks if asks_anew and has_subject else earlier.asks,
+        names=[*([] if remedies else earlier.names), *own.names][-_MOST_CARRIED:],
+        sources=own.sources or earlier.sources,
+    )
+
+
+def _without_rival(snapshot: Snapshot, remedies: list[str], newcomer: str) -> list[str]:
+    """A new drug takes the place of the one nearest to it in class, or else of the last."""
+    classes_of = snapshot.knowledge.classes_of
+    kin = set(classes_of(newcomer))
+    rival = max(reversed(remedies), key=lambda name: len(kin & set(classes_of(name))), default="")
+    return [name for name in remedies if name != rival]
+
+
+def _in_words(patient: Patient) -> list[str]:
+    factors = patient.factors()
+    implied = {"sex", *(["kidney impairment"] if "eGFR" in factors else [])}
+    return [words for factor, words in factors.items() if factor not in implied]

@@ -7,7 +7,7 @@ not name, and prefer what those reach by the question's words that were left unc
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,27 +17,33 @@ from guidegraph.graph.reasoners.extractive.decomposition import is_nested
 from guidegraph.graph.reasoners.protocol import Selection
 from guidegraph.graph.state import Finding, Quote
 from guidegraph.graph.work import Work
-from guidegraph.kg.encoders.models import Embedder, Floats
+from guidegraph.kg.encoders.models import Embedder
 from guidegraph.kg.records import Evidence, Key
-from guidegraph.kg.search.hybrid import coverage
 from guidegraph.kg.search.query import Query
+from guidegraph.kg.search.signals import Coverage
 from guidegraph.kg.search.wording import everyday_rarity
 from guidegraph.kg.text import sentence_ranges, terms
+from guidegraph.kg.weights import Features, fitted
 
 _NAME = re.compile(r"[A-ZÀ-Þ][\w-]+(?: (?:of |de |the |von |van )?[A-ZÀ-Þ][\w-]+)*")
 _STARTS, _MOST_PASSAGES = 3, 150
-_PLACES_KEPT = 5  # of a direct search, when hopping is only a long shot
-
-# What each signal adds to the score of a starting passage, and of a link.
-_HAS_NAMES, _TITLE_ASKED = 3.0, 4.0
-_START, _FURTHER, _NEAR, _LEFT, _COMMON, _TITLE, _COSINE = 0.5, -1.0, 2.0, 3.0, -0.7, 2.0, 6.0
 
 
-class _Link(NamedTuple):
-    score: float
+class Link(NamedTuple):
     source: Key
     bridge: str
     target: Key
+
+
+def may_need_hops(query: Query) -> bool:
+    """A question that names its drug or disease is about that, and not about where it leads."""
+    has_name = any(concept.is_name for concept in query.concepts)
+    is_medical = query.drugs or query.diseases
+    return (
+        query.is_english
+        and bool(query.concepts)
+        and (is_nested(query.text) or (has_name and not is_medical))
+    )
 
 
 class Hops:
@@ -45,20 +51,19 @@ class Hops:
         self._work, self._query, self._finding = work, query, finding
         self._index = index = work.snapshot.index
         self._asked = set(terms(query.text))
-        total = sum(concept.weight for concept in query.concepts)
+        coverage = Coverage(index, query.concepts)
         # A row per concept, and a column per passage.
-        self._shares = np.array([coverage(index, [c]) * c.weight / total for c in query.concepts])
+        self._shares = coverage.shares * coverage.weights[:, None]
         self._taken = [q for q in finding.quotes if q.source and q.key[0] in index.segments]
-        self._starts = self._rank_starts()
-        self._is_likely = is_nested(query.text) or any(c.is_name for c in query.concepts)
+        model = fitted(work.library.settings, "start")
+        scores = {key: model.score(features) for key, features in self.starts().items()}
+        self._starts = dict(sorted(scores.items(), key=lambda item: -item[1]))
 
     def onward(self) -> tuple[list[str], str | None]:
         """The best link, as "bridge: the words that are left", and the document that it leads to.
 
         In the whole library, a common bridge would lead elsewhere.
         """
-        if self._taken and not self._is_likely:
-            return [], None
         snapshot = self._work.snapshot
         link = self._best_link(self._index.mask(self._work.scope.document_ids(snapshot)))
         if link is None:
@@ -82,41 +87,44 @@ class Hops:
             )
         first, others = list(self._starts)[:1], list(self._starts)[1:]
         path = [key for quote in quotes if quote.source for key in (quote.source, quote.key)]
-        if self._is_likely:
-            return Selection(quotes, [*first, *path[:2], *others[:1], *path[2:], *others])
-        earlier = [candidate.key for candidate in self._finding.ranked]
-        return Selection(quotes, [*earlier[:_PLACES_KEPT], *path, *earlier])
+        order = [*first, *path[:2], *others[:1], *path[2:], *others]
+        return Selection(quotes, order, self._finding.support, self._finding.answers)
 
-    def _rank_starts(self) -> dict[Key, float]:
+    def starts(self) -> dict[Key, Features]:
+        """The passages that the question itself found."""
         names = self._shares[[concept.is_name for concept in self._query.concepts]]
         most = float(names.max(axis=1).sum()) or 1
-        scores = {}
-        for candidate in self._finding.ranked:
-            if candidate.is_direct and candidate.key[0] in self._index.segments:
-                named = float(names[:, self._index.row(candidate.key)].sum()) / most
-                is_asked = named > 0 and self._title(candidate.key) <= self._asked
-                scores[candidate.key] = (
-                    candidate.score + _HAS_NAMES * named + _TITLE_ASKED * is_asked
-                )
-        return dict(sorted(scores.items(), key=lambda item: -item[1]))
+        found: dict[Key, Features] = {}
+        for ranked in self._finding.ranked:
+            if ranked.is_direct and ranked.key[0] in self._index.segments:
+                named = float(names[:, self._index.row(ranked.key)].sum()) / most
+                is_asked = named > 0 and self._title(ranked.key) <= self._asked
+                found[ranked.key] = {
+                    "search": ranked.score,
+                    "names": named,
+                    "title asked": is_asked,
+                }
+        return found
 
-    def _sources(self) -> dict[Key, tuple[float, Floats]]:
+    def _sources(self) -> dict[Key, tuple[Features, NDArray[np.floating]]]:
         """Where a next hop may start: how good a start each is, and what its path has covered."""
         best, row = max(self._starts.values(), default=0), self._index.row
         sources = {
-            key: (_START * (score - best), self._shares[:, row(key)])
+            key: ({"start": score - best}, self._shares[:, row(key)])
             for key, score in list(self._starts.items())[:_STARTS]
         }
         for quote in self._taken:
             if quote.source in sources:
-                score, covered = sources[quote.source]
-                sources[quote.key] = score + _FURTHER, covered.clip(self._shares[:, row(quote.key)])
+                start, covered = sources[quote.source]
+                further = start | {"hops": start.get("hops", 0) + 1}
+                sources[quote.key] = further, covered.clip(self._shares[:, row(quote.key)])
         return sources
 
-    def _best_link(self, allowed: NDArray[np.bool_]) -> _Link | None:
-        return max(self._links(allowed), default=None)
+    def _best_link(self, allowed: NDArray[np.bool_]) -> Link | None:
+        model, links = fitted(self._work.library.settings, "link"), dict(self.links(allowed))
+        return max(links, key=lambda link: model.score(links[link]), default=None)
 
-    def _links(self, allowed: NDArray[np.bool_]) -> Iterator[_Link]:
+    def links(self, allowed: NDArray[np.bool_]) -> Iterator[tuple[Link, Features]]:
         index, settings = self._index, self._work.library.settings
         vector = Embedder.load(settings.embedder, settings.models_dir).embed([self._query.text])[0]
         visited = {*list(self._starts)[:1], *(k for q in self._taken for k in (q.key, q.source))}
@@ -126,15 +134,21 @@ class Hops:
             )
             for bridge, nearness in self._bridges(source).items():
                 own = terms(bridge)
-                rows = reduce(np.intersect1d, map(index.lexical.rows_with, own))
+                rows = index.lexical.rows_with_all(own)
                 if not 1 < len(rows) <= _MOST_PASSAGES:
                     continue
-                base = start + _NEAR * nearness + _COMMON * math.log(len(rows))
+                base = start | {"near the question": nearness, "passages": math.log(len(rows))}
                 for row in rows[allowed[rows]]:
                     if (target := index.key(row)) != source and target not in visited:
-                        score = base + _LEFT * left[row] + _COSINE * (index.vector(target) @ vector)
-                        score += _TITLE * (self._title(target) == set(own))
-                        yield _Link(float(score), source, bridge, target)
+                        yield (
+                            Link(source, bridge, target),
+                            base
+                            | {
+                                "covers what is left": float(left[row]),
+                                "cosine": float(index.vector(target) @ vector),
+                                "is its title": self._title(target) == set(own),
+                            },
+                        )
 
     def _bridges(self, key: Key) -> dict[str, float]:
         """Its entities and proper names, each by how much of the question its sentence holds."""

@@ -4,13 +4,14 @@ treatments carry some warning."""
 import re
 from collections.abc import Sequence
 
-from guidegraph.graph.excerpts import units
-from guidegraph.graph.reasoners.extractive.excerpting import with_its_conditions
-from guidegraph.graph.reasoners.extractive.judging import statements
+from guidegraph.graph.excerpts import lead_ins, statements
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence, SubQuery, Triple
 from guidegraph.graph.work import Work
+from guidegraph.kg.clinical.assertion import is_negative
+from guidegraph.kg.clinical.groups import find_groups
+from guidegraph.kg.clinical.statement import read_statement
 from guidegraph.kg.records import Evidence
-from guidegraph.kg.search.query import Query
+from guidegraph.kg.search.query import Concept, Query
 from guidegraph.kg.search.wording import Terms, same_as
 from guidegraph.kg.text import terms, word_count
 
@@ -25,13 +26,6 @@ _LIST_WORDS = frozenset(
     terms("treat treatment therapy option drug medicine medication agent available manage all")
     + terms("contraindicated avoid unsafe safe interact cause adverse side effect")
 )
-_ANYONE = re.compile(r"(?:wo)?m[ae]n|adults?|people|patients?", re.IGNORECASE)
-_WARNS = re.compile(
-    r"(?P<strong>contraindicat|avoid|not recommended|(?:do|should|must) not (?:be )?(?:use|give))"
-    r"|caution|\bstop|discontinu|reduce the dose|dose (?:reduction|adjustment)",
-    re.IGNORECASE,
-)
-_SUPPOSING = re.compile(r"\b(?:if|when|unless|who|whom|where|because)\b[^,;]*$", re.IGNORECASE)
 _PASSAGES_CHECKED = 60
 _QUOTED_WORDS = 220  # beyond this, a list gives names and conditions, and cites the quotes
 
@@ -43,19 +37,24 @@ def list_chain(work: Work, query: Query) -> list[SubQuery]:
     disease = next((concept for concept in named if concept.type == "disease"), None)
     if disease is None or _DRUGS not in knowledge.ontology.relations:
         return []
-    others = [c for c in named if c is not disease and not _ANYONE.fullmatch(c.words)]
+    others = [c for c in named if c is not disease and not _is_anyone(c)]
     warnings = [name for name in knowledge.relations_asked(query.text) if name in _WARNINGS]
     # A condition that names no entity could not be looked up, and the list would ignore it.
-    loose = [c for c in query.concepts if not (c.entity or c.is_framing or c.is_everyday)]
+    loose = [c for c in query.concepts if not (c.entity or _is_loose(c))]
     understood = all(_LIST_WORDS.issuperset(concept.wordings[0]) for concept in loose)
     chained = warnings and others and understood and _ASKS_FOR_SEVERAL.search(query.text)
     if chained and re.search(rf"\b(?:in|with) {re.escape(disease.words)}", query.text):
         disease, others = others[0], [disease]  # "in kidney disease, which diabetes drugs ..."
     plain = _ASKS_WHAT_TREATS.search(query.text) and all(
-        concept is disease or concept.is_framing or _LIST_WORDS.issuperset(concept.wordings[0])
+        concept is disease
+        or concept.features["frames the question"]
+        or _LIST_WORDS.issuperset(concept.wordings[0])
         for concept in query.concepts
     )
-    if not (plain or chained) or disease.type != "disease":
+    if (
+        not ((plain and not is_negative(query.statement.tokens)) or chained)
+        or disease.type != "disease"
+    ):
         return []
     wanted = [_DRUGS] if chained or _ONLY_DRUGS.search(query.text) else [_DRUGS, _OTHER_TREATMENTS]
     relations = [name for name in wanted if name in knowledge.ontology.relations]
@@ -69,6 +68,15 @@ def list_chain(work: Work, query: Query) -> list[SubQuery]:
         text = f"Entity#1: {warnings[0].replace('_', ' ')} {', '.join(objects)}"
         chain.append(SubQuery(text=text, triple=check))
     return chain
+
+
+def _is_anyone(concept: Concept) -> bool:
+    return concept.type == "population" and find_groups(concept.words) <= {"adults", "men", "women"}
+
+
+def _is_loose(concept: Concept) -> bool:
+    """Whether a passage that answers would more likely than not lack it."""
+    return not concept.is_technical and concept.necessity < 0.5
 
 
 def fact_quotes(candidates: Sequence[Evidence]) -> list[Quote]:
@@ -103,7 +111,7 @@ def listing(work: Work, findings: Sequence[Finding]) -> Draft | None:
     if not chain or not chain[0].quotes:
         return None
     if len(chain) > 1:
-        searched = [f for f in findings if f.channel != "relational" and f.enough]
+        searched = [f for f in findings if f.support and f.support.is_near]
         found = [quote for finding in searched for quote in finding.quotes[:1]]
         return None if chain[1].limit else _checked_list(work, chain[1], found)
     sentences = []
@@ -168,7 +176,9 @@ def _checked_list(work: Work, finding: Finding, searched: Sequence[Quote]) -> Dr
     for key, passage in work.passages(q.key for q in searched if q.key not in cited).items():
         quote = next(quote for quote in searched if quote.key == key)
         text = " ".join(passage.text[slice(*part)] for part in quote.ranges)
-        if _warning(text) and any(set(terms(text)) >= set(w) for w in _patients(work, finding)):
+        if read_statement(text).warns and any(
+            set(terms(text)) >= set(w) for w in _patients(work, finding)
+        ):
             draft.sentences.append(Sentence(quotes=[quote]))
     return draft
 
@@ -180,12 +190,6 @@ def _as_printed(work: Work, name: str) -> str:
 def _strength(sentence: Sentence) -> int:
     fact = sentence.quotes[0].fact
     return _WARNINGS.index(fact.relation) if fact else len(_UNSAFE)
-
-
-def _warning(statement: str) -> re.Match[str] | None:
-    """ "If it is contraindicated, offer another" warns of neither."""
-    found = _WARNS.search(statement)
-    return None if found and _SUPPOSING.search(statement[: found.start()]) else found
 
 
 def _patients(work: Work, finding: Finding) -> list[Terms]:
@@ -209,18 +213,14 @@ def _warning_in_text(work: Work, name: str, finding: Finding) -> Quote | None:
     rows = {row for wording in wordings for row in index.lexical.rows_with(wording[-1]).tolist()}
     allowed = work.scope.document_ids(snapshot) & index.segments.keys()
     keys = [k for k in knowledge.passages_of(name) if k[0] in allowed and index.row(k) in rows]
-    found = []
     for key, passage in work.passages(keys[:_PASSAGES_CHECKED]).items():
-        for unit, statement in statements(passage).items():
-            present, warning = set(terms(statement)), _warning(statement)
-            if warning and any(present.issuperset(wording) for wording in wordings):
-                named = knowledge.mentions_in(statement, key[0])
+        stated = statements(passage, "")
+        for span, statement in stated.items():
+            present = set(terms(statement.text))
+            if statement.warns and any(present.issuperset(wording) for wording in wordings):
+                named = knowledge.mentions_in(statement.text, key[0])
                 if any(mention.entity == name for mention in named):
-                    parts = units(passage)
-                    ranges = (
-                        parts
-                        if passage.cells
-                        else sorted(with_its_conditions(passage, parts, unit))
+                    return Quote(
+                        key=key, ranges=sorted([*lead_ins(passage, list(stated), span), span])
                     )
-                    found.append((not warning["strong"], Quote(key=key, ranges=ranges)))
-    return min(found, key=lambda pair: pair[0])[1] if found else None
+    return None

@@ -1,66 +1,69 @@
-"""Puts the selected quotes in order, and says which steps found nothing."""
+"""Puts the selected quotes in order, and says how far they answer."""
 
 from collections.abc import Sequence
+from math import prod
 
 from guidegraph.graph.excerpts import excerpt_lines, footnotes
 from guidegraph.graph.reasoners.extractive.lists import listing
-from guidegraph.graph.state import Draft, Finding, Quote, Sentence, unreferenced
+from guidegraph.graph.reasoners.extractive.quoting import LABEL_WORDS, LONG
+from guidegraph.graph.state import Draft, Finding, Quote, Sentence, Support, unreferenced
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Key
 from guidegraph.kg.text import word_count
-
-_QUOTES_PER_STEP = 2
-_MOST_WORDS = 220  # leaves room in 250 for cautions
-_LABEL_WORDS = 16
 
 
 def write(work: Work, findings: Sequence[Finding]) -> Draft:
     searched = {f.query.text: f for f in findings if f.channel != "relational"}
     whole = searched.pop(work.question.text, None)
-    steps = list(searched.values())
-    direct = [q for q in whole.quotes if not q.bridge] if whole and whole.enough else []
-    named = whole.answers if whole and whole.enough else []
-    subject = ", ".join(name for name in named if work.snapshot.knowledge.link(name))
+    steps = [step for step in searched.values() if not step.limit]
+    support = (whole and whole.support) or Support()
+    direct = [quote for quote in whole.quotes if not quote.bridge] if whole else []
     if listed := listing(work, findings):
+        listed.support = Support(
+            confidence=support.confidence, is_sure=support.is_sure, is_near=True
+        )
         return listed
-    if not steps:
-        return Draft(sentences=_sentences(work, direct), subject=subject)
+    is_chain = any(step.bridges or "#" in step.query.text for step in steps)
+    found = [step for step in steps if step.support and step.support.is_near]
+    if not found or (is_chain and support.is_sure):
+        subject = ", ".join(whole.answers) if whole else ""
+        sentences = [Sentence(quotes=[quote, *quote.echoes]) for quote in direct if support.is_near]
+        return Draft(sentences=sentences, support=support, subject=subject)
 
     # The step that answers the question comes before the one that led to it.
-    is_chain = any(step.bridges or "#" in step.query.text for step in steps)
-    ordered = steps[::-1] if is_chain else steps
-    found = [step for step in ordered if step.enough or (is_chain and step.answers)]
-    # Every step's best quote has a claim on the room before any step's second.
-    quotes = [
-        quote for n in range(_QUOTES_PER_STEP) for s in found for quote in s.quotes[n : n + 1]
-    ]
-    unanswered = [step for step in steps if step not in found and not step.limit]
-    if is_chain and ordered[0] not in found and direct:
-        return Draft(sentences=_sentences(work, [*direct[:_QUOTES_PER_STEP], *quotes[:1]]))
+    ordered = found[::-1] if is_chain else found
+    supports = [step.support or Support() for step in steps]
+    is_sure = len(steps) == len(searched) and all(each.is_sure for each in supports)
+    firsts = [step.quotes[0] for step in ordered]
+    confidence = prod(each.confidence for each in supports)
+    # Unless each step is sure, the question may have been split wrongly.
+    others = [] if is_sure or not support.is_near else direct
+    firsts = (
+        [*others[:1], *firsts] if support.confidence > 2 * confidence else [*firsts, *others[:1]]
+    )
+    later = [quote for step in ordered for quote in step.quotes[1:]]
     return Draft(
-        sentences=_sentences(work, quotes),
-        missing=[unreferenced(step.query.text) for step in unanswered],
+        sentences=_within_length(work, [*firsts, *later, *others[1:]]),
+        missing=[unreferenced(step.query.text) for step in steps if step not in found],
         subject=", ".join(ordered[0].bridges),
+        support=Support(
+            confidence=round(max(confidence, support.confidence), 3),
+            is_sure=is_sure,
+            is_near=True,
+        ),
     )
 
 
-def _sentences(work: Work, quotes: Sequence[Quote]) -> list[Sentence]:
-    """As many as there is room for. A passage that serves two steps is quoted once."""
-    merged: dict[Key, Quote] = {}
-    for quote in quotes:
-        kept = merged.setdefault(quote.key, quote.model_copy())
-        kept.ranges = sorted({*kept.ranges, *quote.ranges})
-    sentences: list[Sentence] = []
-    room, table = _MOST_WORDS, None
-    for key, passage in work.passages(merged).items():
-        lines = [line for _, line in excerpt_lines(passage, merged[key].ranges)]
-        words = word_count(" - ".join(lines))
-        if not (
-            sentences and sentences[-1].quotes[0].key[0] == key[0] and passage.caption == table
-        ):
-            words += word_count(" ".join(footnotes(passage))) + _LABEL_WORDS
-        table = passage.caption if passage.cells else None
-        if words <= room or not sentences:
-            sentences.append(Sentence(quotes=[merged[key]]))
-            room -= words
-    return sentences
+def _within_length(work: Work, quotes: Sequence[Quote]) -> list[Sentence]:
+    """A passage that serves two steps is quoted once."""
+    passages, room = work.passages(quote.key for quote in quotes), LONG.words
+    kept: dict[Key, Quote] = {}
+    spent: dict[Key, int] = {}
+    for quote in (quote for quote in quotes if quote.key in passages):
+        passage, earlier = passages[quote.key], kept.get(quote.key, quote)
+        ranges = sorted({*earlier.ranges, *quote.ranges})
+        lines = [line for _, line in excerpt_lines(passage, ranges)]
+        words = LABEL_WORDS + word_count(" - ".join([*lines, *footnotes(passage)]))
+        if not kept or sum((spent | {quote.key: words}).values()) <= room:
+            kept[quote.key], spent[quote.key] = earlier.model_copy(update={"ranges": ranges}), words
+    return [Sentence(quotes=[quote, *quote.echoes]) for quote in kept.values()]

@@ -2,16 +2,10 @@
 
 import re
 
+from guidegraph.kg.clinical.statement import read_statement
 from guidegraph.kg.text import sentence_ranges, terms, words
 
-_FIGURE = re.compile(
-    r"(?<![A-Za-z\d-])(?<!type )(?<!stage )\d|\d\s*(?:mg|ml|g)\b|[½¼¾]"
-    r"|[一二两三四五六七八九十百半]+[毫克片次粒天周]"
-    r"|\b(?:once|twice|thrice|half|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen"
-    r"|twenty|thirty|forty|fifty|sixty|hundred|thousand)\b[\w\s-]{0,25}?\b(?:times|daily|day|week"
-    r"|month|hour|tablet|pill|capsule|drop|puff|dose|unit|\w*gram|\w*lit(?:re|er)|mg|ml|percent)",
-    re.IGNORECASE,
-)
+_CHINESE_FIGURE = re.compile(r"[一二两三四五六七八九十百半\d]+ ?[毫克片次粒天周]")
 _SOMEONE = re.compile(
     r"\b(?:i|i'm|im|my|me|we|our|he|she|his|her|patient|mum|mom|dad|baby|child|man|woman|someone"
     r"|now|just|tonight|today|\d+.year.old)\b|[我他她]",
@@ -22,7 +16,12 @@ _SOMEONE = re.compile(
 def without_figures(text: str) -> str:
     """Background gives no dose or threshold, whatever the model made of its prompt."""
     sentences = (text[start:end] for start, end in sentence_ranges(text))
-    return " ".join([sentence for sentence in sentences if not _FIGURE.search(sentence)][:4])
+    return " ".join([sentence for sentence in sentences if not _has_figure(sentence)][:4])
+
+
+def _has_figure(sentence: str) -> bool:
+    quantities = read_statement(sentence).quantities
+    return any(not found.optional for found in quantities) or bool(_CHINESE_FIGURE.search(sentence))
 
 
 def stated_in(phrase: str, text: str) -> bool:

@@ -207,7 +207,7 @@ class ModelReasoner:
         )
         written = set(terms(" ".join(sentence.text for sentence in draft.sentences)))
         for quote, item in zip(sure, self._work.evidence(sure), strict=True):
-            start, end, _ = quote.reading or (*quote.ranges[0], 0)
+            start, end = quote.bold or quote.ranges[0]
             pointed = terms(item.text[start:end])
             key = {term for term in pointed if term[0].isdigit()} or set(pointed)
             if len(key & written) <= len(key) / 2:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from guidegraph.kg.clinical.assertion import DOUBT, NARRATION
 from guidegraph.kg.knowledge.recognition import Text
-from guidegraph.kg.knowledge.wording import DOUBT, NARRATION, VERBS
+from guidegraph.kg.knowledge.wording import VERBS
 
 Span = tuple[int, int]
 

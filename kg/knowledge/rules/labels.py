@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from guidegraph.kg.clinical.assertion import DOUBT, NEGATION
+from guidegraph.kg.clinical.groups import group_words
 from guidegraph.kg.knowledge.cues import CueIndex
 from guidegraph.kg.knowledge.ontology import Ontology, Relation
 from guidegraph.kg.knowledge.recognition import uncapitalized
@@ -10,7 +12,7 @@ from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.rules.clauses import tidy
 from guidegraph.kg.knowledge.rules.objects import entities
 from guidegraph.kg.knowledge.rules.setting import Setting, is_kin
-from guidegraph.kg.knowledge.wording import DOUBT, NEGATION, REMEDIES
+from guidegraph.kg.knowledge.wording import REMEDIES
 
 _AGAINST = re.compile(
     r"\b(?:avoid\w*|stop\w*|discontinu\w+|withdraw\w*|resistance|induced|fail(?:ed|ure of)"
@@ -35,10 +37,10 @@ _NO_OWNER = re.compile(
 _OWNER_END = re.compile(r" (?:include|are|is|may|can|should)\b|$")
 _GROUP = re.compile(
     r"(?:\b(?:in|for|during) |^[\d. ]*)"
-    r"((?:\w+ )?(?:people|patients|adults|children|women|men|persons|infants)"
-    r"(?: (?:with|who|aged|under|over|without|of)\b[^:()]+)?$|pregnan\w+(?: women)?|lactation"
-    r"|breastfeeding|the elderly|(?:renal|hepatic) impairment|pa?ediatric\b|geriatric\b"
-    r"|progression)"
+    rf"((?:\w+ )?(?:people|patients|persons|{group_words('age', 'sex')})"
+    r"(?: (?:with|who|aged|under|over|without|of)\b[^:()]+)?$"
+    rf"|(?:{group_words('motherhood', 'impairment')})(?: women)?(?! (?!and|or)\w)\b"
+    r"|the elderly|(?:pa?ed|ger)iatric\b|progression)"
     r"|\b((?:first|second|third)[- ]line|step \d|baseline|follow-up(?= monitoring))",
     re.IGNORECASE,
 )

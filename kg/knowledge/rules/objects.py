@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from guidegraph.kg.clinical.assertion import AGAINST
+from guidegraph.kg.clinical.figures import first_amount
 from guidegraph.kg.knowledge.ontology import Relation
 from guidegraph.kg.knowledge.recognition import Text
 from guidegraph.kg.knowledge.records import Term
@@ -18,15 +20,13 @@ from guidegraph.kg.knowledge.rules.clauses import (
 )
 from guidegraph.kg.knowledge.rules.phrases import Item, names, phrases
 from guidegraph.kg.knowledge.rules.setting import Setting
-from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, AILMENTS, FUNCTION_WORDS, REMEDIES
+from guidegraph.kg.knowledge.wording import AILMENTS, FUNCTION_WORDS, REMEDIES
 
 _CLAUSE_END = re.compile(
     r"[;:] |, (?:which|and (?:is|it|can|may)|but|although|with|while|whereas|often|usually)\b"
     r"| (?:that|which|and is|characteri[sz]ed by|in which)\b"
 )
 _FIGURE_END = re.compile(r",? (?:whereas|and is|resulting in|which)\b")
-_UNIT = r"(?:%|percent|million|billion|per |in \d|(?:(?:m|mc|µ|μ|k)?g|ml|units?|iu|drops?)\b)"
-_FIGURE = re.compile(rf"\d ?{_UNIT}", re.IGNORECASE)
 _GRADE = re.compile(
     r"\b(?:mild|moderate|severe|early|intermediate|advanced|(?:stage|grade|class) [\divx]+[a-c]?)\b"
 )
@@ -67,7 +67,7 @@ def objects(
     if relation.form == "phrase":
         return _phrases(setting, relation, text, span, listed)
     if relation.form in ("name", "kind"):
-        advised_against = listed and ADVISED_AGAINST.search(text.lowered, *span)
+        advised_against = listed and AGAINST.search(text.lowered, *span)
         if advised_against and not relation.warning:
             return []
         return entities(setting, text, span, relation.object)
@@ -91,10 +91,10 @@ def objects(
 
 
 def _has_figure(words: str, label: str, listed: bool) -> bool:
-    if listed and re.search(rf"\b{_UNIT}", label):  # the unit stands in the header
-        return bool(re.match(r"\W*\d", words))
-    figure = _FIGURE.search(words)
-    return figure is not None and (listed or words.count(" ", 0, figure.start()) <= 5)
+    if listed and any(first_amount(f"1 {word}") for word in re.findall(r"\w+|%", label)):
+        return bool(re.match(r"\W*\d", words))  # the unit stands in the header
+    figure = first_amount(words)
+    return figure is not None and (listed or words.count(" ", 0, figure.start) <= 5)
 
 
 def _is_whole(wording: str) -> bool:

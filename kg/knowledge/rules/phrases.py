@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
+from guidegraph.kg.clinical.assertion import NEGATION
+from guidegraph.kg.clinical.quantities import find_quantities
 from guidegraph.kg.knowledge.recognition import Found, Text
 from guidegraph.kg.knowledge.rules.clauses import has_verb
 from guidegraph.kg.knowledge.wording import (
     AILMENTS,
     FORMS,
     FUNCTION_WORDS,
-    NEGATION,
     QUALIFIERS,
     VERBS,
     is_adjective,
@@ -57,11 +58,8 @@ _AFTER_NAME = re.compile(
 )
 _PARTNER = re.compile(r"(?: \([^)]*\))? (?:with|in combination with|combined with|using) ")
 _ASIDES_AND_AMOUNTS = re.compile(r"\([^)]*\)|\d\S* ?\w*")
-_THRESHOLD = re.compile(
-    r"(?:(?!(?:with|in|if|is|are|who|and)\b)[a-z][\w-]* ){1,4}"
-    r"(?:(?:less|greater|more|older|younger) than|below|above|over|under|[<>≤≥]) ?\d[\d.]*"
-    r"(?: ?(?!(?:in|if|with|who|and|or|is|are|for|at)\b)[^\s(\[,;]+){0,3}"
-)
+_MEASURE = re.compile(r"(?:(?!(?:with|in|if|is|are|who|and|at)\b)[a-z][\w-]* ){1,4}")
+_LONGEST_THRESHOLD = 120
 _VAGUE = re.compile(
     r"(?:\w+ )?(?:(?:other|factor|condition|cause|symptom|sign|feature|effect|event|patient|drug"
     r"|agent|medication|treatment|reaction|problem|type|form|group|risk|change|finding|one|thing"
@@ -225,10 +223,21 @@ def phrases(text: Text, start: int, end: int, *, listed: bool = False) -> list[I
     return found if listed or any(text.within(item.start, item.end) for item in found) else []
 
 
+def _threshold_end(lowered: str, start: int, end: int) -> int | None:
+    """Of a part that opens as "eGFR below 30 mL/min" does."""
+    words = lowered[start:end][:_LONGEST_THRESHOLD].replace("²", "2")
+    limits = find_quantities(words) if any(map(str.isdigit, words)) else []
+    limits = [limit for limit in limits if limit.bound not in ("", "within")]
+    if not (limits and _MEASURE.fullmatch(words, 0, limits[0].start)):
+        return None
+    is_range = limits[1:] and words[limits[0].end : limits[1].start] in (" but ", " and ")
+    return start + limits[1 if is_range else 0].end
+
+
 def _phrase(text: Text, part: Part) -> Item | None:
     lowered, (start, end, _) = text.lowered, part
-    if limit := _THRESHOLD.match(lowered, start, end):
-        return Item(start, limit.end(), end, None)
+    if limit := _threshold_end(lowered, start, end):
+        return Item(start, limit, end, None)
     mentions = text.within(start, end)
     tails = (
         tail.start()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
+from guidegraph.kg.clinical.assertion import AGAINST, DOUBT
 from guidegraph.kg.knowledge.ontology import Relation
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.rules.clauses import Span, shortened, tidy, untitled
@@ -20,7 +21,7 @@ from guidegraph.kg.knowledge.rules.objects import entities, objects
 from guidegraph.kg.knowledge.rules.sentences import read_sentence
 from guidegraph.kg.knowledge.rules.setting import Setting
 from guidegraph.kg.knowledge.rules.structure import is_statement
-from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, DOUBT, REMEDIES
+from guidegraph.kg.knowledge.wording import REMEDIES
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.reading.content import Cell
 from guidegraph.kg.text import sentence_ranges
@@ -160,7 +161,7 @@ def _warns(setting: Setting, cells: Sequence[Cell]) -> bool:
     short = (
         setting.text.lowered[c.start : c.end] for c in cells if c.end - c.start < _LONGEST_STUB
     )
-    return any(ADVISED_AGAINST.match(cell) or DOUBT.search(cell) for cell in short)
+    return any(AGAINST.match(cell) or DOUBT.search(cell) for cell in short)
 
 
 def _shown(setting: Setting, cell: Cell) -> str:

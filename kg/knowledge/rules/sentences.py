@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product, takewhile
 
+from guidegraph.kg.clinical.assertion import NEGATION
 from guidegraph.kg.knowledge.cues import Cue
 from guidegraph.kg.knowledge.ontology import ALIAS
 from guidegraph.kg.knowledge.records import Term
@@ -18,7 +19,7 @@ from guidegraph.kg.knowledge.rules.clauses import (
 from guidegraph.kg.knowledge.rules.labels import is_treatment
 from guidegraph.kg.knowledge.rules.objects import Target, entities, objects
 from guidegraph.kg.knowledge.rules.setting import Setting, is_kin, mention_term
-from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, NEGATION, VERBS
+from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, VERBS
 
 _ANAPHOR = re.compile(
     r"\W*(?:the|this) (?:disease|condition|disorder|infection|syndrome|drug|medication)\W*$"

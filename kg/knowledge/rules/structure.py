@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
+from guidegraph.kg.clinical.assertion import AGAINST, DOUBT, NEGATION
 from guidegraph.kg.knowledge.rules.clauses import (
     Span,
     condition,
@@ -25,7 +26,7 @@ from guidegraph.kg.knowledge.rules.labels import (
 from guidegraph.kg.knowledge.rules.objects import entities, objects
 from guidegraph.kg.knowledge.rules.sentences import read_sentence
 from guidegraph.kg.knowledge.rules.setting import Setting
-from guidegraph.kg.knowledge.wording import ADVISED_AGAINST, AILMENTS, DOUBT, NEGATION
+from guidegraph.kg.knowledge.wording import AILMENTS
 from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.text import sentence_ranges
 
@@ -75,7 +76,7 @@ def _beneath(setting: Setting, openers: Sequence[Span]) -> Setting | None:
     if not openers:
         return setting
     if any(
-        ADVISED_AGAINST.search(text.lowered, max(a, b - 30), b) or DOUBT.search(text.lowered, a, b)
+        AGAINST.search(text.lowered, max(a, b - 30), b) or DOUBT.search(text.lowered, a, b)
         for a, b in openers
     ):
         return None

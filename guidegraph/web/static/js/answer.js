@@ -9,15 +9,31 @@ import { dotted, pageName } from "./words.js";
 const STATUSES = {
   answered: ["good", "check", "Answered from your library"],
   partial: ["warning", "alert", "Only partly answered"],
+  closest: ["warning", "alert", "Closest passages"],
   not_found: ["neutral", "none", "Not found in your library"],
+  unsearched: ["neutral", "info", "Not looked up"],
 };
 // A line never breaks between a figure and its unit.
 const BEFORE_UNIT = /(\d) (?=(?:[mµμnk]?g|mcg|m[lL]|mmol|mmHg|IU|units?)\b)/g;
-const TAGS = { paragraph: "p", list: "ul", item: "li", strong: "strong", emphasis: "em" };
+const TAGS = {
+  paragraph: "p",
+  list: "ul",
+  item: "li",
+  header: "th",
+  cell: "td",
+  strong: "strong",
+  emphasis: "em",
+};
 
-export function answerCard({ answer, body, changes, plain }, asked) {
-  const [tone, symbol, status] = STATUSES[answer.status];
-  const cited = new Map(answer.citations.map((citation) => [citation.number, citation]));
+function statusOf({ status, confidence, missing }) {
+  if (status === "partial" && confidence !== null) return STATUSES.closest;
+  return STATUSES[status === "not_found" && !missing.length ? "unsearched" : status];
+}
+
+export function answerCard({ answer, body, changes, plain, patient }, asked) {
+  const [tone, symbol, status] = statusOf(answer);
+  const sources = [...answer.citations, ...answer.closest];
+  const cited = new Map(sources.map((citation) => [citation.number, citation]));
   const outdated = answer.citations.filter(({ edition }) => edition !== "current");
   const warnings = answer.warnings.filter((warning) => !plain.includes(warning));
   const card = h(`section.answer.${tone}`, { "aria-label": status, role: "group" });
@@ -30,7 +46,11 @@ export function answerCard({ answer, body, changes, plain }, asked) {
 
   function build({ kind, text, citation, children }) {
     const content = children.map(build);
-    const onclick = () => open(citation);
+    const onclick = (event) => {
+      event.stopPropagation(); // a mark stands inside its row
+      open(citation);
+    };
+    const unlessSelecting = (event) => getSelection().isCollapsed && onclick(event);
     switch (kind) {
       case "text":
         return text.replace(BEFORE_UNIT, "$1\u00a0");
@@ -38,10 +58,13 @@ export function answerCard({ answer, body, changes, plain }, asked) {
         return notice("danger", "Emergency", h("p", content));
       case "background":
         return h("p.background", content);
-      case "sentence": {
-        const unlessSelecting = () => getSelection().isCollapsed && onclick();
+      case "sentence":
         return h("span.sentence", { "data-citation": citation, onclick: unlessSelecting }, content);
-      }
+      case "table":
+        return h("div.quoted-table", { tabindex: 0 }, h("table", h("tbody", content)));
+      case "row":
+        if (children.every((cell) => !cell.children.length)) return "";
+        return h("tr", { "data-citation": citation, onclick: unlessSelecting }, content);
       case "mark":
         return mark(cited.get(citation), onclick);
       default:
@@ -55,15 +78,17 @@ export function answerCard({ answer, body, changes, plain }, asked) {
     body.filter(isEmergency).map((node) => h("div.emergency", build(node))),
     h("p.status", icon(symbol), status),
     understood && h("p.muted", `Understood as: ${answer.question}`),
+    patient && h("p.patient", h("strong", "Patient, as understood: "), patient),
     changes.length > 0 && notice("warning", "Its sources have changed", lines(changes)),
     outdated.length > 0 && outdatedNotice(outdated),
     h("div.prose", body.filter((node) => !isEmergency(node)).map(build)),
     warnings.length > 0 && notice("info", "", lines(warnings)),
+    answer.closest.length > 0 && h("p.muted", "Closest sources"),
     cited.size > 0 &&
       h(
         "ol.references",
         { "aria-label": "Sources" },
-        answer.citations.map((c) => reference(c, open)),
+        sources.map((c) => reference(c, open)),
       ),
     actions(answer, plain),
   ];

@@ -1,0 +1,1 @@
+"""Fits the weights, and the reranker's adapter, that rank and judge."""

@@ -1,0 +1,108 @@
+"""The statements of an answer, each with its marks and its source's name."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from guidegraph.graph import quotation
+from guidegraph.graph.answer import Citation, Claim
+from guidegraph.graph.citations import Citations
+from guidegraph.graph.excerpts import excerpt_lines, footnotes
+from guidegraph.graph.markdown import escape
+from guidegraph.graph.state import Sentence
+from guidegraph.graph.verify import Verified
+from guidegraph.graph.work import Work
+from guidegraph.kg.passages import Passage
+from guidegraph.kg.text import word_count
+
+_HEADING_WORDS = 8
+_TITLE_WORDS = 4
+
+
+def write_body(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
+    blocks: list[list[str]] = []  # each one's lines
+    claims, shown, pending = [], set[str](), list[str]()
+    previous, last_label, last_passage = "", "", None
+    for sentence, verdict in verified.statements:
+        passages = work.passages(quote.key for quote in sentence.quotes)
+        cited = [c for quote in sentence.quotes for c in citations.cite(quote, passages[quote.key])]
+        passage, marks = passages[sentence.quotes[0].key], "".join(f"[{c.number}]" for c in cited)
+        is_quoted = verdict == "quoted" and not sentence.brief
+        label = _label(work, cited[:1] if is_quoted else cited, passage if is_quoted else None)
+        label += "; read from the page's image, unchecked" if verdict == "from_image" else ""
+        kind = "item" if sentence.label else "row" if is_quoted and passage.cells[1:] else verdict
+        goes_on = kind == previous and kind in ("item", "checked")
+        if kind == previous == "row" and label == last_label and last_passage:
+            goes_on = quotation.fits_one_table(passage, last_passage)
+
+        if not goes_on:
+            blocks += [[" ".join(pending)]] if pending else []
+            pending = []
+        if kind == "row":
+            blocks += [] if goes_on else [[f"*({label})*"], []]
+            blocks[-1] += quotation.table(
+                passage, sentence.quotes[0], marks, with_header=not goes_on
+            )
+        else:
+            first, *rest = _lines(sentence, passage)
+            is_sibling = label == last_label and kind == previous == "quoted"
+            first += f" {marks}" + ("" if is_sibling else f" *({label})*")
+            if goes_on and kind == "checked":
+                blocks[-1][-1] += f" {first}"
+            else:
+                blocks += [] if goes_on else [[]]
+                blocks[-1] += [first, *rest]
+        notes = [note for note in footnotes(passage) if is_quoted and note not in shown]
+        pending += [f"Footnote: {escape(note)}" for note in notes]
+        shown.update(notes)
+        previous, last_label, last_passage = kind, label, passage
+        numbers = [citation.number for citation in cited]
+        claims.append(Claim(text=_plain(sentence, passage), citations=numbers, verdict=verdict))
+    blocks += [[" ".join(pending)]] if pending else []
+    return "\n\n".join("\n".join(lines) for lines in blocks), claims
+
+
+def _plain(sentence: Sentence, passage: Passage) -> str:
+    quote = sentence.quotes[0]
+    if sentence.brief and quote.fact:
+        return "; ".join(quote.fact.conditions) or sentence.label
+    return sentence.text or "\n".join(line for _, line in excerpt_lines(passage, quote.ranges))
+
+
+def _lines(sentence: Sentence, passage: Passage) -> list[str]:
+    quote = sentence.quotes[0]
+    if sentence.text:
+        lines = [escape(sentence.text)]
+    elif sentence.brief and quote.fact:
+        lines = [escape("; ".join(quote.fact.conditions))]
+    else:
+        lines = quotation.prose(passage, quote)
+    if not sentence.label:
+        return lines
+    first = f"- **{escape(sentence.label)}**" + (
+        f": {lines[0].removeprefix('- ')}" if lines[0] else ""
+    )
+    return [first, *(f"  {line}" for line in lines[1:])]
+
+
+def _label(work: Work, cited: Sequence[Citation], quoted: Passage | None) -> str:
+    """A quote seldom names its own subject, so the reader needs to see what it stands under."""
+    shelf = Counter(entry.publisher for entry in work.snapshot.catalog.by_id.values())
+    parts = []
+    for citation in cited:
+        is_ambiguous = citation.publisher and shelf[citation.publisher] > 1
+        title = (
+            f"{_opening(citation.title.partition(':')[0], _TITLE_WORDS)}, " if is_ambiguous else ""
+        )
+        parts.append(title + citation.origin)
+    if quoted:
+        path = [part for part in quoted.path if part != cited[0].title][-2:]
+        path = path if word_count(" ".join(path)) <= _HEADING_WORDS else path[-1:]
+        parts.append(_opening(", ".join(path), _HEADING_WORDS))
+    if any(citation.ocr for citation in cited):
+        parts.append("read by OCR")
+    return escape("; ".join(dict.fromkeys(filter(None, parts))))
+
+
+def _opening(text: str, count: int) -> str:
+    words = text.split()
+    return " ".join(words[:count]) + "…" * (len(words) > count)

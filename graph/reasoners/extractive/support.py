@@ -1,0 +1,111 @@
+"""Whether the best passages answer the question, come near it, or neither."""
+
+import math
+from collections.abc import Sequence
+
+from guidegraph.graph.reasoners.extractive.candidate import Candidate, Inquiry
+from guidegraph.graph.reasoners.extractive.decomposition import decompose
+from guidegraph.graph.reasoners.extractive.gaps import Gaps, addresses, unknown_words
+from guidegraph.graph.reasoners.extractive.quoting import Quoted
+from guidegraph.graph.reasoners.extractive.ranking import excluded_by
+from guidegraph.graph.state import Support
+from guidegraph.kg.clinical.measures import measures_named
+from guidegraph.kg.text import terms
+from guidegraph.kg.weights import Features
+
+_DEPENDS_ON = {"age": "age", "weight": "weight", "eGFR": "kidney function"}
+
+
+def answer_features(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Features:
+    """The best passage's own, how it stands among its rivals, and what the question is like."""
+    query, best = inquiry.query, ranked[0]
+    total = sum(concept.weight for concept in query.concepts) or 1
+    unknown = [concept for concept in query.concepts if not concept.is_known]
+    lacking = [c for c in query.concepts if not any(c.share_in(r.terms) > 0.5 for r in ranked[:3])]
+    readings = [r.features.get("reader on text", -1) for r in ranked]
+    return best.features | {
+        "bias": 1,
+        "search score": best.evidence.score,
+        "probability": best.probability,
+        "log probability": math.log(max(best.probability, 1e-3)),
+        "probability of the next": sum(rival.probability for rival in ranked[1:2]),
+        "best reranker": max(rival.features["reranker"] for rival in ranked),
+        "best reader": max(readings),
+        "best coverage": max(rival.features["coverage"] for rival in ranked),
+        "unknown share": sum(concept.weight for concept in unknown) / total,
+        "unknown drug": any(concept.type == "drug" for concept in unknown),
+        "unknown disease": any(concept.type == "disease" for concept in unknown),
+        "unknown word": bool(unknown_words(inquiry)),
+        "most needed of the lacking": max((concept.necessity for concept in lacking), default=0),
+        "expected lacking": sum(concept.necessity for concept in lacking),
+        "has steps": bool(decompose(query)),
+        "looseness": query.looseness,
+        "length of the question": math.log1p(len(query.concepts)),
+        f"asks for: {query.figure or 'words'}": 1,
+        "not English": not query.is_english,
+        "not English, coverage": (not query.is_english) * best.features["coverage"],
+    }
+
+
+def answer_gaps(inquiry: Inquiry, best: Candidate) -> Gaps:
+    gaps = dict(best.gaps)
+    if measures := excluded_by(best):
+        factors = inquiry.patient.factors()
+        values = sorted({factors[m] for m in measures if m in inquiry.patient.spans})
+        gaps["range"] = f"The stated range does not include this patient ({', '.join(values)})."
+    if words := unknown_words(inquiry):
+        gaps["word"] = f"I do not know {' or '.join(f'‘{word[:40]}’' for word in words[:3])}."
+    return gaps
+
+
+def assess_support(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Support:
+    """A gap is exact, so no confidence outweighs it."""
+    if not (ranked and inquiry.query.concepts):
+        return Support()
+    features, gaps = answer_features(inquiry, ranked), answer_gaps(inquiry, ranked[0])
+    sure, near = (inquiry.model(name).score(features) for name in ("sure", "near"))
+    thresholds = inquiry.model("thresholds")
+    is_sure = sure >= thresholds["sure"] and not gaps
+    return Support(
+        confidence=round(inquiry.model("confidence").probability(calibration(sure, near)), 3),
+        is_sure=is_sure,
+        is_near=is_sure or near >= thresholds["near"],
+        gaps=list(gaps.values()),
+    )
+
+
+def calibration(sure: float, near: float) -> Features:
+    return {"bias": 1, "sure": sure, "near": near}
+
+
+def cautions(inquiry: Inquiry, quoted: Quoted) -> list[str]:
+    """What the quotes pass over of this patient, and what they turn on that was not given."""
+    patient, notes = inquiry.patient, []
+    present = set().union(*(candidate.terms for candidate in quoted))
+    factors = {f: words for f, words in patient.factors().items() if f not in ("age", "sex")}
+    unsaid = [
+        words
+        for factor, words in factors.items()
+        if not any(addresses(candidate, factor) for candidate in quoted)
+        and not present.issuperset(terms(factor))
+    ]
+    listed = {*patient.conditions, *patient.medicines, *patient.allergies}
+    unsaid += [
+        c.words for c in inquiry.query.concepts if c.entity in listed and c.share_in(present) < 0.2
+    ]
+    if unsaid:
+        notes.append(f"Not addressed here: {', '.join(unsaid[:6])}.")
+    best = next(iter(quoted))
+    ranges = {
+        (found.measure, found.low, found.high)
+        for unit in quoted[best]
+        for found in unit.statement.measurements
+        if found.is_range and unit.statement.gives_dose
+    }
+    named = {name for *_, name in measures_named(inquiry.query.text.lower())}
+    given = {*patient.spans, *named}
+    if turns_on := sorted({_DEPENDS_ON[m] for m, *_ in ranges if m in _DEPENDS_ON.keys() - given}):
+        notes.append(
+            f"This depends on the patient's {' and '.join(turns_on)}, which you did not give."
+        )
+    return notes

@@ -1,0 +1,1 @@
+"""What medical wording means: one reading, for search, answers, claims and facts."""

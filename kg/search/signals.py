@@ -1,0 +1,123 @@
+"""What search knows of a candidate, as the features that its fitted models weigh."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from guidegraph.kg.clinical.sections import roles_of
+from guidegraph.kg.encoders.models import Floats
+from guidegraph.kg.passages import Passage
+from guidegraph.kg.records import Key
+from guidegraph.kg.search.index import PassageIndex
+from guidegraph.kg.search.options import SearchOptions
+from guidegraph.kg.search.query import Concept, Query
+from guidegraph.kg.snapshot import Snapshot
+from guidegraph.kg.store.catalog import Entry
+from guidegraph.kg.text import word_count, words
+from guidegraph.kg.weights import Features
+
+_NEIGHBOURS = (-2, -1, 1, 2)
+_SAME_NAME = 5  # letters, as a country and its adjective share
+
+
+def mention_shares(index: PassageIndex, concept: Concept) -> Floats:
+    """`Concept.share_in`, for every passage at once."""
+    best = np.zeros(len(index), np.float32)
+    for wording, worth in concept.forms():
+        postings = [index.lexical.rows_with(term) for term in wording]
+        rows, counts = np.unique(np.concatenate(postings), return_counts=True)
+        best[rows] = np.maximum(best[rows], worth * (counts / len(wording)) ** 2)
+    return best
+
+
+class Coverage:
+    """How far each passage, its neighbours and its document mention each thing that is asked."""
+
+    def __init__(self, index: PassageIndex, concepts: Sequence[Concept]) -> None:
+        self._index = index
+        self._in_document: dict[int, Floats] = {}
+        weights = np.array([concept.weight for concept in concepts], np.float32)
+        self.weights = weights / max(weights.sum(), 1e-6)
+        self.shares = np.zeros((len(concepts), len(index)), np.float16)
+        self.whole = np.zeros(len(index), np.float32)
+        for number, concept in enumerate(concepts):
+            self.shares[number] = shares = mention_shares(index, concept)
+            self.whole += self.weights[number] * shares
+
+    def own(self, keys: Sequence[Key]) -> Floats:
+        """A row per concept, and a column per key."""
+        return self.shares[:, [self._index.row(key) for key in keys]].astype(np.float32)
+
+    def nearby(self, keys: Sequence[Key]) -> Floats:
+        def shifted(step: int) -> Floats:
+            last = self._index.size_of
+            return self.own([(d, min(max(n + step, 0), last(d) - 1)) for d, n in keys])
+
+        return reduce(np.maximum, map(shifted, _NEIGHBOURS), self.own(keys))
+
+    def in_document(self, keys: Sequence[Key]) -> Floats:
+        """The share of the document's passages that mention it: near 1 for a label's own drug."""
+        shares = self._in_document
+        for document in {key[0] for key in keys} - shares.keys():
+            first = self._index.row((document, 0))
+            mentioned = self.shares[:, first : first + self._index.size_of(document)] == 1
+            shares[document] = mentioned.mean(axis=1, dtype=np.float32)
+        return (
+            np.array([shares[key[0]] for key in keys], np.float32)
+            .reshape(len(keys), len(self.weights))
+            .T
+        )
+
+
+def word_signals(query: Query, coverage: Coverage, keys: Sequence[Key]) -> list[Features]:
+    own, document = coverage.own(keys), np.sqrt(coverage.in_document(keys))
+    implied = np.maximum(own, document)
+    columns = {
+        "coverage": coverage.weights @ own,
+        "coverage with neighbours": coverage.weights @ coverage.nearby(keys),
+        "coverage with document": coverage.weights @ implied,
+        "coverage by document": coverage.weights @ document,
+    }
+    kinds = {
+        "drugs": [concept.is_drug for concept in query.concepts],
+        "diseases": [concept.type == "disease" for concept in query.concepts],
+        "population": [concept.type == "population" for concept in query.concepts],
+    }
+    for kind, chosen in kinds.items():
+        if any(chosen):
+            columns[f"lacks {kind}"] = 1 - implied[chosen].mean(axis=0)
+            columns[f"document on {kind}"] = document[chosen].max(axis=0)
+    columns["coverage, if loose"] = columns["coverage"] * query.looseness
+    return [{name: float(values[n]) for name, values in columns.items()} for n in range(len(keys))]
+
+
+def source_signals(
+    snapshot: Snapshot, entry: Entry, query: Query, options: SearchOptions
+) -> Features:
+    is_its_year = str(entry.year) in query.text
+    names = [c.words.lower() for c in query.concepts if c.features["capitalised"] and not c.type]
+    label = (
+        set() if entry.is_row else {w[:_SAME_NAME] for w in words(f"{entry.name} {entry.title}")}
+    )
+    return {
+        "source named": (entry.id in query.sources) + options.prefers(entry.name, entry.publisher),
+        "file named": any(name[:_SAME_NAME] in label for name in names),
+        "year named": is_its_year,
+        "older edition": snapshot.catalog.edition(entry) != "current" and not is_its_year,
+    }
+
+
+def passage_signals(passage: Passage) -> Features:
+    """How likely it is to answer anything, whatever is asked."""
+    length = math.log1p(word_count(passage.text))
+    roles = {role for heading in passage.path[-3:] for role in roles_of(heading)}
+    return {
+        f"kind: {passage.kind}": 1,
+        f"length of {'row' if passage.cells else 'text'}": length,
+        "is a question": passage.text.endswith("?"),
+        "is a sentence": passage.text.rstrip("\"')]").endswith("."),
+        "numbered": passage.is_numbered,
+        **{f"section: {role}": 1 for role in roles},
+    }
