@@ -90,9 +90,7 @@ def _label(work: Work, cited: Sequence[Citation], quoted: Passage | None) -> str
     parts = []
     for citation in cited:
         is_ambiguous = citation.publisher and shelf[citation.publisher] > 1
-        title = (
-            f"{_opening(citation.title.partition(':')[0], _TITLE_WORDS)}, " if is_ambiguous else ""
-        )
+        title = f"{_short_title(work, citation.title)}, " if is_ambiguous else ""
         parts.append(title + citation.origin)
     if quoted:
         path = [part for part in quoted.path if part != cited[0].title][-2:]
@@ -101,6 +99,17 @@ def _label(work: Work, cited: Sequence[Citation], quoted: Passage | None) -> str
     if any(citation.ocr for citation in cited):
         parts.append("read by OCR")
     return escape("; ".join(dict.fromkeys(filter(None, parts))))
+
+
+def _short_title(work: Work, title: str) -> str:
+    """A long title often opens with words that the publisher's others share."""
+    name = title.partition(":")[0]
+    if word_count(name) <= _TITLE_WORDS:
+        return name
+    named = work.snapshot.knowledge.mentions_in(title, -1)
+    subjects = (mention.text for mention in named if mention.type in ("disease", "drug"))
+    short = next(subjects, None) or _opening(name, _TITLE_WORDS)
+    return short[0].upper() + short[1:]
 
 
 def _opening(text: str, count: int) -> str:

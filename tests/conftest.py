@@ -15,6 +15,31 @@ for name in list(os.environ):
 os.environ["GUIDEGRAPH_PAGE_MODEL"] = "local-dir:/absent"  # its weights are a large download
 
 
+_SLOW_FIXTURES = {"browser", "postgres"}
+# These start servers or commands, or run for long.
+_SLOW_FILES = (
+    "evals/",
+    "product/",
+    "serving/",
+    "web/",
+    "export/",
+    "pictures/",
+    "library/test_ingest",
+    "library/test_nothing_lost",
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if (
+            item.nodeid.removeprefix("tests/").startswith(_SLOW_FILES)
+            or _SLOW_FIXTURES.intersection(item.fixturenames)
+            or any(value == "postgresql" for value in parameters if isinstance(value, str))
+        ):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def default_library(tmp_path_factory):
     os.environ["GUIDEGRAPH_LIBRARY"] = str(tmp_path_factory.mktemp("default") / "library")

@@ -31,6 +31,7 @@ class Outcome(NamedTuple):
     """What came of one question, before anything had judged the answer."""
 
     features: Features
+    is_training: bool
     is_answerable: bool
     has_gap: bool
     leads: bool  # the best passage answers
@@ -77,6 +78,7 @@ def outcomes(trial: Trial) -> Iterator[Outcome]:
     short = choose(ranked, SHORT)
     yield Outcome(
         answer_features(inquiry, ranked),
+        is_training=trial.is_training,
         is_answerable=bool(labelled.hops),
         has_gap=bool(answer_gaps(inquiry, ranked[0])),
         leads=is_right({ranked[0]: short[ranked[0]]}),

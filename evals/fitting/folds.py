@@ -36,8 +36,7 @@ class Fold:
 
     @property
     def questions(self) -> list[ExamQuestion]:
-        every = [*(each for rows in self.tested.values() for each in rows), *self.training]
-        return [each for each in every if each.is_direct]
+        return [each for rows in self.tested.values() for each in rows if each.is_direct]
 
     @property
     def adapter(self) -> Path:
@@ -53,10 +52,14 @@ class Fold:
     def examples(
         self, make: Callable[[Trial], Iterable[T]], doing: str, *, rerank: bool = True
     ) -> list[T]:
+        asked = [*((q, False) for q in self.questions), *((q, True) for q in self.training)]
         with self.library() as library:
-            _remember(library.settings, len(self.questions))
-            asked = progress(self.questions, f"{doing} ({self.name})")
-            return [each for q in asked for each in make(Trial(library, q, rerank=rerank))]
+            _remember(library.settings, len(asked))
+            trials = (
+                Trial(library, question, rerank=rerank, is_training=is_training)
+                for question, is_training in progress(asked, f"{doing} ({self.name})")
+            )
+            return [each for trial in trials for each in make(trial)]
 
     def report(self) -> Iterator[Result]:
         """Totals only: to read the failures of a set is to stop seeing it at first sight."""

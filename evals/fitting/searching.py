@@ -23,7 +23,10 @@ _RIVALS = 60
 class Trial:
     """A labelled question, put to a library under the weights that have been fitted so far."""
 
-    def __init__(self, library: Library, labelled: ExamQuestion, *, rerank: bool = True) -> None:
+    def __init__(
+        self, library: Library, labelled: ExamQuestion, *, rerank: bool, is_training: bool
+    ) -> None:
+        self.is_training = is_training
         self.library, self.labelled, self.snapshot = library, labelled, library.snapshot()
         self.options = SearchOptions(rerank=rerank)
         self.question = understood(self.snapshot, labelled)

@@ -14,7 +14,7 @@ from guidegraph.kg.weights import Linear, Profile
 
 T = TypeVar("T")
 
-_PULL_TO_ZERO, _PULL_TO_PRIOR = 1.0, 20.0
+_PULL_TO_ZERO, _PULL_TO_PRIOR = 3.0, 20.0
 
 
 @dataclass(frozen=True)

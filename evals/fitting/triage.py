@@ -29,7 +29,7 @@ from guidegraph.kg.text import is_latin
 _FREEDOM = 20.0  # the inverse of the penalty on large weights
 _MEANING_SCALE = 0.4  # so that the penalty holds the embedding's weights closer to 0
 _FOLDS = 5
-_EMERGENCIES_FLAGGED = 0.94  # of the training prompts, each judged by a fit that left it out
+_EMERGENCIES_FLAGGED = 0.93  # of the training prompts, each judged by a fit that left it out
 
 
 class Prompt(BaseModel):

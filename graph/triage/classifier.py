@@ -33,9 +33,12 @@ def phrases(message: str, earlier: str) -> Counter[str]:
     text = plain(message)
     found = list(_WORD.finditer(text))
     words = [f"#{len(w[0])}" if w[0].isdigit() else w[0] for w in found]
-    denied = (f"no:{w[0]}" for w in found if is_denied(text, w.start()))
-    counts = Counter([*words, *denied, *(f"{a} {b}" for a, b in pairwise(["^", *words, "$"]))])
-    counts.update(f"{word[:_STEM]}-" for word in words if len(word) > _STEM)
+    counts = Counter(f"{a} {b}" for a, b in pairwise(["^", *words, "$"]))
+    for place, word in zip(found, words, strict=True):
+        if is_denied(text, place.start()):
+            counts[f"no:{word}"] += 1
+        else:
+            counts.update([word, *[f"{word[:_STEM]}-"] * (len(word) > _STEM)])
     if earlier and not _REFERS_BACK.isdisjoint(words):
         counts.update({f"before:{word}" for word in _WORD.findall(plain(earlier))})
     return counts

@@ -11,6 +11,7 @@ from guidegraph.kg.clinical.figures import asks_for_limit, figure_asked
 from guidegraph.kg.clinical.groups import group_spans
 from guidegraph.kg.clinical.measures import MEASURES
 from guidegraph.kg.clinical.patient import Name, Patient, read_patient
+from guidegraph.kg.clinical.sections import roles_of
 from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.knowledge.records import Mention
 from guidegraph.kg.knowledge.wording import FORMS
@@ -102,6 +103,10 @@ class Query:
         kind = figure_asked(self.widened)
         is_limit = kind == "level" and self.drugs and asks_for_limit(self.text)
         return "dose" if is_limit else kind
+
+    @cached_property
+    def asks_about_studies(self) -> bool:
+        return self.statement.narrates or "studies" in roles_of(self.text)
 
     @cached_property
     def brief(self) -> str:

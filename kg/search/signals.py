@@ -46,6 +46,11 @@ class Coverage:
             self.shares[number] = shares = mention_shares(index, concept)
             self.whole += self.weights[number] * shares
 
+    def weighted(self, shares: Floats) -> Floats:
+        """Not `@`: on some processors, OpenBLAS warns of invalid values in small, valid ones."""
+        total: Floats = (self.weights[:, None] * shares).sum(axis=0)
+        return total
+
     def own(self, keys: Sequence[Key]) -> Floats:
         """A row per concept, and a column per key."""
         return self.shares[:, [self._index.row(key) for key in keys]].astype(np.float32)
@@ -75,10 +80,10 @@ def word_signals(query: Query, coverage: Coverage, keys: Sequence[Key]) -> list[
     own, document = coverage.own(keys), np.sqrt(coverage.in_document(keys))
     implied = np.maximum(own, document)
     columns = {
-        "coverage": coverage.weights @ own,
-        "coverage with neighbours": coverage.weights @ coverage.nearby(keys),
-        "coverage with document": coverage.weights @ implied,
-        "coverage by document": coverage.weights @ document,
+        "coverage": coverage.weighted(own),
+        "coverage with neighbours": coverage.weighted(coverage.nearby(keys)),
+        "coverage with document": coverage.weighted(implied),
+        "coverage by document": coverage.weighted(document),
     }
     kinds = {
         "drugs": [concept.is_drug for concept in query.concepts],

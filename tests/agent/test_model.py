@@ -205,8 +205,8 @@ def test_a_patient_is_written_for_and_an_emergency_must_be_in_their_words(ask):
         read = {"question": "", "needs_several_lookups": False, "asker": "patient"}
         return Script(UNDERSTAND={**read, "emergency_words": words})
 
-    script = understands("gone all wobbly")
-    assert ask(script, "I took my metformin and have gone all wobbly").urgent
+    script = understands("all wobbly")
+    assert ask(script, "Is it an adverse effect of metformin to be all wobbly?").urgent
     assert next(data for step, data, _ in script.seen if step == "WRITE")["reader"] == "patient"
     assert not ask(understands("metformin contraindicated")).urgent
 

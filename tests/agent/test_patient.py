@@ -82,8 +82,10 @@ def test_a_factor_that_the_sources_pass_over_is_named(agent):
     assert "do not address: breastfeeding" in answer.text
 
 
-def test_what_was_not_given_is_asked_for_only_where_the_advice_turns_on_it(tmp_path, agent):
-    by_weight = agent_on(tmp_path, label=BY_WEIGHT).ask("What is the dose of enoxaparin?")
+def test_what_was_not_given_is_asked_for_only_where_the_advice_turns_on_it(tmp_path_factory, agent):
+    by_weight = agent_on(tmp_path_factory.mktemp("label"), label=BY_WEIGHT).ask(
+        "What is the dose of enoxaparin?"
+    )
 
     assert "20 mg" in by_weight.text and "60 mg" in by_weight.text
     assert "weight, which you did not give" in by_weight.text

@@ -8,9 +8,11 @@ import resource, sys
 from guidegraph import Agent, Library
 
 agent = Agent(Library.open(sys.argv[1]))
-for part in ("a", "this x. One ", "1,", "1 mg/", "not less than ", "the drug that ", "高", "(", "a-"):
+parts = "a", "this x. One ", "1,", "1 mg/", "not less than ", "the drug that ", "高", "(", "a-"
+for part in parts:
     agent.ask(("What dose " + part * 8000)[:8000])
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """
 
 

@@ -79,8 +79,8 @@ FIELDS = {
     records.Failure: "document reason",
     Estimate: "calls input_tokens output_tokens",
     ExtractionReport: "kept known dropped failed",
-    LibrarySettings: """library models_dir embedder reranker reader entailment page_model fitted ontology
-        qdrant qdrant_api_key extract_concurrency extract_calls_per_minute extract_max_tokens
+    LibrarySettings: """library models_dir embedder reranker reader entailment page_model ontology
+        fitted qdrant qdrant_api_key extract_concurrency extract_calls_per_minute extract_max_tokens
         read_timeout""",
     AgentSettings: """mode documents publishers prefer direct page_images max_hops max_tool_calls
         max_tokens max_seconds model model_timeout model_retries""",

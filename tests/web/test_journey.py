@@ -29,7 +29,7 @@ def test_from_an_empty_library_to_an_answer_and_back(browser, tmp_path):
 
         user.go("Ask")
         answer = user.ask("What is the starting dose of metformin?")
-        answer.locator(".sentence", has_text="500").first.click()
+        answer.get_by_role("cell", name="500 mg").first.click()
         expect(user.viewer.locator("blockquote")).to_contain_text("500")
         expect(user.viewer.locator(".paper mark").first).to_be_in_viewport(ratio=1)
         expect(answer).to_be_in_viewport()
@@ -158,8 +158,9 @@ def test_every_kind_of_answer_says_what_it_is(visit, samples, color_scheme):
     with Agent(samples) as agent:
         urgent = agent.ask("My father has crushing chest pain right now. What do I do?")
         unknown = Answer(question="Is it safe?", status="not_found", route="fast", text="No word.")
+        unknown.missing = [unknown.question]
         partial = agent.ask(ACNE)
-        partial.status, partial.background = "partial", "Acne is common."
+        partial.status, partial.confidence, partial.background = "partial", None, "Acne is common."
         partial.text += "\n\n**From the model:** Acne is common."
         for answer in (urgent, unknown, partial):
             agent.threads.begin("t", answer.question)
@@ -182,6 +183,25 @@ def test_every_kind_of_answer_says_what_it_is(visit, samples, color_scheme):
     user.button("Delete").click()
     expect(listed).to_have_count(2)
     expect(user.page.locator(".turn")).to_have_count(0)
+
+
+def test_the_three_states_differ_and_the_closest_sources_open(visit):
+    user = visit()
+    sure = user.ask("What is the maximum dose of metformin with an eGFR of 38?")
+    expect(sure.locator(".status")).to_have_text("Answered from your library")
+    expect(sure.locator(".patient")).to_contain_text("eGFR 38")
+
+    user.go("New conversation")
+    near = user.ask("At what eGFR is metformin contraindicated with zorblatin?")
+    expect(near.locator(".status")).to_have_text("Closest passages")
+    expect(near).to_contain_text("I do not know ‘zorblatin’")
+
+    user.go("New conversation")
+    none = user.ask("How is pulmonary embolism treated?")
+    expect(none.locator(".status")).to_have_text("Not found in your library")
+    none.locator(".references button").first.click()
+    expect(user.viewer.locator(".paper mark").first).to_be_visible()
+    assert user.barriers() == [] and user.errors == []
 
 
 def test_a_token_is_asked_for_and_a_reader_sees_no_editing(visit, token):

@@ -39,7 +39,7 @@ def passage_features(candidate: Candidate, rivals: Sequence[Candidate], logit: f
         "advises": any(statement.advises for statement in stated),
         "warns, if asked": warns and asks_about_safety(candidate.inquiry),
         "warns, of the patient": warns and "fits" in candidate.verdicts.values(),
-        f"narrates{', if asked' * query.statement.narrates}": narrates,
+        f"narrates{', if asked' * query.asks_about_studies}": narrates,
         "other drugs": math.log1p(len(candidate.other_drugs)) * bool(query.drugs),
         "for other patients": bool(
             other_groups(candidate.inquiry.patient, " ".join(passage.path[-2:]))

@@ -116,7 +116,7 @@ def _dose_gaps(candidate: Candidate) -> Gaps:
     if others and "fits" not in candidate.verdicts.values():
         gaps["group"] = f"These are for {' or '.join(sorted(others))}."
     is_study = "studies" in candidate.roles or any(s.is_of_animals for s in stated)
-    if is_study and not query.statement.narrates:
+    if is_study and not query.asks_about_studies:
         gaps["study"] = "These tell what a study gave, not what to give."
     return gaps
 

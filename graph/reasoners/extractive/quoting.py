@@ -28,8 +28,8 @@ class Length(NamedTuple):
     least_probability: float  # of a further one
 
 
-SHORT = Length(words=170, first=80, other=35, least_probability=0.06)
-LONG = Length(words=225, first=70, other=30, least_probability=0.012)
+SHORT = Length(words=185, first=95, other=42, least_probability=0.02)
+LONG = Length(words=225, first=80, other=38, least_probability=0.008)
 STEP = Length(words=110, first=50, other=30, least_probability=0.1)
 
 Quoted = dict[Candidate, list[Unit]]

@@ -66,10 +66,12 @@ def assess_support(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Support:
     sure, near = (inquiry.model(name).score(features) for name in ("sure", "near"))
     thresholds = inquiry.model("thresholds")
     is_sure = sure >= thresholds["sure"] and not gaps
+    # A passage on the very drug is near, though it passes over the patient: that is worth saying.
+    is_on_the_drug = bool(inquiry.query.drugs) and gaps.keys() == {"patient"}
     return Support(
         confidence=round(inquiry.model("confidence").probability(calibration(sure, near)), 3),
         is_sure=is_sure,
-        is_near=is_sure or near >= thresholds["near"],
+        is_near=is_sure or is_on_the_drug or near >= thresholds["near"],
         gaps=list(gaps.values()),
     )
 
