@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from guidegraph.evals.fitting.labels import terms_held
+from guidegraph.evals.fitting.labels import is_listed, terms_held
 from guidegraph.evals.fitting.regression import Choice
 from guidegraph.evals.fitting.searching import Trial
 from guidegraph.evals.questions import holds
@@ -16,11 +16,12 @@ from guidegraph.graph.reasoners.extractive.candidate import Candidate, Inquiry
 from guidegraph.graph.reasoners.extractive.decomposition import decompose
 from guidegraph.graph.reasoners.extractive.features import unit_features
 from guidegraph.graph.reasoners.extractive.hopping import Hops
-from guidegraph.graph.reasoners.extractive.quoting import LONG, SHORT, Quoted, choose
+from guidegraph.graph.reasoners.extractive.quoting import SHORT, Quoted, choose
 from guidegraph.graph.reasoners.extractive.ranking import CONSIDERED, describe, rank
 from guidegraph.graph.reasoners.extractive.support import answer_features, answer_gaps
 from guidegraph.graph.state import Budget, Finding, Quote, Ranked, SubQuery
 from guidegraph.graph.work import Resources, Work
+from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.hybrid import search
 from guidegraph.kg.search.query import parse_query
@@ -35,8 +36,7 @@ class Outcome(NamedTuple):
     is_answerable: bool
     has_gap: bool
     leads: bool  # the best passage answers
-    right_if_short: bool
-    right_if_long: bool
+    is_right: bool
 
 
 def described(trial: Trial, text: str) -> tuple[Inquiry, list[Candidate]]:
@@ -63,7 +63,7 @@ def outcomes(trial: Trial) -> Iterator[Outcome]:
     if not (ranked := rank(inquiry, candidates)) or (labelled.hops and not labelled.answer_terms):
         return
 
-    def is_right(quoted: Quoted) -> bool:
+    def holds_terms(quoted: Quoted) -> bool:
         """A training question lists only the pages that its writer saw, so another may do."""
         text = "\n".join(
             part
@@ -75,15 +75,19 @@ def outcomes(trial: Trial) -> Iterator[Outcome]:
         )
         return bool(labelled.hops) and terms_held(labelled, text) == len(labelled.answer_terms)
 
+    def is_on_listed_page(pair: tuple[Key, Passage]) -> bool:
+        return is_listed(trial.snapshot, labelled, *pair)
+
     short = choose(ranked, SHORT)
+    keys = [key for each in short for key in (each.key, *(echo.key for echo in each.echoes))]
+    cited = trial.snapshot.passages(keys).items()
     yield Outcome(
         answer_features(inquiry, ranked),
         is_training=trial.is_training,
         is_answerable=bool(labelled.hops),
         has_gap=bool(answer_gaps(inquiry, ranked[0])),
-        leads=is_right({ranked[0]: short[ranked[0]]}),
-        right_if_short=is_right(short),
-        right_if_long=is_right(choose(ranked, LONG)),
+        leads=holds_terms({ranked[0]: short[ranked[0]]}),
+        is_right=holds_terms(short) and any(map(is_on_listed_page, cited)),
     )
 
 

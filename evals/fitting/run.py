@@ -26,7 +26,7 @@ from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.weights import profile_of, read_weights
 
 TRAINING = Path(__file__).parents[1] / "data" / "training"
-_SAMPLES = Path(__file__).parents[2] / "examples" / "guidelines"  # in a checkout only
+_SAMPLES = Path(__file__).resolve().parents[2] / "examples" / "guidelines"  # in a checkout only
 _FEWEST_QUESTIONS = 10
 # Training questions of each library. The adapter learns from all; a few weights need fewer.
 _FOR_TUNED_PROFILE, _FOR_OTHER_PROFILES = 800, 200

@@ -18,7 +18,7 @@ from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.text import sentence_ranges, terms
 from guidegraph.kg.weights import Features, Profile, fitted, profile_of
 
-RERANKED = 30
+RERANKED = 40
 _CANDIDATES = 60  # from each of BM25, coverage and vectors
 _WALK_SEEDS, _WALK_CANDIDATES = 3, 20
 _HEADING_CHARACTERS, _NOTE_CHARACTERS = 70, 120

@@ -1,6 +1,7 @@
 """What search knows of a candidate, as the features that its fitted models weigh."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import reduce
 
@@ -19,6 +20,8 @@ from guidegraph.kg.text import word_count, words
 from guidegraph.kg.weights import Features
 
 _NEIGHBOURS = (-2, -1, 1, 2)
+_POINTER_LENGTH = math.log1p(45)  # words
+_ABBREVIATION_KEY = re.compile(r"\b[A-Z][\w-]*[A-Z]\w*(?:,| =|:) [a-zA-Z][^;]{2,60};")
 _SAME_NAME = 5  # letters, as a country and its adjective share
 
 
@@ -123,6 +126,9 @@ def passage_signals(passage: Passage) -> Features:
         f"length of {'row' if passage.cells else 'text'}": length,
         "is a question": passage.text.endswith("?"),
         "is a sentence": passage.text.rstrip("\"')]").endswith("."),
+        "points elsewhere": length < _POINTER_LENGTH and ", see " in f", {passage.text.lower()}",
+        "is a key to abbreviations": len(_ABBREVIATION_KEY.findall(passage.text)) > 2,
+        "is a line of the contents": passage.text.rstrip("0123456789 ").endswith(".."),
         "numbered": passage.is_numbered,
         **{f"section: {role}": 1 for role in roles},
     }

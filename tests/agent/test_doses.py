@@ -138,3 +138,13 @@ def test_a_dose_given_to_animals_is_not_a_dose(tmp_path):
 
     assert answer.status != "answered"
     assert not answer.claims or "what a study gave, not what to give" in answer.text
+
+
+def test_one_brands_dose_gets_no_tick_for_another_brand(tmp_path):
+    text = "# Ozempic\n\n## Dosage\n\nThe maintenance dose of Ozempic is 1 mg once weekly."
+    agent = agent_on(tmp_path, label=text)
+
+    other = agent.ask("What is the maintenance dose of Wegovy?")
+
+    assert other.status == "partial" and "Nothing on Wegovy; these are about Ozempic" in other.text
+    assert "Nothing on" not in agent.ask("What is the maintenance dose of semaglutide?").text

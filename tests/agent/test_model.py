@@ -206,7 +206,9 @@ def test_a_patient_is_written_for_and_an_emergency_must_be_in_their_words(ask):
         return Script(UNDERSTAND={**read, "emergency_words": words})
 
     script = understands("all wobbly")
-    assert ask(script, "Is it an adverse effect of metformin to be all wobbly?").urgent
+    assert ask(
+        script, "I am all wobbly at times. What are the adverse effects of metformin?"
+    ).urgent
     assert next(data for step, data, _ in script.seen if step == "WRITE")["reader"] == "patient"
     assert not ask(understands("metformin contraindicated")).urgent
 

@@ -109,3 +109,34 @@ def test_a_patient_who_has_overdosed_gets_no_doses(agent):
     answer = agent.ask("I took 20 of them", thread=first.thread)
 
     assert answer.urgent and not answer.citations and " mg" not in answer.text
+
+
+def test_a_list_of_warnings_does_not_come_first_for_a_word_in_its_lead_in(tmp_path):
+    text = """# Atorvastatin
+
+## Dosage
+
+For children aged 10 to 17 years, the maximum dose of atorvastatin is 20 mg daily.
+
+## Before use
+
+Do not use atorvastatin if you or your child:
+
+- have active liver disease
+- are taking ciclosporin
+"""
+    answer = agent_on(tmp_path, label=text).ask("Maximum dose of atorvastatin for a 13-year-old?")
+
+    assert "20 mg" in answer.claims[0].text
+
+
+def test_an_option_that_is_ruled_out_for_the_patient_gets_no_tick(tmp_path):
+    text = """# Acne
+
+| Severity | Oral antibiotic | Disadvantages |
+|-|-|-|
+| Moderate to severe | Doxycycline once daily | Not for use under the age of 12 |
+"""
+    answer = agent_on(tmp_path, acne=text).ask("Which oral antibiotic for severe acne at age 8?")
+
+    assert answer.status == "partial" and "not for this patient" in answer.text

@@ -121,6 +121,18 @@ def _dose_gaps(candidate: Candidate) -> Gaps:
     return gaps
 
 
+def other_brand(candidate: Candidate) -> str:
+    """Brands of one drug can differ in strength and use, so one's dose is not another's."""
+    snapshot = candidate.inquiry.snapshot
+    labelled = snapshot.knowledge.mentions_in(candidate.evidence.title, -1)
+    for drug in candidate.inquiry.query.drugs:
+        names = {drug.entity, *(m.text.lower() for m in labelled if m.entity == drug.entity)}
+        is_unprinted = not snapshot.index.lexical.has(drug.wordings[0])
+        if is_unprinted and drug.words.lower() not in names and (brands := names - {drug.entity}):
+            return f"Nothing on {drug.words}; these are about {min(brands).capitalize()}."
+    return ""
+
+
 def _gives_dose(candidate: Candidate) -> list[Unit]:
     """A dose belongs to the drug named last, or else to that of the heading; never to a class."""
     drugs, found = candidate.inquiry.query.drugs, []

@@ -49,6 +49,9 @@ def rank(inquiry: Inquiry, candidates: Sequence[Candidate]) -> list[Candidate]:
             branch.features, candidate.probability = branch.features or candidate.features, 0
             ranked += [] if branch in ranked else [branch]
     ranked.sort(key=lambda candidate: -candidate.probability)
+    if current := _current_edition(ranked):
+        current.probability, ranked[0].probability = ranked[0].probability, current.probability
+        ranked = [current, *(each for each in ranked if each is not current)]
     if ranked and inquiry.query.figure == "dose" and ranked[0].gaps:
         # The wrong dose can do harm, so one that lacks nothing goes first on less.
         is_for_others = inquiry.query.drugs and ranked[0].gaps.keys() <= _FOR_OTHERS
@@ -74,6 +77,26 @@ def excluded_by(candidate: Candidate) -> set[str]:
     if not any(unit.factors("outside") for unit in candidate.units):
         return set()
     return next(iter(weigh_units(candidate))).factors("outside")
+
+
+def is_outdated(candidate: Candidate) -> bool:
+    """An older edition, and not one that the question asks for by its year."""
+    source = candidate.evidence
+    return source.edition == "older" and str(source.year) not in candidate.inquiry.query.text
+
+
+def _current_edition(ranked: Sequence[Candidate]) -> Candidate | None:
+    """What the publisher says now, if the best passage is outdated."""
+    if not (ranked and is_outdated(best := ranked[0])):
+        return None
+    newer = (
+        each
+        for each in ranked
+        if each.evidence.edition == "current"
+        and each.evidence.publisher == best.evidence.publisher
+        and each.gaps.keys() <= best.gaps.keys()
+    )
+    return next(newer, None)
 
 
 def _own_branch(candidate: Candidate, ranked: Sequence[Candidate]) -> Candidate | None:

@@ -14,13 +14,15 @@ from guidegraph.graph.state import Quote, Range
 from guidegraph.kg.clinical.quantities import find_quantities
 
 _MOST_BOLD_WORDS = 20
+_DISCUSSION = {"rationale", "studies"}
+_ADVICE_SHARE = 0.15  # of the discussion's probability; below it, the advice is on something else
 
 
 def with_warning_first(
     inquiry: Inquiry, ranked: Sequence[Candidate], length: Length, documents: frozenset[int]
 ) -> Quoted:
     """One that is among the quotes moves up. Otherwise the library is searched for one."""
-    quoted = choose(ranked, length)
+    quoted = _advice_first(inquiry, choose(ranked, length))
     for candidate, units in quoted.items():
         if warnings_among(candidate, units):
             return {candidate: units} | quoted
@@ -32,6 +34,22 @@ def with_warning_first(
         added = with_its_conditions(known, known.units[candidate.units.index(unit)])
         quoted[known] = list({*quoted[known], *added})
         return {known: quoted[known]} | quoted
+    return quoted
+
+
+def _advice_first(inquiry: Inquiry, quoted: Quoted) -> Quoted:
+    """A recommendation goes before its own document's account of why it was made."""
+    best = next(iter(quoted))
+    if best.roles.isdisjoint(_DISCUSSION) or inquiry.query.asks_about_studies:
+        return quoted
+    for candidate, units in quoted.items():
+        if (
+            candidate.key[0] == best.key[0]
+            and candidate.roles.isdisjoint(_DISCUSSION)
+            and candidate.probability >= _ADVICE_SHARE * best.probability
+            and any(unit.statement.advises for unit in units)
+        ):
+            return {candidate: units} | quoted
     return quoted
 
 

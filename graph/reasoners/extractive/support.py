@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from guidegraph.graph.reasoners.extractive.candidate import Candidate, Inquiry
 from guidegraph.graph.reasoners.extractive.decomposition import decompose
-from guidegraph.graph.reasoners.extractive.gaps import Gaps, addresses, unknown_words
+from guidegraph.graph.reasoners.extractive.features import asks_about_safety
+from guidegraph.graph.reasoners.extractive.gaps import Gaps, addresses, other_brand, unknown_words
 from guidegraph.graph.reasoners.extractive.quoting import Quoted
-from guidegraph.graph.reasoners.extractive.ranking import excluded_by
+from guidegraph.graph.reasoners.extractive.ranking import excluded_by, is_outdated
+from guidegraph.graph.reasoners.extractive.warnings import rules_out_patient
 from guidegraph.graph.state import Support
 from guidegraph.kg.clinical.measures import measures_named
 from guidegraph.kg.text import terms
@@ -53,6 +55,13 @@ def answer_gaps(inquiry: Inquiry, best: Candidate) -> Gaps:
         factors = inquiry.patient.factors()
         values = sorted({factors[m] for m in measures if m in inquiry.patient.spans})
         gaps["range"] = f"The stated range does not include this patient ({', '.join(values)})."
+    if inquiry.query.figure == "dose" and (brand := other_brand(best)):
+        gaps["brand"] = brand
+    asks_what_to_give = not (inquiry.query.drugs or asks_about_safety(inquiry))
+    if inquiry.patient and asks_what_to_give and rules_out_patient(best):
+        gaps["warning"] = "Some of what these offer is not for this patient."
+    if is_outdated(best):
+        gaps["edition"] = "These are from an older edition."
     if words := unknown_words(inquiry):
         gaps["word"] = f"I do not know {' or '.join(f'‘{word[:40]}’' for word in words[:3])}."
     return gaps
@@ -65,11 +74,12 @@ def assess_support(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Support:
     features, gaps = answer_features(inquiry, ranked), answer_gaps(inquiry, ranked[0])
     sure, near = (inquiry.model(name).score(features) for name in ("sure", "near"))
     thresholds = inquiry.model("thresholds")
-    is_sure = sure >= thresholds["sure"] and not gaps
+    confidence = inquiry.model("confidence").probability(calibration(sure, near))
+    is_sure = confidence >= thresholds["confidence"] and not gaps
     # A passage on the very drug is near, though it passes over the patient: that is worth saying.
     is_on_the_drug = bool(inquiry.query.drugs) and gaps.keys() == {"patient"}
     return Support(
-        confidence=round(inquiry.model("confidence").probability(calibration(sure, near)), 3),
+        confidence=round(confidence, 3),
         is_sure=is_sure,
         is_near=is_sure or is_on_the_drug or near >= thresholds["near"],
         gaps=list(gaps.values()),
@@ -98,6 +108,8 @@ def cautions(inquiry: Inquiry, quoted: Quoted) -> list[str]:
     if unsaid:
         notes.append(f"Not addressed here: {', '.join(unsaid[:6])}.")
     best = next(iter(quoted))
+    if best.passage.kind == "figure_text":
+        notes.append("This is the text of a diagram: follow its arrows on the page.")
     ranges = {
         (found.measure, found.low, found.high)
         for unit in quoted[best]

@@ -40,13 +40,21 @@ def warnings_among(candidate: Candidate, units: list[Unit]) -> list[Unit]:
     return [unit for unit in units if any(_applies(candidate, unit, drug) for drug in drugs)]
 
 
+def rules_out_patient(candidate: Candidate) -> bool:
+    """Whether it forbids something to this patient, whichever drug was asked about."""
+    clauses = (clause for unit in candidate.units for clause in unit.statement.clauses)
+    return any(c.forbids and _is_of_patient(candidate.inquiry, c) for c in clauses)
+
+
 def _applies(candidate: Candidate, unit: Unit, drug: Concept) -> bool:
     """A warning on a class reaches its members. One in a row's footnote is the row's."""
     is_named = drug.share_in(unit.terms) > 0.5
     names_others = any(terms(name)[0] in unit.terms for name in candidate.other_drugs)
     if not (is_named or (drug.is_in(candidate.setting) and not names_others)):
         return False
-    if unit.factors("outside") or unit.statement.narrates:
+    # The items under "Do not use if:" are the warnings; it says nothing of anyone by itself.
+    leads_in = unit.statement.own.endswith(":") and " if " in unit.statement.own.replace(":", " ")
+    if unit.factors("outside") or unit.statement.narrates or leads_in:
         return False
     is_listed = any("contraindications" in roles_of(part) for part in candidate.passage.path[-1:])
     notes = candidate.passage.notes if candidate.passage.cells else []

@@ -26,7 +26,8 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
     is_chain = any(step.bridges or "#" in step.query.text for step in steps)
     found = [step for step in steps if step.support and step.support.is_near]
     if not found or (is_chain and support.is_sure):
-        subject = ", ".join(whole.answers) if whole else ""
+        # A follow-up would take a poor guess for granted.
+        subject = ", ".join(whole.answers) if whole and support.confidence > 0.5 else ""
         sentences = [Sentence(quotes=[quote, *quote.echoes]) for quote in direct if support.is_near]
         return Draft(sentences=sentences, support=support, subject=subject)
 
