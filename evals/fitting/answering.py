@@ -85,7 +85,7 @@ def outcomes(trial: Trial) -> Iterator[Outcome]:
         answer_features(inquiry, ranked),
         is_training=trial.is_training,
         is_answerable=bool(labelled.hops),
-        has_gap=bool(answer_gaps(inquiry, ranked[0])),
+        has_gap=bool(answer_gaps(inquiry, ranked)),
         leads=holds_terms({ranked[0]: short[ranked[0]]}),
         is_right=holds_terms(short) and any(map(is_on_listed_page, cited)),
     )

@@ -140,3 +140,29 @@ def test_an_option_that_is_ruled_out_for_the_patient_gets_no_tick(tmp_path):
     answer = agent_on(tmp_path, acne=text).ask("Which oral antibiotic for severe acne at age 8?")
 
     assert answer.status == "partial" and "not for this patient" in answer.text
+
+
+CHILDREN = """# Metformin
+
+## Pediatric dosage
+
+- For pediatric patients 10 years of age and older, the starting dose is 500 mg twice daily.
+- Increase the dose by 500 mg weekly, up to a maximum of 2,000 mg per day.
+"""
+
+
+def test_a_child_below_the_age_limit_gets_no_tick(tmp_path):
+    agent = agent_on(tmp_path, label=CHILDREN)
+
+    for question in ("metformin dose for 6 year old", "Maximum dose of metformin at age 6?"):
+        answer = agent.ask(question)
+        assert answer.status != "answered" and "6 years old" in " ".join(answer.missing)
+    assert "does not include" not in agent.ask("metformin dose for 12 year old").text
+
+
+def test_a_range_of_adult_ages_does_not_address_a_child(tmp_path):
+    text = "# Warfarin\n\nStart warfarin at a dose of 10 mg in patients aged under 60 years."
+
+    answer = agent_on(tmp_path, label=text).ask("What is the dose of warfarin for a 5-year-old?")
+
+    assert answer.status != "answered" and "do not address: 5 years old" in answer.text

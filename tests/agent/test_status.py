@@ -8,7 +8,8 @@ from support.agents import agent_on
 @pytest.mark.parametrize(
     ("question", "reason"),
     [
-        ("What is first-line for psoriasis?", "Nothing on psoriasis; these are about"),
+        ("What is first-line for psoriasis?", "Little on psoriasis; these are about"),
+        ("What is first-line for rosacea?", "Nothing on rosacea; these are about"),
         ("What is the starting dose of dapagliflozin?", "dapagliflozin"),  # its neighbours have one
         ("What is the dose of atorvastatin in chronic kidney disease?", "No dose of atorvastatin"),
         ("What is the dose of metformin for a 6-year-old?", "6 years old"),

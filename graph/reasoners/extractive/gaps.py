@@ -1,8 +1,10 @@
 """What was asked for and a passage does not have. Each is a feature, and is told to the reader."""
 
+from collections.abc import Sequence
+
 from guidegraph.graph.reasoners.extractive.candidate import Candidate, Inquiry, Unit
 from guidegraph.kg.clinical.comparison import other_groups
-from guidegraph.kg.clinical.groups import SPECIAL, find_groups
+from guidegraph.kg.clinical.groups import SPECIAL, YOUNG, find_groups
 from guidegraph.kg.clinical.sections import roles_of
 from guidegraph.kg.publishers import publishers_named
 from guidegraph.kg.search.query import Concept
@@ -13,6 +15,8 @@ Gaps = dict[str, str]  # from the kind of gap to the words for it
 
 _SHORTEST_NAME = 5
 _INDICATIONS_READ = 12
+_AGE_LIMIT_AMONG = 4  # of the best passages
+_GROWN_UP = 22  # years
 
 
 def unknown_words(inquiry: Inquiry) -> list[str]:
@@ -47,11 +51,24 @@ def _subject_gaps(candidate: Candidate) -> Gaps:
     if missed := absent if absent == query.drugs else asked:
         gaps["drug"] = _nothing_on(missed, candidate.other_drugs)
     if query.diseases and not any(_speaks_of(candidate, disease) for disease in query.diseases):
-        named = candidate.inquiry.snapshot.knowledge.mentions_in(candidate.evidence.title, -1)
-        others = [mention.text.lower() for mention in named if mention.type == "disease"]
+        others = _diseases_of_title(candidate)
         others += [name for name, kind in candidate.entities.items() if kind == "disease"]
         gaps["disease"] = _nothing_on(query.diseases, others[:1])
     return gaps
+
+
+def passing_mention(candidate: Candidate) -> str:
+    """Why a passage that names the disease may still not answer: its document is on another."""
+    query, others = candidate.inquiry.query, _diseases_of_title(candidate)
+    is_its_subject = any(disease.share_in(candidate.setting) > 0.2 for disease in query.diseases)
+    if query.drugs or is_its_subject or not (query.diseases and others):
+        return ""
+    return f"Little on {query.diseases[0].words}; these are about {others[0]}."
+
+
+def _diseases_of_title(candidate: Candidate) -> list[str]:
+    named = candidate.inquiry.snapshot.knowledge.mentions_in(candidate.evidence.title, -1)
+    return [mention.text.lower() for mention in named if mention.type == "disease"]
 
 
 def _nothing_on(concepts: list[Concept], others: list[str]) -> str:
@@ -98,6 +115,12 @@ def addresses(candidate: Candidate, factor: str) -> bool:
         same_as("child" if factor == "age" else factor) if factor in {*SPECIAL, "age"} else []
     )
     is_worded = any(candidate.terms.issuperset(wording) for wording in wordings)
+    if factor == "age" and candidate.inquiry.patient.is_young:
+        # "Under 60" takes in a child, but was not written for one.
+        stated = (m for unit in candidate.units for m in unit.statement.measurements)
+        bounds = [bound for m in stated if m.measure == "age" for bound in (m.low, m.high)]
+        if bounds and not any(0 < bound < _GROWN_UP for bound in bounds):
+            return is_worded
     return candidate.verdicts.get(factor, "silent") != "silent" or is_worded
 
 
@@ -119,6 +142,21 @@ def _dose_gaps(candidate: Candidate) -> Gaps:
     if is_study and not query.asks_about_studies:
         gaps["study"] = "These tell what a study gave, not what to give."
     return gaps
+
+
+def is_too_young(ranked: Sequence[Candidate]) -> bool:
+    """A label gives the age limit of a children's dose once, and not in each sentence on it."""
+    best = ranked[0]
+    if any("age" in unit.exact_fits for unit in best.units):
+        return False
+    return any(
+        "age" in unit.factors("outside")
+        and unit.statement.gives_dose
+        and unit.statement.groups & YOUNG
+        for candidate in ranked[:_AGE_LIMIT_AMONG]
+        if candidate.key[0] == best.key[0]
+        for unit in candidate.units
+    )
 
 
 def other_brand(candidate: Candidate) -> str:

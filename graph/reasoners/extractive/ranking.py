@@ -14,6 +14,7 @@ _READ = 5  # the reader is slow, so it reads only search's best
 _BRANCHES_SOUGHT = 3  # of this many of the best
 _COMPLETE_DOSE_SHARE = 0.1
 _FOR_OTHERS = {"age", "group", "study"}  # such a dose gives way to any that is for the patient
+_SAME_TOPIC = 0.7  # of what an older edition covers of the question
 _BRANCH_REACH = 12  # passages on each side
 
 
@@ -89,12 +90,14 @@ def _current_edition(ranked: Sequence[Candidate]) -> Candidate | None:
     """What the publisher says now, if the best passage is outdated."""
     if not (ranked and is_outdated(best := ranked[0])):
         return None
+    coverage = best.inquiry.query.coverage
     newer = (
         each
         for each in ranked
         if each.evidence.edition == "current"
         and each.evidence.publisher == best.evidence.publisher
         and each.gaps.keys() <= best.gaps.keys()
+        and coverage(each.terms) >= _SAME_TOPIC * coverage(best.terms)
     )
     return next(newer, None)
 

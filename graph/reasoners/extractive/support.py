@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from guidegraph.graph.reasoners.extractive.candidate import Candidate, Inquiry
 from guidegraph.graph.reasoners.extractive.decomposition import decompose
 from guidegraph.graph.reasoners.extractive.features import asks_about_safety
-from guidegraph.graph.reasoners.extractive.gaps import Gaps, addresses, other_brand, unknown_words
+from guidegraph.graph.reasoners.extractive.gaps import (
+    Gaps,
+    addresses,
+    is_too_young,
+    other_brand,
+    passing_mention,
+    unknown_words,
+)
 from guidegraph.graph.reasoners.extractive.quoting import Quoted
 from guidegraph.graph.reasoners.extractive.ranking import excluded_by, is_outdated
 from guidegraph.graph.reasoners.extractive.warnings import rules_out_patient
@@ -49,9 +56,12 @@ def answer_features(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Features:
     }
 
 
-def answer_gaps(inquiry: Inquiry, best: Candidate) -> Gaps:
-    gaps = dict(best.gaps)
-    if measures := excluded_by(best):
+def answer_gaps(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Gaps:
+    best = ranked[0]
+    gaps, measures = dict(best.gaps), excluded_by(best)
+    if inquiry.query.figure == "dose" and inquiry.patient.is_young and is_too_young(ranked):
+        measures.add("age")
+    if measures:
         factors = inquiry.patient.factors()
         values = sorted({factors[m] for m in measures if m in inquiry.patient.spans})
         gaps["range"] = f"The stated range does not include this patient ({', '.join(values)})."
@@ -71,13 +81,18 @@ def assess_support(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Support:
     """A gap is exact, so no confidence outweighs it."""
     if not (ranked and inquiry.query.concepts):
         return Support()
-    features, gaps = answer_features(inquiry, ranked), answer_gaps(inquiry, ranked[0])
+    features, gaps = answer_features(inquiry, ranked), answer_gaps(inquiry, ranked)
     sure, near = (inquiry.model(name).score(features) for name in ("sure", "near"))
     thresholds = inquiry.model("thresholds")
     confidence = inquiry.model("confidence").probability(calibration(sure, near))
     is_sure = confidence >= thresholds["confidence"] and not gaps
-    # A passage on the very drug is near, though it passes over the patient: that is worth saying.
-    is_on_the_drug = bool(inquiry.query.drugs) and gaps.keys() == {"patient"}
+    # A passage on the very drug is near if it speaks of the patient, or lacks only that.
+    is_of_patient = gaps.keys() == {"patient"} or any(
+        ranked[0].verdicts.get(group) == "fits" for group in inquiry.patient.groups
+    )
+    is_on_the_drug = bool(inquiry.query.drugs) and "drug" not in gaps and is_of_patient
+    if not is_sure and (aside := passing_mention(ranked[0])):
+        gaps.setdefault("disease", aside)
     return Support(
         confidence=round(confidence, 3),
         is_sure=is_sure,
