@@ -82,3 +82,26 @@ def test_a_row_is_drawn_as_a_table_with_all_its_cells(agent):
     header = lines.index("|Medicine|Dose|Common adverse effects|")
     assert lines[header + 2].startswith(r"|Doxycycline\*|100 mg once daily|Photosensitivity")
     assert not any(line.strip("- ") == "…" for line in lines)
+
+
+TWO_STEPS = {
+    "eczema": "# Eczema\n\nFor suspected eczema herpeticum, start aciclovir at once.",
+    "list": "# Essential medicines\n\nThe therapeutic alternative to aciclovir is valaciclovir.\n\n"
+    "For chickenpox, the dose of aciclovir is 800 mg five times daily.",
+}
+
+
+def test_the_passage_that_names_the_bridge_is_not_taken_for_the_answer(tmp_path):
+    answer = agent_on(tmp_path, **TWO_STEPS).ask(
+        "What is the therapeutic alternative to the drug that is started for eczema herpeticum?"
+    )
+
+    assert "valaciclovir" in answer.text
+
+
+def test_a_dose_that_is_reached_by_steps_gets_no_tick(tmp_path):
+    answer = agent_on(tmp_path, **TWO_STEPS).ask(
+        "What is the dose of the drug that is started for eczema herpeticum?"
+    )
+
+    assert answer.status == "partial"

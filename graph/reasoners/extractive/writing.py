@@ -9,6 +9,7 @@ from guidegraph.graph.reasoners.extractive.quoting import LABEL_WORDS, LONG
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence, Support, unreferenced
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Key
+from guidegraph.kg.search.query import parse_query
 from guidegraph.kg.text import word_count
 
 
@@ -25,7 +26,10 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
         return listed
     is_chain = any(step.bridges or "#" in step.query.text for step in steps)
     found = [step for step in steps if step.support and step.support.is_near]
-    if not found or (is_chain and support.is_sure):
+    # A passage that only names the bridge can look like an answer to the whole question.
+    last = [quote.key for step in found[-1:] for quote in step.quotes[:1]]
+    ends_alike = bool(direct) and last == [direct[0].key] and found[0].quotes[0].key != last[0]
+    if not found or (is_chain and support.is_sure and ends_alike):
         # A follow-up would take a poor guess for granted.
         subject = ", ".join(whole.answers) if whole and support.confidence > 0.5 else ""
         sentences = [Sentence(quotes=[quote, *quote.echoes]) for quote in direct if support.is_near]
@@ -35,6 +39,8 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
     ordered = found[::-1] if is_chain else found
     supports = [step.support or Support() for step in steps]
     is_sure = len(steps) == len(searched) and all(each.is_sure for each in supports)
+    # A step leaves out the disease and the patient of the others, and a dose turns on them.
+    is_sure &= not (is_chain and parse_query(work.snapshot, work.question.text).figure == "dose")
     firsts = [step.quotes[0] for step in ordered]
     confidence = prod(each.confidence for each in supports)
     # Unless each step is sure, the question may have been split wrongly.
