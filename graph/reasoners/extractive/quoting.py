@@ -28,7 +28,7 @@ class Length(NamedTuple):
     least_probability: float  # of a further one
 
 
-SHORT = Length(words=185, first=95, other=42, least_probability=0.014)
+SHORT = Length(words=185, first=95, other=42, least_probability=0.028)
 LONG = Length(words=225, first=80, other=38, least_probability=0.008)
 STEP = Length(words=110, first=50, other=30, least_probability=0.1)
 
