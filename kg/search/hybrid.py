@@ -19,6 +19,7 @@ from guidegraph.kg.text import sentence_ranges, terms
 from guidegraph.kg.weights import Features, Profile, fitted, profile_of
 
 RERANKED = 40
+_RERANKED_FIRST, _CONVINCING_LOGIT = 16, 3.0
 _CANDIDATES = 60  # from each of BM25, coverage and vectors
 _WALK_SEEDS, _WALK_CANDIDATES = 3, 20
 _HEADING_CHARACTERS, _NOTE_CHARACTERS = 70, 120
@@ -108,7 +109,11 @@ def reranked(
     options: SearchOptions,
 ) -> dict[Key, Features]:
     """The features of those passages, with what reading them adds."""
-    logits = relevance(snapshot, query, list(passages.items())[:RERANKED]) if options.rerank else {}
+    waiting, logits = list(passages.items())[:RERANKED] * options.rerank, dict[Key, float]()
+    # Most questions are answered by the first few, and reading takes most of an answer's time.
+    for batch in (waiting[:_RERANKED_FIRST], waiting[_RERANKED_FIRST:]):
+        if max(logits.values(), default=0) < _CONVINCING_LOGIT:
+            logits |= relevance(snapshot, query, batch)
     unread = min(logits.values(), default=0)
     return {
         key: found[key] | passage_signals(passage) | {"reranker": logits.get(key, unread)}

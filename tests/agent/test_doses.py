@@ -148,3 +148,21 @@ def test_one_brands_dose_gets_no_tick_for_another_brand(tmp_path):
 
     assert other.status == "partial" and "Nothing on Wegovy; these are about Ozempic" in other.text
     assert "Nothing on" not in agent.ask("What is the maintenance dose of semaglutide?").text
+
+
+def test_a_dose_for_a_disease_with_a_word_in_common_does_not_come_first(tmp_path):
+    text = """# Apixaban
+
+## Stroke and systemic embolism in atrial fibrillation
+
+The dose of apixaban is 2.5 mg twice daily at 80 years or more and a weight of 60 kg or less.
+
+## Treatment of pulmonary embolism
+
+The dose of apixaban is 10 mg twice daily for the first 7 days.
+"""
+    answer = agent_on(tmp_path, label=text).ask(
+        "85-year-old, 55 kg, new pulmonary embolism. What apixaban dose?"
+    )
+
+    assert "10 mg" in answer.claims[0].text and "2.5 mg" not in answer.text

@@ -166,3 +166,19 @@ def test_a_range_of_adult_ages_does_not_address_a_child(tmp_path):
     answer = agent_on(tmp_path, label=text).ask("What is the dose of warfarin for a 5-year-old?")
 
     assert answer.status != "answered" and "do not address: 5 years old" in answer.text
+
+
+def test_a_guidelines_warning_on_something_else_does_not_come_before_the_dose(tmp_path):
+    text = """# Anaphylaxis
+
+Give children adrenaline 10 micrograms/kg IM.
+
+Repeat adrenaline after 5 minutes.
+
+Start an adrenaline infusion after two doses.
+
+Avoid colloid in children.
+"""
+    answer = agent_on(tmp_path, resus=text).ask("What is the dose of adrenaline for an 8-year-old?")
+
+    assert "10 micrograms/kg" in answer.claims[0].text

@@ -141,6 +141,11 @@ class Candidate:
         return self.setting.union(terms(" ".join([self.passage.text, *self.passage.notes])))
 
     @cached_property
+    def diseases_of_title(self) -> list[str]:
+        named = self.inquiry.snapshot.knowledge.mentions_in(self.evidence.title, -1)
+        return [mention.text.lower() for mention in named if mention.type == "disease"]
+
+    @cached_property
     def other_drugs(self) -> list[str]:
         knowledge, asked = self.inquiry.snapshot.knowledge, self.inquiry.query.entities
         drugs = (name for name, kind in self.entities.items() if kind == "drug")

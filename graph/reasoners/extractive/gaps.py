@@ -51,7 +51,7 @@ def _subject_gaps(candidate: Candidate) -> Gaps:
     if missed := absent if absent == query.drugs else asked:
         gaps["drug"] = _nothing_on(missed, candidate.other_drugs)
     if query.diseases and not any(_speaks_of(candidate, disease) for disease in query.diseases):
-        others = _diseases_of_title(candidate)
+        others = [*candidate.diseases_of_title]
         others += [name for name, kind in candidate.entities.items() if kind == "disease"]
         gaps["disease"] = _nothing_on(query.diseases, others[:1])
     return gaps
@@ -59,16 +59,11 @@ def _subject_gaps(candidate: Candidate) -> Gaps:
 
 def passing_mention(candidate: Candidate) -> str:
     """Why a passage that names the disease may still not answer: its document is on another."""
-    query, others = candidate.inquiry.query, _diseases_of_title(candidate)
+    query, others = candidate.inquiry.query, candidate.diseases_of_title
     is_its_subject = any(disease.share_in(candidate.setting) > 0.2 for disease in query.diseases)
     if query.drugs or is_its_subject or not (query.diseases and others):
         return ""
     return f"Little on {query.diseases[0].words}; these are about {others[0]}."
-
-
-def _diseases_of_title(candidate: Candidate) -> list[str]:
-    named = candidate.inquiry.snapshot.knowledge.mentions_in(candidate.evidence.title, -1)
-    return [mention.text.lower() for mention in named if mention.type == "disease"]
 
 
 def _nothing_on(concepts: list[Concept], others: list[str]) -> str:
@@ -86,10 +81,13 @@ def _speaks_of(candidate: Candidate, disease: Concept) -> bool:
     own = set().union(*(unit.terms for unit in candidate.units))
     for heading in reversed(candidate.passage.path):  # the nearest that names a disease decides
         own |= set(terms(heading))
-        if disease.share_in(own) > 0.2:
-            return True
         named = knowledge.mentions_in(heading, document)
-        if any(m.type == "disease" and not find_groups(m.text) for m in named):
+        others = [m.text for m in named if m.type == "disease" and not find_groups(m.text)]
+        # "Diabetes" takes in type 2 diabetes, but "stroke and embolism" is not pulmonary embolism.
+        broader = [any({*terms(name)} <= {*w} for w in disease.wordings) for name in others]
+        if disease.share_in(own) > (0.2 if all(broader) else 0.5):
+            return True
+        if others:
             return False
     keys = [key for key in knowledge.passages_of(disease.entity) if key[0] == document]
     passages = inquiry.snapshot.passages(keys[:_INDICATIONS_READ]).values()

@@ -10,10 +10,10 @@ from guidegraph.kg.records import Evidence
 from guidegraph.kg.search.hybrid import relevance
 
 CONSIDERED = 16
-_READ = 5  # the reader is slow, so it reads only search's best
+_READ = 4  # the reader is slow, so it reads only search's best
 _BRANCHES_SOUGHT = 3  # of this many of the best
 _COMPLETE_DOSE_SHARE = 0.1
-_FOR_OTHERS = {"age", "group", "study"}  # such a dose gives way to any that is for the patient
+_FOR_OTHERS = {"age", "disease", "group", "study"}  # such a dose gives way to any for the patient
 _SAME_TOPIC = 0.7  # of what an older edition covers of the question
 _BRANCH_REACH = 12  # passages on each side
 

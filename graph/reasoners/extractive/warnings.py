@@ -50,7 +50,11 @@ def _applies(candidate: Candidate, unit: Unit, drug: Concept) -> bool:
     """A warning on a class reaches its members. One in a row's footnote is the row's."""
     is_named = drug.share_in(unit.terms) > 0.5
     names_others = any(terms(name)[0] in unit.terms for name in candidate.other_drugs)
-    if not (is_named or (drug.is_in(candidate.setting) and not names_others)):
+    # A label's warnings are on its drug. A guideline's are not, however often it names one.
+    above = (
+        set(terms(candidate.passage.context)) if candidate.diseases_of_title else candidate.setting
+    )
+    if not (is_named or (drug.is_in(above) and not names_others)):
         return False
     # The items under "Do not use if:" are the warnings; it says nothing of anyone by itself.
     leads_in = unit.statement.own.endswith(":") and " if " in unit.statement.own.replace(":", " ")
