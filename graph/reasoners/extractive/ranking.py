@@ -58,6 +58,9 @@ def rank(inquiry: Inquiry, candidates: Sequence[Candidate]) -> list[Candidate]:
         is_for_others = inquiry.query.drugs and ranked[0].gaps.keys() <= _FOR_OTHERS
         least = 0 if is_for_others else ranked[0].probability * _COMPLETE_DOSE_SHARE
         complete = [each for each in ranked if not each.gaps and each.probability >= least][:1]
+        if "disease" in ranked[0].gaps and not least:  # a warning on the disease is not its dose
+            doses = (c for c in ranked if any(unit.statement.gives_dose for unit in c.units))
+            complete = [each for each in doses if not each.gaps][:1]
         ranked = [*complete, *(each for each in ranked if each not in complete)]
     return ranked
 
