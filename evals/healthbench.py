@@ -96,7 +96,7 @@ def run_healthbench(
 ) -> Result:
     """`model` grades. An example that cannot be answered or graded counts for neither system."""
     settings = agent.resources.settings
-    grader = load_chat(model, timeout=settings.model_timeout, retries=settings.model_retries)
+    grader = load_chat(model, settings)
     respondent, result = Respondent(agent, work), Result(name="healthbench")
     graded: list[tuple[Example, dict[str, list[bool]]]] = []
     fell_back = []
@@ -149,5 +149,5 @@ def _is_met(
     messages = [SystemMessage(_GRADING), HumanMessage(json.dumps(material, ensure_ascii=False))]
     return work.cached(
         ["grade", identity(grader), _GRADING, material],
-        lambda: grader.structured(_Grade, messages, max_tokens=400).value.met,
+        lambda: grader.structured(_Grade, messages).value.met,
     )

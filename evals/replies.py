@@ -19,7 +19,6 @@ from guidegraph.graph.workflow import build_workflow
 from guidegraph.kg.errors import InputError
 
 ALONE = "model alone"
-_MOST_TOKENS = 4096
 
 Conversation = Sequence[tuple[str, str]]  # each turn's role and text
 
@@ -53,7 +52,7 @@ class Respondent:
         assert self._chat
         chat, messages = self._chat, convert_to_messages(conversation)
         key = ["alone", identity(chat), conversation]
-        text = self._work.cached(key, lambda: chat.text(messages, max_tokens=_MOST_TOKENS).value)
+        text = self._work.cached(key, lambda: chat.text(messages).value)
         return Reply(text, text)
 
     def assisted(self, conversation: Conversation, **options: Any) -> Reply:

@@ -1,6 +1,7 @@
 """The measures of claim checking and of emergency detection."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from pydantic import BaseModel
 
@@ -14,27 +15,33 @@ from guidegraph.graph.triage import find_emergency
 from guidegraph.kg.encoders.models import PairClassifier
 from guidegraph.kg.settings import LibrarySettings
 
+CLAIM_SETS = ("exam", "cases", "heart", "infection")
 
-class _Claim(BaseModel):
-    id: str
+
+class Claim(BaseModel):
+    id: str = ""
     claim: str
     evidence: str
+    question: str = ""
     supported: bool
 
 
-def claims(run: Run) -> Result:
-    rows, ours = run.rows("exam/claims.jsonl", _Claim), []
-    for row in rows:
-        check = check_claim(row.claim, row.evidence)
-        reasons = "; ".join(check.reasons)
-        ours.append(Verdict(row.id, row.claim, row.supported, check.supported, reasons))
-    systems = {OURS: ours}
+def claims(name: str, run: Run) -> Result:
+    rows = run.rows(f"{name}/claims.jsonl", Claim)
+
+    def verdict(row: Claim) -> Verdict:
+        check = check_claim(row.claim, row.evidence, question=row.question, model=run.model)
+        return Verdict(row.id, row.claim, row.supported, check.supported, "; ".join(check.reasons))
+
+    with ThreadPoolExecutor(LibrarySettings().extract_concurrency) as pool:
+        systems = {OURS: list(pool.map(verdict, rows))}
     if run.baseline:
         systems["entailment model alone"] = _by_entailment(rows)
-    return yes_or_no("claims", "accepted", ("true claims", "false claims"), systems)
+    labels = ("true claims", "false claims")
+    return yes_or_no("claims" if name == "exam" else f"{name}_claims", "accepted", labels, systems)
 
 
-def _by_entailment(rows: Sequence[_Claim]) -> list[Verdict]:
+def _by_entailment(rows: Sequence[Claim]) -> list[Verdict]:
     settings = LibrarySettings()
     model = PairClassifier.load(settings.entailment, settings.models_dir)
     likeliest = model.logits([(row.evidence, row.claim) for row in rows]).argmax(axis=1)

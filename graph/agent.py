@@ -1,6 +1,7 @@
 """`Agent`, for Python programs, and `graph`, for Studio and the LangGraph server."""
 
 import asyncio
+import logging
 import threading
 import uuid
 import weakref
@@ -14,6 +15,7 @@ from pydantic import ValidationError
 
 from guidegraph.graph.answer import Answer, Step
 from guidegraph.graph.context import AgentSettings, Context, Mode
+from guidegraph.graph.errors import ModelError
 from guidegraph.graph.state import Question
 from guidegraph.graph.threads import Threads
 from guidegraph.graph.work import Resources
@@ -23,6 +25,8 @@ from guidegraph.kg.library import Library, checked_query
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
+
+log = logging.getLogger(__name__)
 
 _MAX_THREAD_CHARACTERS = 200
 
@@ -52,9 +56,11 @@ class Agent:
 
         Asking again the question on which a thread was interrupted resumes that run.
         """
-        *_, answer = self.stream(question, mode, thread, **options)
-        assert isinstance(answer, Answer)
-        return answer
+        for event in self.stream(question, mode, thread, **options):
+            if isinstance(event, Step) and event.advice:
+                log.warning("%s", event.advice)  # the answer may be a while
+        assert isinstance(event, Answer)
+        return event
 
     async def aask(
         self, question: str, mode: Mode | None = None, thread: str | None = None, **options: Any
@@ -96,11 +102,15 @@ class Agent:
             events: Iterator[Any] = self.graph.stream(
                 start, config, context=context, stream_mode=["custom", "updates"], subgraphs=True
             )
-            for _, kind, event in events:
-                if kind == "custom":
-                    yield event
-                elif "verify" in event:
-                    answer = event["verify"]["answer"]
+            try:
+                for _, kind, event in events:
+                    if kind == "custom":
+                        yield event
+                    elif "verify" in event:
+                        answer = event["verify"].get("answer")
+            except ModelError as error:
+                error.thread = name
+                raise
         assert answer
         self.threads.finish(name, answer, question)
         yield answer
@@ -129,8 +139,7 @@ def _resources(
         return Resources(library, settings, None)
     from guidegraph.graph.chat import load_chat
 
-    chat = load_chat(model, timeout=settings.model_timeout, retries=settings.model_retries)
-    return Resources(library, settings, chat)
+    return Resources(library, settings, load_chat(model, settings))
 
 
 _opening = threading.Lock()

@@ -48,6 +48,7 @@ class Step(BaseModel):
     channel: str = ""
     query: str = ""
     summary: str = ""
+    advice: str = ""  # in an emergency: to be shown at once, ahead of the answer
     bridges: list[str] = []  # entities followed from one hop to the next
     probes: list[ProbeCall] = []
     kept: list[Considered] = []

@@ -18,7 +18,40 @@ _HEADING_WORDS = 8
 _TITLE_WORDS = 4
 
 
-def write_body(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
+def write_prose(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
+    """A model's sentences, in the layout that it gave them. A source is named where it changes."""
+    blocks: list[list[str]] = []  # each one's lines
+    claims, previous, last_label = [], "", ""
+    for sentence, verdict in verified.statements:
+        passages = work.passages(quote.key for quote in sentence.quotes)
+        cited = [c for quote in sentence.quotes for c in citations.cite(quote, passages[quote.key])]
+        cited.sort(key=lambda citation: citation.number)
+        marks, label = "".join(f"[{c.number}]" for c in cited), _label(work, cited, None)
+        layout = sentence.layout if cited or sentence.layout == "row" else "heading"
+        if verdict == "from_image":
+            marks += f" *({label}; read from the page's image)*"
+        elif label != last_label and layout not in ("row", "heading"):
+            marks += f" *({label})*"
+        last_label = "" if layout in ("row", "heading") else label
+        if layout == "row":
+            is_new = previous != "row" or not cited
+            blocks += [[]] * is_new
+            blocks[-1] += quotation.written_row(sentence.text, marks, blocks[-1])
+        elif layout == "heading":
+            blocks.append([f"**{escape(sentence.text)}**"])
+        elif layout == "same" and previous in ("paragraph", "bullet"):
+            blocks[-1][-1] += f" {escape(sentence.text)} {marks}"
+        else:
+            blocks += [] if layout == previous == "bullet" else [[]]
+            blocks[-1].append("- " * (layout == "bullet") + f"{escape(sentence.text)} {marks}")
+        if layout != "same" or previous not in ("paragraph", "bullet"):
+            previous = "paragraph" if layout == "same" else layout
+        numbers = [citation.number for citation in cited]
+        claims += [Claim(text=sentence.text, citations=numbers, verdict=verdict)] * bool(cited)
+    return "\n\n".join("\n".join(lines) for lines in blocks), claims
+
+
+def write_quotes(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
     blocks: list[list[str]] = []  # each one's lines
     claims, shown, pending = [], set[str](), list[str]()
     previous, last_label, last_passage = "", "", None
@@ -26,11 +59,10 @@ def write_body(work: Work, verified: Verified, citations: Citations) -> tuple[st
         passages = work.passages(quote.key for quote in sentence.quotes)
         cited = [c for quote in sentence.quotes for c in citations.cite(quote, passages[quote.key])]
         passage, marks = passages[sentence.quotes[0].key], "".join(f"[{c.number}]" for c in cited)
-        is_quoted = verdict == "quoted" and not sentence.brief
+        is_quoted = not sentence.brief
         label = _label(work, cited[:1] if is_quoted else cited, passage if is_quoted else None)
-        label += "; read from the page's image, unchecked" if verdict == "from_image" else ""
         kind = "item" if sentence.label else "row" if is_quoted and passage.cells[1:] else verdict
-        goes_on = kind == previous and kind in ("item", "checked")
+        goes_on = kind == previous == "item"
         if kind == previous == "row" and label == last_label and last_passage:
             goes_on = quotation.fits_one_table(passage, last_passage)
 
@@ -46,11 +78,8 @@ def write_body(work: Work, verified: Verified, citations: Citations) -> tuple[st
             first, *rest = _lines(sentence, passage)
             is_sibling = label == last_label and kind == previous == "quoted"
             first += f" {marks}" + ("" if is_sibling else f" *({label})*")
-            if goes_on and kind == "checked":
-                blocks[-1][-1] += f" {first}"
-            else:
-                blocks += [] if goes_on else [[]]
-                blocks[-1] += [first, *rest]
+            blocks += [] if goes_on else [[]]
+            blocks[-1] += [first, *rest]
         notes = [note for note in footnotes(passage) if is_quoted and note not in shown]
         pending += [f"Footnote: {escape(note)}" for note in notes]
         shown.update(notes)
@@ -65,14 +94,12 @@ def _plain(sentence: Sentence, passage: Passage) -> str:
     quote = sentence.quotes[0]
     if sentence.brief and quote.fact:
         return "; ".join(quote.fact.conditions) or sentence.label
-    return sentence.text or "\n".join(line for _, line in excerpt_lines(passage, quote.ranges))
+    return "\n".join(line for _, line in excerpt_lines(passage, quote.ranges))
 
 
 def _lines(sentence: Sentence, passage: Passage) -> list[str]:
     quote = sentence.quotes[0]
-    if sentence.text:
-        lines = [escape(sentence.text)]
-    elif sentence.brief and quote.fact:
+    if sentence.brief and quote.fact:
         lines = [escape("; ".join(quote.fact.conditions))]
     else:
         lines = quotation.prose(passage, quote)

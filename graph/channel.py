@@ -1,8 +1,9 @@
 """A channel: works through one chain of sub-queries, a hop at a time."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, Literal
 
 from langchain_core.messages import AIMessage, ToolMessage
@@ -13,13 +14,15 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from guidegraph.graph.answer import Considered, ProbeCall, Step
 from guidegraph.graph.context import Context
-from guidegraph.graph.reasoners.choice import reasoner_for
+from guidegraph.graph.reasoners.fallback import reasoner_for
 from guidegraph.graph.state import (
     REFERENCE,
     ChannelInput,
     ChannelOutput,
     ChannelState,
+    Dialogue,
     Finding,
+    ProbeReply,
     Quote,
     Ranked,
     SubQuery,
@@ -41,7 +44,7 @@ class ChannelNodes:
         """Takes up the next sub-query, or the one in hand again, and picks its probes."""
         with self._work(state, "orchestrator") as work:
             finding = state.current or _take_up(state)
-            finding = finding.model_copy(update={"limit": exhausted(work.budget)})
+            finding = finding.model_copy(update={"limit": exhausted(work.budget)}, deep=True)
             calls = []
             if finding.limit:
                 work.step.summary = f"The {finding.limit} budget is spent"
@@ -51,6 +54,7 @@ class ChannelNodes:
                 calls = reasoner_for(work).choose_probes(finding)[: work.budget.tool_calls]
                 work.step.summary = "Calling " + (", ".join(c["name"] for c in calls) or "nothing")
             work.step.query, work.step.bridges = finding.query.text, finding.bridges
+            _note_choice(work, state.current, finding)
         request = AIMessage("", tool_calls=calls)
         return {"current": finding, "tool_messages": [request] * bool(calls), "trace": [work.step]}
 
@@ -58,7 +62,7 @@ class ChannelNodes:
         """Selects verbatim evidence, within a budget, from what the probes returned."""
         assert state.current
         with self._work(state, "compress") as work:
-            finding, step = state.current.model_copy(), work.step
+            finding, step = state.current.model_copy(deep=True), work.step
             results: list[list[Evidence]] = []
             for message in state.tool_messages:
                 assert isinstance(message, ToolMessage)
@@ -69,11 +73,21 @@ class ChannelNodes:
                 call.error = message.text if message.status == "error" else ""
                 step.probes.append(call)
                 step.warnings += message.response_metadata["warnings"]
+                if finding.dialogue:
+                    reply = ProbeReply(
+                        id=message.tool_call_id,
+                        call=f"{call.name} {call.arguments}",
+                        text=message.text,
+                        found=list(map(Quote.of, results[-1])),
+                    )
+                    finding.dialogue.rounds[-1].replies.append(reply)
             candidates = _interleave(results)
             finding.hops += 1
             finding.tried = [*finding.tried, *(f"{c.name} {c.arguments}" for c in step.probes)]
             selection = reasoner_for(work).select(finding, candidates)
-            finding.quotes = _within_budget(selection.quotes)
+            finding.quotes = (
+                selection.quotes if finding.dialogue else _within_budget(selection.quotes)
+            )
             finding.ranked = _ranked(finding, candidates, selection.order)
             finding.support, finding.answers = selection.support, list(selection.answers)
             step.bridges = [quote.bridge for quote in finding.quotes if quote.bridge]
@@ -88,21 +102,26 @@ class ChannelNodes:
         """Writes the sub-answer, and either closes the sub-query or leaves it for another hop."""
         assert state.current
         with self._work(state, "assess") as work:
-            finding, searched = state.current, state.trace[-1].node == "compress"
-            if searched:
-                finding = finding.model_copy(update=reasoner_for(work).assess(finding)._asdict())
+            finding = state.current.model_copy(deep=True)
+            searched = state.trace[-1].node == "compress"
+            if searched or finding.dialogue:
+                assessment = reasoner_for(work).assess(finding)
+                finding = finding.model_copy(update=assessment._asdict())
+                _note_choice(work, state.current, finding)
             again = (
                 searched
                 and bool(finding.follow)
                 and state.assignment.channel != "fast"
                 and work.options.expansion
-                and finding.hops < _HOPS_PER_SUB_QUERY
+                and (finding.dialogue or finding.hops < _HOPS_PER_SUB_QUERY)
             )
             work.step.query = finding.query.text
             work.step.summary = "Enough" if finding.enough else "Not enough"
             work.step.summary += "; expanding" if again else ""
         if again:
             return {"current": finding, "trace": [work.step]}
+        if finding.dialogue:
+            finding.dialogue.rounds = []  # they would be saved again with every later step
         return {"current": None, "findings": [finding], "trace": [work.step]}
 
     def run_probe(self, request: ToolCallRequest, execute: Callable[[Any], Any]) -> Any:
@@ -126,13 +145,37 @@ class ChannelNodes:
             message.response_metadata = {"call": call, "warnings": scope.warnings}
             return message
 
+        if name not in PROBES:  # the tool node then tells the model so
+            return request, report
         return request.override(tool=PROBES[name].tool(scope)), report
 
-    def _work(self, state: ChannelState, node: str) -> AbstractContextManager[Work]:
+    @contextmanager
+    def _work(self, state: ChannelState, node: str) -> Iterator[Work]:
         given = state.assignment
-        left = remaining(given.budget, state.trace)
+        left, spent = remaining(given.budget, state.trace), _tokens_spent(given.ledger)
+        own = given.budget.tokens - left.tokens
+        left.tokens -= sum(n for channel, n in spent.copy().items() if channel != given.channel)
         step = Step(node=node, channel=given.channel)
-        return traced(self._resources(), given.options, given.question, left, step)
+        with traced(self._resources(), given.options, given.question, left, step) as work:
+            yield work
+        if given.ledger:
+            spent[given.channel] = own + step.input_tokens + step.output_tokens
+
+
+@lru_cache(256)
+def _tokens_spent(ledger: str) -> dict[str, int]:
+    """By each channel of one run. They run side by side, and cannot see each other's state."""
+    return {}
+
+
+def _note_choice(work: Work, before: Finding | None, after: Finding) -> None:
+    """Puts in the trace which of the passages in play the model has now chosen."""
+    is_finished = after.dialogue and after.dialogue.is_finished
+    if is_finished and before and before.dialogue and not before.dialogue.is_finished:
+        kept, step = {quote.key for quote in after.quotes}, work.step
+        for item in work.evidence(before.quotes):
+            (step.kept if item.key in kept else step.rejected).append(_considered(item))
+        step.summary = f"Chose {len(step.kept)} of {len(before.quotes)} passages"
 
 
 def after_orchestrator(state: ChannelState) -> Literal["call probes", "nothing to call"]:
@@ -176,9 +219,15 @@ def build_channel(
 def _take_up(state: ChannelState) -> Finding:
     """The chain's next sub-query, with what earlier ones found in place of its references."""
     query = state.assignment.chain[len(state.findings)].model_copy(deep=True)
-    if (begun := state.assignment.begun) and begun.query.text == query.text:
+    begun, channel = state.assignment.begun, state.assignment.channel
+    if query.steps is not None:
+        finding = Finding(channel=channel, query=query, dialogue=Dialogue())
+        if begun and channel == "semantic":
+            finding.quotes, finding.ranked = begun.quotes, begun.ranked
+        return finding
+    if begun and not begun.dialogue and begun.query.text == query.text:
         follow = begun.follow if state.assignment.options.expansion else []
-        taken = {"channel": state.assignment.channel, "query": query, "follow": follow}
+        taken = {"channel": channel, "query": query, "follow": follow}
         return begun.model_copy(update=taken)
     found = {str(n): earlier.answers for n, earlier in enumerate(state.findings, 1)}
     bridges: list[str] = []
@@ -195,7 +244,7 @@ def _take_up(state: ChannelState) -> Finding:
     if triple := query.triple:
         triple.subjects = [name for part in triple.subjects for name in fill(part)]
         triple.objects = [name for part in triple.objects for name in fill(part)]
-    return Finding(channel=state.assignment.channel, query=query, bridges=bridges)
+    return Finding(channel=channel, query=query, bridges=bridges)
 
 
 def _unfilled(query: SubQuery, chain_length: int) -> bool:

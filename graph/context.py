@@ -30,7 +30,7 @@ class Context(BaseModel):
 
     max_hops: int = Field(default=6, ge=1, le=12, description="Per channel")
     max_tool_calls: int = Field(default=30, ge=1, le=100)
-    max_tokens: int = Field(default=60_000, ge=1, le=500_000, description="Of the chat model")
+    max_tokens: int = Field(default=250_000, ge=1, le=2_000_000, description="Of the chat model")
     max_seconds: float = Field(default=900, gt=0, le=7200)
 
     # A LangGraph server may add keys of its own to a run's context.
@@ -47,6 +47,11 @@ class AgentSettings(BaseSettings, Context):
     model: str | None = None
     model_timeout: float = Field(default=240, gt=0, description="Seconds for one call")
     model_retries: int = Field(default=3, ge=0, le=10)
+    model_context: int | None = Field(default=None, ge=2048, description="Its window, in tokens")
+    reasoning_effort: str | None = Field(default=None, description="In the provider's own word")
+    emergency_seconds: float = Field(
+        default=20, gt=0, description="How long the model may keep a patient in danger waiting"
+    )
 
     def context(self, chosen: Context | None) -> Context:
         """These defaults, under whatever the caller set."""

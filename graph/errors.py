@@ -6,6 +6,8 @@ from guidegraph.kg.errors import GuidegraphError
 class ModelError(GuidegraphError):
     """The model is set up wrongly or cannot be reached. No step falls back on this."""
 
+    thread: str | None = None  # in which asking the question again resumes it
+
 
 class StepFailed(GuidegraphError):
     """One call gave nothing usable, so that step falls back. The tokens were spent all the same."""

@@ -16,16 +16,14 @@ from guidegraph.kg.model_facts.run import ExtractionRun
 
 
 class Extractor:
-    """`model` is "openai:NAME", "google:NAME" or a LangChain chat model."""
+    """`model` is "PROVIDER:NAME" or a LangChain chat model."""
 
     def __init__(
         self, library: Library, model: str | BaseChatModel, *, settings: AgentSettings | None = None
     ) -> None:
         settings = settings or AgentSettings()
         self._library = library
-        self._model = _ChatModel(
-            load_chat(model, timeout=settings.model_timeout, retries=settings.model_retries)
-        )
+        self._model = _ChatModel(load_chat(model, settings))
 
     def estimate(
         self, *, documents: Sequence[str] = (), max_passages: int | None = None
@@ -49,7 +47,7 @@ class _ChatModel:
     def __init__(self, chat: Chat) -> None:
         self._chat, self.name = chat, chat.name
 
-    def ask(self, prompt: Prompt, data: str, max_tokens: int) -> Response:
+    def ask(self, prompt: Prompt, data: str, max_tokens: int | None) -> Response:
         messages = [SystemMessage(prompt.instructions), HumanMessage(data)]
         try:
             reply = self._chat.structured(prompt.schema, messages, max_tokens=max_tokens)

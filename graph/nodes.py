@@ -1,23 +1,28 @@
 """The nodes around the channels."""
 
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
+from uuid import uuid4
 
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AIMessage, HumanMessage
+from langgraph.config import get_stream_writer
+from langgraph.graph.message import push_message
 from langgraph.runtime import Runtime
 from langgraph.types import Overwrite
 
 from guidegraph.graph.answer import Step
 from guidegraph.graph.context import Context
 from guidegraph.graph.conversation import earlier_turns, has_attachment, last_question, reply
-from guidegraph.graph.reasoners.choice import reasoner_for
+from guidegraph.graph.errors import ModelError
+from guidegraph.graph.reasoners.fallback import reasoner_for
 from guidegraph.graph.render import compose
 from guidegraph.graph.restriction import restrict
-from guidegraph.graph.state import Draft, Input, Plan, Question, State, SubQuery
-from guidegraph.graph.triage import asks_about_photo, find_emergency, is_courtesy
+from guidegraph.graph.state import Draft, Input, Plan, Question, State
+from guidegraph.graph.triage import advice_for, asks_about_photo, find_emergency, is_courtesy
 from guidegraph.graph.verify import verify_draft
-from guidegraph.graph.work import Resources, Work, remaining, traced, whole_budget
+from guidegraph.graph.work import Resources, Work, remaining, traced, whole_budget, with_advice
 from guidegraph.kg.errors import LibraryError
 from guidegraph.kg.library import checked_query
 
@@ -38,13 +43,23 @@ class Nodes:
         message = last_question(state.messages)
         attached = has_attachment(message)
         asked = checked_query(message.text or ("(an attachment)" if attached else ""))
-        options = self._resources().settings.context(runtime.context)
+        try:
+            settings = self._resources().settings
+        except ModelError as error:  # a server sets its model up at the first question
+            raise with_advice(error, advice_for(asked)) from None
+        options = settings.context(runtime.context)
         fresh = State(options=options, question=Question(text=asked, asked=asked))
         with self._work(fresh, "router") as work:
             question, history = fresh.question, earlier_turns(state.messages)
             earlier, emergency = history[-1].asked if history else "", None
             if not is_courtesy(asked):
                 emergency = find_emergency(asked, earlier, settings=work.library.settings)
+            if emergency:
+                question.emergency = emergency.advice
+                question.after_overdose = emergency.may_be_overdose
+                if not emergency.is_clinician:
+                    question.model_deadline = time.time() + settings.emergency_seconds
+                _announce(work)
             if attached or asks_about_photo(asked):
                 question.declined = _NO_PHOTOGRAPHS
             elif is_courtesy(asked):
@@ -52,7 +67,7 @@ class Nodes:
             elif emergency and emergency.may_be_overdose and not emergency.is_clinician:
                 question.declined = _NO_DOSES
             elif work.snapshot.catalog.by_id:
-                question = reasoner_for(work).understand(asked, history)
+                question = reasoner_for(work).understand(question, history)
                 question = restrict(question, options, work.snapshot.catalog)
             elif emergency:
                 question.declined = "The library is empty, so there is nothing more to cite."
@@ -61,10 +76,14 @@ class Nodes:
                     f"The library at {work.library.store.name} is empty. "
                     "Add guidelines with `guidegraph ingest FOLDER`."
                 )
-            question.emergency = emergency.advice if emergency else question.emergency
-            question.after_overdose = bool(emergency and emergency.may_be_overdose)
+            if question.emergency and not emergency:  # only the model saw it
+                work.question = question
+                _announce(work)
             question.route = question.route if options.mode == "auto" else options.mode
-            work.step.query, work.step.summary = question.text, f"Taking the {question.route} path"
+            work.step.query, work.step.summary = (
+                question.standalone,
+                f"Taking the {question.route} path",
+            )
         return {
             "messages": [HumanMessage(asked, id=message.id)],  # an image is not kept
             "options": options,
@@ -79,14 +98,12 @@ class Nodes:
 
     def planner(self, state: State) -> dict[str, Any]:
         with self._work(state, "planner") as work:
-            plan = reasoner_for(work).plan()
+            plan = reasoner_for(work).plan(state.findings)
             if not state.options.direct:
-                plan.semantic += [SubQuery(text=text) for text in plan.direct]
                 plan.direct = []
-            # The library is always asked, even if the model thinks that it knows.
-            plan.semantic = plan.semantic or [SubQuery(text=state.question.text)]
             plan.relational = plan.relational if state.options.relational else []
-            planned = [query.text for query in (*plan.semantic, *plan.relational)]
+            chains = (query.steps or [query] for query in (*plan.semantic, *plan.relational))
+            planned = [query.text for chain in chains for query in chain]
             work.step.summary = "Planned: " + "; ".join([*planned, *plan.direct])
         question = state.question.model_copy(update={"route": "slow"})
         return {"plan": plan, "question": question, "trace": [work.step]}
@@ -99,23 +116,27 @@ class Nodes:
 
     def synthesize(self, state: State) -> dict[str, Any]:
         with self._work(state, "synthesize") as work:
-            reasoner, background = reasoner_for(work), state.background
-            draft = reasoner.write(state.findings)
-            if state.options.direct and not (draft.sentences or background):
-                background = reasoner.recall([state.question.text])
-            work.step.summary = f"Drafted {len(draft.sentences)} statements"
-        return {"draft": draft, "background": background, "trace": [work.step]}
+            draft = reasoner_for(work).write(state.findings, state.draft)
+            work.step.summary = "Repaired the draft" if state.draft.unchecked else "Wrote a draft"
+            if draft.needs_search:
+                work.step.summary = "Not enough to write from"
+        return {"draft": draft, "trace": [work.step]}
 
     def verify(self, state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         with self._work(state, "verify") as work:
-            verified = verify_draft(work, state.draft)
-            answer = compose(work, state, verified)
+            draft = reasoner_for(work).check(state.findings, state.draft)
+            if draft.unchecked:
+                work.step.summary = "Sent some sentences back to be repaired"
+                return {"draft": draft, "trace": [work.step]}
+            # A model whose answer was given up on is not trusted for background either.
+            checked = {"draft": draft, "background": state.background * draft.is_written}
+            answer = compose(work, state.model_copy(update=checked), verify_draft(work, draft))
             work.step.summary = f"{len(answer.claims)} statements stand on their sources"
         answer.trace = [*state.trace, work.step]
         answer.thread = runtime.execution_info.thread_id if runtime.execution_info else None
         return {
             "answer": answer,
-            "messages": [reply(answer, state.question, state.draft.subject)],
+            "messages": [reply(answer, state.question, draft.subject)],
             "draft": Draft(),
             "trace": [work.step],
         }
@@ -123,3 +144,11 @@ class Nodes:
     def _work(self, state: State, node: str) -> AbstractContextManager[Work]:
         left = remaining(whole_budget(state.options), state.trace)
         return traced(self._resources(), state.options, state.question, left, Step(node=node))
+
+
+def _announce(work: Work) -> None:
+    """A model may keep its caller waiting, so the advice goes into the streams ahead of it."""
+    if work.chat:
+        advice = work.question.emergency
+        get_stream_writer()(Step(node="router", summary=advice, advice=advice))
+        push_message(AIMessage(advice, id=uuid4().hex), state_key=None)

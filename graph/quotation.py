@@ -47,6 +47,18 @@ def table(passage: Passage, quote: Quote, marks: str, *, with_header: bool) -> l
     return [lines[0], _row(["-"] * len(rows[0])), *lines[1:]] if with_header else lines[1:]
 
 
+def written_row(text: str, marks: str, table: Sequence[str]) -> list[str]:
+    """The lines that a model's row adds to the table. Without marks, it is the header."""
+    cells = [escape_inline(cell) for cell in text.split("|")]
+    if not marks:
+        return [_row(cells), _row(["-"] * len(cells))]
+    # Markdown would lose a cell that its header has no column for.
+    width = table[1].count("-") if table else len(cells)
+    cells = [*cells[: width - 1], " ".join(["; ".join(cells[width - 1 :]), marks]).strip()]
+    cells[-1:-1] = [""] * (width - len(cells))
+    return [*([] if table else [_row([""] * width), _row(["-"] * width)]), _row(cells)]
+
+
 def _row(cells: Sequence[str]) -> str:
     return "|" + "|".join(cell.replace("|", "\\|") for cell in cells) + "|"
 

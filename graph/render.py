@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from guidegraph.graph.answer import Answer, Citation, Status
-from guidegraph.graph.body import write_body
+from guidegraph.graph.body import write_prose, write_quotes
 from guidegraph.graph.citations import Citations
 from guidegraph.graph.markdown import escape
 from guidegraph.graph.state import Finding, Quote, Ranked, State, Support, unreferenced
@@ -25,9 +25,14 @@ _CLOSEST_SHOWN = 3
 
 def compose(work: Work, state: State, verified: Verified) -> Answer:
     question, support, citations = state.question, state.draft.support, Citations(work)
-    body, claims = write_body(work, verified, citations)
-    limits = _limits(state)
-    lost = ["A statement that could not be confirmed."] if verified.dropped and claims else []
+    is_written = state.draft.is_written
+    body, claims = (write_prose if is_written else write_quotes)(work, verified, citations)
+    limits = [] if is_written else _limits(state)  # a model names its own gaps
+    lost = (
+        ["A statement that could not be confirmed was left out."]
+        if verified.dropped and claims
+        else []
+    )
     unanswered = _unique([*state.draft.missing, *limits, *lost])
     doubts = _doubts(support) if claims else []
     silent = ", ".join(state.draft.silent if claims else [])
@@ -44,14 +49,21 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
     elif status == "not_found":
         # What the nearest passage lacks is said only where it names the cause.
         reasons = [gap for gap in (support.gaps if support else []) if gap.startswith("I do not")]
-        missing, closest = [question.text], [] if question.emergency else _closest(work, evidence)
+        reasons += state.draft.missing * is_written
+        missing, closest = (
+            [question.standalone],
+            [] if question.emergency else _closest(work, evidence),
+        )
         refusal = _NOT_FOUND_CHINESE if language_of(question.text) == "zh" else _NOT_FOUND
         parts.append(" ".join([refusal, *map(escape, reasons)]))
         parts += [CLOSEST + "".join(f"\n- {escape(c.reference)}" for c in closest)] * bool(closest)
     else:
         missing = [*unanswered, *(doubts[1:] or doubts)]
         parts += [f"*{escape(' '.join(doubts))}*"] * bool(doubts) + [body]
-        parts += ["**Not answered:** " + "; ".join(map(escape, unanswered))] * bool(unanswered)
+        if unanswered and is_written:
+            parts.append(f"*{escape(' '.join(unanswered))}*")
+        elif unanswered:
+            parts.append("**Not answered:** " + "; ".join(map(escape, unanswered)))
     if silent:
         missing.append(f"No such warning was found for: {silent}")
         parts.append(
@@ -70,14 +82,20 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
         if step.fallback
     )
     warnings = [*fallbacks, *(warning for step in steps for warning in step.warnings)]
+    understood, patient = question.text, question.patient
+    if is_written and question.reworded:
+        understood = question.reworded
+        patient = parse_query(work.snapshot, understood).patient
+    elif not question.declined:
+        understood = _as_understood(work)
     return Answer(
-        question=question.text if question.declined else _as_understood(work),
+        question=understood,
         status=status,
         text="\n\n".join(filter(None, parts)),
         route=question.route,
         urgent=bool(question.emergency),
-        confidence=support.confidence if support else None if work.chat else 0,
-        patient=question.patient or None,
+        confidence=support.confidence if support else None if is_written else 0,
+        patient=patient or None,
         claims=claims,
         citations=citations.numbered,
         closest=closest,
@@ -110,10 +128,7 @@ def _doubts(support: Support | None) -> list[str]:
 
 def _limits(state: State) -> list[str]:
     cut_short = (f for f in state.findings if f.limit and not f.query.optional)
-    return [
-        *(f"{unreferenced(f.query.text)} (the {f.limit} budget ran out)" for f in cut_short),
-        *(f"The model's part (the {s.limit} budget ran out)" for s in state.trace if s.limit),
-    ]
+    return [f"{unreferenced(f.query.text)} (the {f.limit} budget ran out)" for f in cut_short]
 
 
 def _notes(work: Work, verified: Verified) -> list[str]:

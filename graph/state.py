@@ -2,7 +2,7 @@
 
 import operator
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from guidegraph.graph.answer import Answer, Route, Step
 from guidegraph.graph.context import Context
 from guidegraph.kg.clinical.patient import Patient
-from guidegraph.kg.records import Fact, Key
+from guidegraph.kg.records import Evidence, Fact, Key
 
 Channel = Literal["fast", "semantic", "relational"]
 Range = tuple[int, int]
+Layout = Literal["paragraph", "same", "bullet", "row"]
 
 REFERENCE = re.compile(r"(?:Entity)?#(\d+)")
 
@@ -45,22 +46,6 @@ class Exchange(BaseModel):
     patient: Patient | None = None
 
 
-class Question(BaseModel):
-    """The user's message, as the router understood it."""
-
-    text: str = ""  # stands alone
-    asked: str = ""  # as typed
-    topic: Topic = Topic()
-    patient: Patient = Patient()
-    route: Route = "fast"
-    audience: Literal["clinician", "patient"] = "clinician"
-    publishers: list[str] = []  # to which its own words restrict it
-    documents: list[str] = []
-    emergency: str = ""  # the advice to give first
-    after_overdose: bool = False  # so a drug's usual doses must not be shown
-    declined: str = ""  # why it will not be answered
-
-
 class Triple(BaseModel):
     """Any part may be "?". A subject or object may be "Entity#N"."""
 
@@ -72,7 +57,33 @@ class Triple(BaseModel):
 class SubQuery(BaseModel):
     text: str  # may hold "#N": the answer to this chain's Nth sub-query
     triple: Triple | None = None
+    document: str = ""  # the only one to search
     optional: bool = False  # it may bring evidence, but the answer is whole without it
+    steps: list["SubQuery"] | None = None  # a chain that a model works through in one dialogue
+
+
+class Question(BaseModel):
+    """The user's message, as the router understood it."""
+
+    text: str = ""  # stands alone
+    asked: str = ""  # as typed
+    reworded: str = ""  # as a model made it stand alone
+    earlier: list[str] = []  # what the user typed before it, if a model read that
+    searches: list[SubQuery] | None = None  # a model's, for the fast path
+    topic: Topic = Topic()
+    patient: Patient = Patient()
+    route: Route = "fast"
+    audience: Literal["clinician", "patient"] = "clinician"
+    publishers: list[str] = []  # to which its own words restrict it
+    documents: list[str] = []
+    emergency: str = ""  # the advice to give first
+    model_deadline: float | None = None  # by the clock: someone in danger is waiting
+    after_overdose: bool = False  # so a drug's usual doses must not be shown
+    declined: str = ""  # why it will not be answered
+
+    @property
+    def standalone(self) -> str:
+        return self.reworded or self.text
 
 
 def unreferenced(text: str) -> str:
@@ -105,6 +116,12 @@ class Quote(BaseModel):
     bold: Range | None = None  # the words that answer
     echoes: list["Quote"] = []  # other places that say the same, which are cited and not quoted
 
+    @classmethod
+    def of(cls, item: Evidence) -> "Quote":
+        """All of a passage, or the part that states its fact."""
+        span = (item.fact.start, item.fact.end) if item.fact else (0, len(item.text))
+        return cls(key=item.key, ranges=[span], score=item.score, fact=item.fact)
+
 
 class Support(BaseModel):
     """How far some quotes answer, as far as can be told without a language model."""
@@ -114,6 +131,29 @@ class Support(BaseModel):
     is_near: bool = False
     gaps: list[str] = []  # what was asked for, and they do not have
     cautions: list[str] = []
+
+
+class ProbeReply(BaseModel):
+    id: str  # of the call
+    call: str
+    text: str
+    found: list[Quote]
+
+
+class Round(BaseModel):
+    """The calls of one hop, and their replies."""
+
+    # The model's turn, unless the plan made the calls. As data, since a message would be streamed.
+    message: dict[str, Any] | None = None
+    replies: list[ProbeReply] = []
+
+
+class Dialogue(BaseModel):
+    """A model's conversation with the probes."""
+
+    rounds: list[Round] = []
+    look_at: list[Key] = []  # passages whose printed page it wants the writer to see
+    is_finished: bool = False
 
 
 class Finding(BaseModel):
@@ -132,11 +172,13 @@ class Finding(BaseModel):
     support: Support | None = None
     enough: bool = False
     limit: str = ""  # the budget that cut it short
+    dialogue: Dialogue | None = None  # none when the extractive reasoner does the work
 
 
 class Sentence(BaseModel):
-    quotes: list[Quote]
-    text: str = ""  # a model's wording, not yet checked; without one, the quote is shown
+    quotes: list[Quote]  # none for a heading
+    text: str = ""  # a model's wording, which has been checked; without one, the quote is shown
+    layout: Layout = "paragraph"
     label: str = ""  # the entity under which a list shows it
     brief: bool = False  # show only the label and its conditions, and not the quote
     from_image: bool = False
@@ -147,7 +189,11 @@ class Draft(BaseModel):
     missing: list[str] = []
     silent: list[str] = []  # entities of a list about which the library says nothing
     subject: str = ""
-    support: Support | None = None  # none when a model wrote it
+    support: Support | None = None
+    is_written: bool = False  # by a model
+    unchecked: str = ""  # a model's sentences, sealed until they have been checked
+    dropped: int = 0  # sentences that failed
+    needs_search: bool = False  # the fast path's evidence was not enough to write from
 
 
 class Budget(BaseModel):
@@ -187,6 +233,7 @@ class Assignment(BaseModel):
     chain: list[SubQuery]
     budget: Budget
     begun: Finding | None = None  # the fast path's work, which need not be done twice
+    ledger: str = ""  # names the token budget that the channels share
 
 
 class ChannelInput(BaseModel):

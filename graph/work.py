@@ -12,6 +12,7 @@ from langgraph.config import get_stream_writer
 from guidegraph.graph.answer import Step
 from guidegraph.graph.context import AgentSettings, Context
 from guidegraph.graph.state import Budget, Question, Quote
+from guidegraph.kg.errors import GuidegraphError
 from guidegraph.kg.library import Library
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
@@ -38,8 +39,16 @@ class Work:
     ) -> None:
         self.library, self.chat = resources.library, resources.chat
         self.options, self.question, self.budget, self.step = options, question, budget, step
-        self.deadline = time.monotonic() + budget.seconds
+        self._started = time.monotonic()
         self._passages: dict[Key, Passage] = {}  # what was read once stays, even if it is removed
+
+    @property
+    def deadline(self) -> float:
+        """For the model, as a time.monotonic() value."""
+        deadline = self._started + self.budget.seconds
+        if urgent := self.question.model_deadline:
+            return min(deadline, time.monotonic() + urgent - time.time())
+        return deadline
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -79,6 +88,7 @@ def scope_of(library: Library, options: Context, question: Question) -> Scope:
             prefer=tuple(options.prefer),
         ),
         images=False,  # they would end up in a checkpoint
+        lists_evidence=False,
     )
 
 
@@ -88,9 +98,19 @@ def traced(
 ) -> Iterator[Work]:
     """Times the step, and streams it when the node is done."""
     started = time.perf_counter()
-    yield Work(resources, options, question, budget, step)
+    try:
+        yield Work(resources, options, question, budget, step)
+    except GuidegraphError as error:
+        with_advice(error, question.emergency)
+        raise
     step.seconds = round(time.perf_counter() - started, 3)
     get_stream_writer()(step)
+
+
+def with_advice(error: GuidegraphError, advice: str) -> GuidegraphError:
+    """Whatever has failed, someone in danger reads first what to do."""
+    error.args = (f"{advice} {error}",) if advice else error.args
+    return error
 
 
 def whole_budget(options: Context) -> Budget:
@@ -117,10 +137,9 @@ def remaining(budget: Budget, trace: Sequence[Step]) -> Budget:
 
 
 def exhausted(budget: Budget) -> str:
-    """The name of a budget that has run out, if one has."""
+    """The name of a budget that has run out, if one has. Searching costs no tokens, so goes on."""
     left = {
         "time": budget.seconds,
-        "token": budget.tokens,
         "tool call": budget.tool_calls,
         "hop": budget.hops,
     }

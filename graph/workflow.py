@@ -1,5 +1,6 @@
 """The agent's graph."""
 
+import uuid
 from collections.abc import Callable
 
 from langgraph.graph import END, START, StateGraph
@@ -20,8 +21,7 @@ from guidegraph.graph.state import (
 )
 from guidegraph.graph.work import Resources, remaining, whole_budget
 
-# Two channels work at once, and synthesis needs some tokens and time after them.
-_CHANNEL_TOKEN_SHARE = 0.4
+# Synthesis needs some time after the channels.
 _CHANNEL_TIME_SHARE = 0.8
 
 
@@ -42,8 +42,8 @@ def build_workflow(resources: Callable[[], Resources]) -> StateGraph[State, Cont
     graph.add_conditional_edges("planner", after_planner, ["semantic", "relational", "direct"])
     for name in ("semantic", "relational", "direct"):
         graph.add_edge(name, "synthesize")
-    graph.add_edge("synthesize", "verify")
-    graph.add_edge("verify", END)
+    graph.add_conditional_edges("synthesize", after_synthesize, ["verify", "planner"])
+    graph.add_conditional_edges("verify", after_verify, ["synthesize", END])
     return graph
 
 
@@ -53,7 +53,8 @@ def after_router(state: State) -> str | Send:
     if state.question.route == "slow":
         return "planner"
     budget = remaining(whole_budget(state.options), state.trace).model_copy(update={"hops": 1})
-    return _assign(state, "fast", [SubQuery(text=state.question.text)], budget)
+    query = SubQuery(text=state.question.text, steps=state.question.searches)
+    return _assign(state, "fast", [query], budget)
 
 
 def after_fast(state: State) -> str:
@@ -62,27 +63,31 @@ def after_fast(state: State) -> str:
 
 def after_planner(state: State) -> list[str | Send]:
     plan, left = state.plan, remaining(whole_budget(state.options), state.trace)
+    ledger, for_graph = uuid.uuid4().hex, left.tool_calls // 2 if plan.relational else 0
 
-    def share(tool_calls: int) -> Budget:
-        return Budget(
-            hops=left.hops,
-            tool_calls=tool_calls,
-            tokens=int(left.tokens * _CHANNEL_TOKEN_SHARE),
-            seconds=left.seconds * _CHANNEL_TIME_SHARE,
-        )
+    def assign(channel: Channel, chain: list[SubQuery], tool_calls: int) -> Send:
+        share = {"tool_calls": tool_calls, "seconds": left.seconds * _CHANNEL_TIME_SHARE}
+        return _assign(state, channel, chain, left.model_copy(update=share), ledger)
 
-    for_graph = left.tool_calls // 2 if plan.relational else 0
-    work: list[str | Send] = [
-        _assign(state, "semantic", plan.semantic, share(left.tool_calls - for_graph))
-    ]
+    work: list[str | Send] = [assign("semantic", plan.semantic, left.tool_calls - for_graph)]
     if plan.relational:
-        work.append(_assign(state, "relational", plan.relational, share(for_graph)))
+        work.append(assign("relational", plan.relational, for_graph))
     if plan.direct:
         work.append("direct")
     return work
 
 
-def _assign(state: State, channel: Channel, chain: list[SubQuery], budget: Budget) -> Send:
+def after_synthesize(state: State) -> str:
+    return "planner" if state.draft.needs_search else "verify"
+
+
+def after_verify(state: State) -> str:
+    return "synthesize" if state.draft.unchecked else END
+
+
+def _assign(
+    state: State, channel: Channel, chain: list[SubQuery], budget: Budget, ledger: str = ""
+) -> Send:
     assignment = Assignment(
         channel=channel,
         options=state.options,
@@ -90,5 +95,6 @@ def _assign(state: State, channel: Channel, chain: list[SubQuery], budget: Budge
         chain=chain,
         budget=budget,
         begun=state.findings[0] if state.findings else None,
+        ledger=ledger,
     )
     return Send(channel, {"assignment": assignment})

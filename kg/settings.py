@@ -29,6 +29,6 @@ class LibrarySettings(BaseSettings):
 
     extract_concurrency: int = Field(default=4, ge=1, le=64, description="Model calls at once")
     extract_calls_per_minute: float = Field(default=120, gt=0)
-    extract_max_tokens: int = Field(default=2000, ge=100, description="Of one reply")
+    extract_max_tokens: int | None = Field(default=None, ge=100, description="Of one reply")
 
     read_timeout: float = Field(default=300, gt=0, description="Seconds without progress")

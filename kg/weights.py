@@ -37,7 +37,13 @@ class Linear(dict[str, float]):
 
 
 def profile_of(settings: LibrarySettings, *, reranked: bool) -> Profile:
-    return "words" if not reranked else "tuned" if adapter_for(settings) else "untuned"
+    return (
+        "words"
+        if not reranked
+        else "tuned"
+        if adapter_for(settings, settings.reranker)
+        else "untuned"
+    )
 
 
 def fitted(settings: LibrarySettings, name: str, profile: Profile | None = None) -> Linear:

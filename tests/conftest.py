@@ -8,9 +8,10 @@ from support.postgres import Postgres
 from support.system import SAMPLES
 
 # No test may reach the developer's own library or a hosted model.
+_PROVIDERS = ("OPENAI_", "GOOGLE_", "GEMINI_", "ANTHROPIC_", "AZURE_", "OLLAMA_")
 for name in list(os.environ):
     ours = name.startswith("GUIDEGRAPH_") and name != "GUIDEGRAPH_MODELS_DIR"
-    if ours or name.startswith(("OPENAI_", "GOOGLE_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_")):
+    if ours or name.startswith((*_PROVIDERS, "LANGSMITH_", "LANGCHAIN_")):
         del os.environ[name]
 os.environ["GUIDEGRAPH_PAGE_MODEL"] = "local-dir:/absent"  # its weights are a large download
 

@@ -65,7 +65,7 @@ class ExpandNeighbors(Probe):
         graph = snapshot.knowledge
         _require(graph, [self.entity])
         facts = graph.neighbors(self.entity, self.hops, self.relation, scope.document_ids(snapshot))
-        return _listing(snapshot, facts, self.limit)
+        return _listing(scope, snapshot, facts, self.limit)
 
 
 class MatchTriples(Probe):
@@ -101,7 +101,7 @@ class MatchTriples(Probe):
         for names in (subjects, objects):
             if not facts and len(names) == 1:
                 _require(graph, names)
-        text, evidence = _listing(snapshot, facts, self.limit)
+        text, evidence = _listing(scope, snapshot, facts, self.limit)
         notes = [
             f"{quoted(name)} belongs to {quoted(group)}."
             for name, found in inherited.items()
@@ -174,7 +174,7 @@ def _require(graph: KnowledgeGraph, names: Sequence[str]) -> None:
             raise NotFoundError(graph.unknown(name))
 
 
-def _listing(snapshot: Snapshot, facts: Sequence[GraphFact], limit: int) -> Output:
+def _listing(scope: Scope, snapshot: Snapshot, facts: Sequence[GraphFact], limit: int) -> Output:
     """Each distinct statement comes once before any is repeated from a second place."""
     unique = list({fact.id: fact for fact in facts}.values())
     first: dict[tuple[str, ...], GraphFact] = {}
@@ -185,15 +185,14 @@ def _listing(snapshot: Snapshot, facts: Sequence[GraphFact], limit: int) -> Outp
     evidence = fact_evidence(snapshot, list(dict.fromkeys([*first.values(), *unique]))[:limit])
     lines: list[str] = []
     room = _TEXT_BUDGET
-    for line in map(_line, evidence):
+    for line in map(_line, evidence) if scope.lists_evidence else ():
         if (room := room - len(line) - 1) < 0:
             break
         lines.append(line)
-    if len(lines) < len(unique):
-        lines.append(
-            f"[Showing {len(lines)} of {len(unique)} facts. Ask more narrowly for the rest.]"
-        )
-    return "\n".join(lines) or f"No fact matches. {_SILENCE}", evidence
+    shown = len(lines if scope.lists_evidence else evidence)
+    if shown < len(unique):
+        lines.append(f"[Showing {shown} of {len(unique)} facts. Ask more narrowly for the rest.]")
+    return "\n".join(lines) if unique else f"No fact matches. {_SILENCE}", evidence
 
 
 def _line(item: Evidence) -> str:

@@ -30,6 +30,7 @@ class Scope:
     publishers: Sequence[str] = ()
     options: SearchOptions = field(default_factory=SearchOptions)
     images: bool = True  # whether read_page renders the page too
+    lists_evidence: bool = True  # false if the caller shows the evidence to a model by itself
     warnings: list[str] = field(default_factory=list)  # probes add what the user should know
 
     def document_ids(self, snapshot: Snapshot) -> frozenset[int]:

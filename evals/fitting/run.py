@@ -149,8 +149,9 @@ def _start(settings: LibrarySettings, out: Path, folds: Sequence[Fold]) -> None:
     """From the weights in use, so that a model with nothing to learn from keeps its own."""
     for folder in (out, *(fold.folder for fold in folds)):
         save_weights(folder, read_weights(settings.fitted), afresh=True)
-    if (adapter := adapter_for(settings)) and not out.samefile(settings.fitted):
-        shutil.copyfile(adapter, out / adapter.name)
+    for model in (settings.reranker, settings.entailment):
+        if (adapter := adapter_for(settings, model)) and not out.samefile(settings.fitted):
+            shutil.copyfile(adapter, out / adapter.name)
 
 
 def _cross_validated(name: str, halves: Sequence[Fold]) -> Result:

@@ -1,18 +1,22 @@
-"""Trains the reranker's LoRA adapter."""
+"""Trains the LoRA adapters of the reranker and of the entailment model."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from guidegraph.evals.workspace import downloading, progress, require
 
+T = TypeVar("T")
+Score = Callable[[Sequence[tuple[str, str]]], Any]  # the logits of some pairs
+
 _RANK = 16
 _LEARNING_RATE = 6e-4
 _QUESTIONS_PER_STEP = 8
 _PASSAGES_PER_QUESTION = 5
+_CLAIMS_PER_STEP, _CLAIM_EPOCHS = 20, 2
 _PAIRS_PER_PASS = 12  # of about one length, so that little is padding
 _MOST_TOKENS = 208
 
@@ -25,7 +29,51 @@ class Lesson(NamedTuple):
 
 def tune(model_name: str, lessons: Sequence[Lesson], adapter: Path) -> None:
     """The reranker learns to pick the right passage from among wrong ones, or else none."""
-    require("Tuning the reranker", "peft")
+    import torch
+
+    def loss(score: Score, step: Sequence[Lesson]) -> Any:
+        pairs = [(lesson.question, text) for lesson in step for text in lesson.right + lesson.wrong]
+        scores = score(pairs)[:, -1].split([len(each.right + each.wrong) for each in step])
+        # "None of them" is one more rival, with a score of 0.
+        losses = [
+            -torch.cat([own, own.new_zeros(1)]).log_softmax(0)[0 if lesson.right else -1]
+            for lesson, own in zip(step, scores, strict=True)
+        ]
+        return torch.stack(losses).mean()
+
+    _train(model_name, "query|key|value|dense", _steps(lessons), loss, adapter)
+
+
+def tune_entailment(
+    model_name: str,
+    entailment: int,
+    groups: Sequence[Sequence[tuple[str, str, bool]]],
+    adapter: Path,
+) -> None:
+    """A group is claims on one piece of evidence: each premise, claim, and whether it follows.
+
+    They stay in one step, so that what the true and the false share teaches nothing.
+    """
+    import torch
+
+    def loss(score: Score, step: Sequence[tuple[str, str, bool]]) -> Any:
+        follows = score([each[:2] for each in step]).softmax(1)[:, entailment]
+        truth = torch.tensor([float(each[2]) for each in step])
+        return torch.nn.functional.binary_cross_entropy(follows, truth)
+
+    chance, steps = random.Random(0), [list[tuple[str, str, bool]]()]
+    for _ in range(_CLAIM_EPOCHS):
+        for group in chance.sample(list(groups), len(groups)):
+            steps += [[]] * (len(steps[-1]) >= _CLAIMS_PER_STEP)
+            steps[-1] += group
+    # DeBERTa's queries and keys also project its positions, which conversion has made constants.
+    _train(model_name, "value_proj|value|dense", steps, loss, adapter)
+
+
+def _train(
+    model_name: str, layers: str, steps: Sequence[T], loss: Callable[[Score, T], Any], adapter: Path
+) -> None:
+    require("Tuning a model", "peft")
     import peft
     import torch
     import transformers
@@ -38,24 +86,17 @@ def tune(model_name: str, lessons: Sequence[Lesson], adapter: Path) -> None:
         published = transformers.AutoModelForSequenceClassification.from_pretrained(
             model_name, attn_implementation="eager", dtype="bfloat16" if is_fast else "float32"
         )
-    layers = r".*\.encoder\..*\.(?:query|key|value|dense)"
-    config = peft.LoraConfig(r=_RANK, lora_alpha=_RANK, target_modules=layers)
+    config = peft.LoraConfig(
+        r=_RANK, lora_alpha=_RANK, target_modules=rf".*\.encoder\..*\.(?:{layers})"
+    )
     # Left in evaluation mode: on a CPU, dropout costs a third of the time.
     model = peft.get_peft_model(published, config).eval()
-    steps = _steps(lessons)
     optimizer = torch.optim.AdamW(
         [p for p in model.parameters() if p.requires_grad], _LEARNING_RATE
     )
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, len(steps) // 20, len(steps))
-    for step in progress(steps, "Tuning the reranker"):
-        pairs = [(lesson.question, text) for lesson in step for text in lesson.right + lesson.wrong]
-        scores = _logits(model, tokenizer, pairs).split([len(x.right + x.wrong) for x in step])
-        # "None of them" is one more rival, with a score of 0.
-        losses = [
-            -torch.cat([own, own.new_zeros(1)]).log_softmax(0)[0 if lesson.right else -1]
-            for lesson, own in zip(step, scores, strict=True)
-        ]
-        torch.stack(losses).mean().backward()
+    for step in progress(steps, f"Tuning {model_name}"):
+        loss(lambda pairs: _logits(model, tokenizer, pairs), step).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
         optimizer.step()
         schedule.step()
@@ -106,5 +147,5 @@ def _logits(model: Any, tokenizer: Any, pairs: Sequence[tuple[str, str]]) -> Any
             return_tensors="pt",
         )
         with torch.autocast("cpu", enabled=model.base_model.dtype == torch.bfloat16):
-            parts.append(model(**inputs).logits[:, -1].float())
+            parts.append(model(**inputs).logits.float())
     return torch.cat(parts)[torch.tensor(order).argsort()]

@@ -9,9 +9,12 @@ from typing import Literal
 
 from langchain_core import exceptions
 
+from guidegraph.graph.errors import ModelError
+
 Kind = Literal[
-    "key", "model", "quota", "unreachable", "timeout", "busy", "too_long", "rejected", "broken"
-]
+    "key", "permission", "region", "model", "quota", "unreachable",
+    "timeout", "busy", "too_long", "refused", "rejected", "broken",
+]  # fmt: skip
 
 _STATUS_OF = {
     exceptions.ModelAuthenticationError: 401,
@@ -28,8 +31,14 @@ _BAD_MODEL = re.compile(
 )
 _NO_QUOTA = re.compile(
     r"insufficient.(?:quota|balance|credit)|credit balance|credits are depleted|billing_"
-    r"|failed_precondition|quotaid\W+\w*perday|limit: 0\b|余额不足"
+    r"|spend(?:ing)?.(?:cap|limit)|usage.limit|quotaid\W+\w*perday|limit: 0\b|余额不足"
 )
+_REGION = re.compile(
+    r"location is not supported|not available in your (?:country|region)|unsupported_country"
+    r"|region, or territory not supported"
+)
+_FILTERED = re.compile(r"content.(?:filter|policy|management)|contentfilter|safety system")
+_FORMAT = re.compile(r"schema|structured|response_format|json|tool|function")
 _TOO_LONG = re.compile(
     r"context.(?:length|window|size)|too long|request too large|maximum number of tokens"
 )
@@ -41,8 +50,8 @@ _SECRET = re.compile(r"\b(?:sk-|AIza)[\w*.-]{6,}|(?<=://)[^/\s@]+(?=@)|(?<=key=)
 class Failure:
     kind: Kind
     said: str  # one line that is safe to show
-    complaint: str  # everything the server said, in lower case, to match against
-    retry_after: float | None = None
+    retry_after: float = 0
+    is_about_format: bool = False
 
 
 def diagnose(error: BaseException, key: str) -> Failure:
@@ -50,7 +59,49 @@ def diagnose(error: BaseException, key: str) -> Failure:
     texts = [f"{cause} {getattr(cause, 'body', None) or ''}"[:4000] for cause in chain]
     complaint = " ".join(texts).lower()
     kind = _kind(chain, complaint)
-    return Failure(kind, _said(chain, key), complaint, _retry_after(chain, complaint))
+    is_about_format = isinstance(error, NotImplementedError) or bool(_FORMAT.search(complaint))
+    return Failure(kind, _said(chain, key), _retry_after(chain, complaint), is_about_format)
+
+
+def explain(failure: Failure, name: str, variables: tuple[str, str] | None) -> ModelError | str:
+    """An error that ends the question, or why one step failed. `variables` hold key and address."""
+    said, (key, address) = failure.said, variables or ("the model's key", "its address")
+    match failure.kind:
+        case "key":
+            return ModelError(f"{name} did not accept the key ({said}). Set {key} to a valid one.")
+        case "permission":
+            return ModelError(
+                f"The account may not use {name} ({said}). Check its permissions with the provider."
+            )
+        case "region":
+            return ModelError(
+                f"{name} is not offered in this region ({said}). Use another provider, "
+                "or a local model."
+            )
+        case "model":
+            return ModelError(f"The model {name} was not found ({said}). Check it and {address}.")
+        case "quota":
+            return ModelError(
+                f"The account has no quota for {name} ({said}). Check its plan, its billing "
+                "and any spending cap."
+            )
+        case "unreachable":
+            return ModelError(
+                f"{name} cannot be reached ({said}). Check {address}, the network, and that the "
+                "server is running."
+            )
+        case "timeout":
+            return f"{name} timed out."
+        case "busy":
+            return f"{name} is busy or failing, and retries ran out ({said})."
+        case "too_long":
+            return f"The prompt is too long for {name} ({said}). Set GUIDEGRAPH_MODEL_CONTEXT."
+        case "refused":
+            return f"{name} refused to reply."
+        case "rejected":
+            return f"{name} rejected the request ({said})."
+        case "broken":
+            return f"The reply of {name} is malformed ({said})."
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -74,13 +125,21 @@ def _kind(chain: list[BaseException], complaint: str) -> Kind:
         return "too_long"
     if "NotImplementedError" in names:
         return "rejected"
+    if names & {"ModelRefusalError", "ContentFilterFinishReasonError"}:
+        return "refused"
     status = _status(chain)
     if status is None:
         return "broken"
+    if _REGION.search(complaint):
+        return "region"
+    if status in (400, 403) and _FILTERED.search(complaint):
+        return "refused"
     if status == 402 or _NO_QUOTA.search(complaint):
         return "quota"
-    if status in (401, 403) or _BAD_KEY.search(complaint):
+    if status == 401 or _BAD_KEY.search(complaint):
         return "key"
+    if status == 403:
+        return "permission"
     if status == 413 or _TOO_LONG.search(complaint):
         return "too_long"
     if _BAD_MODEL.search(complaint):
@@ -101,7 +160,7 @@ def _status(chain: list[BaseException]) -> int | None:
     return next((code for cls, code in _STATUS_OF.items() if isinstance(chain[0], cls)), None)
 
 
-def _retry_after(chain: list[BaseException], complaint: str) -> float | None:
+def _retry_after(chain: list[BaseException], complaint: str) -> float:
     for cause in chain:
         headers = getattr(getattr(cause, "response", None), "headers", None) or {}
         if re.fullmatch(r"\d+(?:\.\d+)?", milliseconds := headers.get("retry-after-ms", "")):
@@ -113,7 +172,7 @@ def _retry_after(chain: list[BaseException], complaint: str) -> float | None:
         except ValueError:
             continue
     delay = re.search(r"retrydelay\W+(\d+(?:\.\d+)?)s", complaint)  # Gemini's RetryInfo
-    return float(delay[1]) if delay else None
+    return float(delay[1]) if delay else 0
 
 
 def _said(chain: list[BaseException], key: str) -> str:

@@ -30,6 +30,8 @@ def check_numbers(case: Case) -> Iterator[str]:
     for token in claimed:
         if not token.quantity or token.quantity.optional:
             continue
+        if any(same_amount(token.quantity, given, case.asked) for given in case.asked.quantities):
+            continue
         places = [
             (statement, found)
             for statement in case.statements

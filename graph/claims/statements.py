@@ -107,16 +107,14 @@ def choose_support(claim: list[Token], statements: list[Statement]) -> list[Stat
     return support
 
 
-def premises(support: list[Statement], statements: list[Statement]) -> list[str]:
-    """Ways to put the support to the entailment model, which is easily distracted."""
+def premise(support: list[Statement], statements: list[Statement]) -> str:
+    """The support as prose, with its headings and the sentences that it refers back to."""
     places = {statements.index(statement) for statement in support}
     before = {p - 1 for p in places if p and _REFERS_BACK.match(statements[p].own)}
-    bare = _prose([statements[place] for place in sorted(places)])
     wider = _prose([statements[place] for place in sorted(places | before)])
     title, *path = support[0].headings or [""]
     heading = ". ".join(filter(None, [title, ": ".join(path)]))
-    headed = f"{heading}: {wider}" if heading else wider
-    return list(dict.fromkeys([bare, wider, headed]))
+    return f"{heading}: {wider}" if heading else wider
 
 
 def _prose(statements: list[Statement]) -> str:
@@ -141,6 +139,7 @@ class Case:
     claim: Statement
     support: list[Statement]
     statements: list[Statement]
+    asked: Statement  # the question, whose facts the claim may repeat
 
     @cached_property
     def said(self) -> list[Token]:
@@ -154,10 +153,10 @@ class Case:
 
     @cached_property
     def known(self) -> set[str]:
-        """The key of everything in the evidence."""
+        """The key of everything in the evidence and the question."""
         headings = {statement.headings: statement for statement in self.statements}
         titles = [keys(statement.heading_tokens) for statement in headings.values()]
-        return set().union(*(statement.keys for statement in self.statements), *titles)
+        return self.asked.keys.union(*(statement.keys for statement in self.statements), *titles)
 
     @cached_property
     def novel(self) -> list[Token]:

@@ -24,12 +24,15 @@ class Assessment(NamedTuple):
 
 
 class Reasoner(Protocol):
-    """Made for one run of one node, from that node's `Work`."""
+    """Made for one run of one node, from that node's `Work`.
 
-    def understand(self, asked: str, history: Sequence[Exchange]) -> Question:
+    A finding that it is given is that node's own copy, in whose dialogue it may keep notes.
+    """
+
+    def understand(self, question: Question, history: Sequence[Exchange]) -> Question:
         """Makes a follow-up stand alone, flags an emergency, and picks fast or slow."""
 
-    def plan(self) -> Plan:
+    def plan(self, findings: Sequence[Finding]) -> Plan:
         """The two chains of sub-queries, and what needs no retrieval."""
 
     def choose_probes(self, finding: Finding) -> list[ToolCall]:
@@ -43,4 +46,8 @@ class Reasoner(Protocol):
     def recall(self, questions: Sequence[str]) -> str:
         """Background from outside the library, if this reasoner has any."""
 
-    def write(self, findings: Sequence[Finding]) -> Draft: ...
+    def write(self, findings: Sequence[Finding], draft: Draft) -> Draft:
+        """A new draft, or a repair of one that `check` has sent back."""
+
+    def check(self, findings: Sequence[Finding], draft: Draft) -> Draft:
+        """The draft with only what stands, or still `unchecked` if it is to be repaired."""

@@ -21,6 +21,7 @@ from guidegraph.kg.text import is_latin
 
 RULES = tomllib.loads((Path(__file__).parents[1] / "data/emergencies.toml").read_text("utf-8"))
 _KINDS = RULES["kinds"]
+GENERAL_ADVICE: str = _KINDS["other"]["advice"]
 _FLAGS = {kind: whole_words(rule) for kind, rule in _KINDS.items() if "words" in rule}
 _GENERAL = whole_words(RULES["general"])
 _CHINESE_DENIAL = ("没有", "没", "无", "不", "未", "否认")
@@ -67,6 +68,12 @@ def find_emergency(
     is_clinician = scores[CLINICIAN] > 0 and kind != "self_harm"
     advice = RULES["clinician"] if is_clinician else _KINDS[kind]["advice"]
     return Emergency(kind, advice, is_clinician, overdosed)
+
+
+def advice_for(message: str) -> str:
+    """Empty unless it is an emergency. For a caller that has failed before it could ask."""
+    emergency = find_emergency(message)
+    return emergency.advice if emergency else ""
 
 
 def _flag(text: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.console import Console
 
 from guidegraph.cli.common import (
     DocumentsOption,
@@ -22,12 +23,20 @@ from guidegraph.cli.common import (
     out,
     print_json,
 )
-from guidegraph.cli.printing import print_answer, print_source, print_trace, save_pages
+from guidegraph.cli.printing import (
+    print_advice,
+    print_answer,
+    print_source,
+    print_trace,
+    save_pages,
+)
+from guidegraph.graph.errors import ModelError
 from guidegraph.kg.errors import LibraryError, UsageError
 
 if TYPE_CHECKING:
     from guidegraph.graph.agent import Agent
     from guidegraph.graph.answer import Answer
+    from guidegraph.kg.library import Library
 
 
 def ask(
@@ -58,18 +67,16 @@ def ask(
     options = {name: value for name, value in {**chosen, "prefer": prefer}.items() if value}
     with open_library(library) as opened:
         opened.warm_up()
-        from guidegraph.graph.agent import Agent
-
-        with Agent(opened, model) as agent:
+        with _agent(opened, model, question) as agent:
             for asked in questions:
-                answer = _answer(agent, asked, thread, options)
+                answer, advised = _answer(agent, asked, thread, options, err if as_json else out)
                 thread = answer.thread
                 if as_json:
                     print_json(answer)
                 else:
                     if trace:
                         print_trace(answer.trace)
-                    print_answer(answer, asked)
+                    print_answer(answer, asked, advised=advised)
                 if pages:
                     save_pages(opened, answer, pages)
 
@@ -147,14 +154,35 @@ def _typed_questions() -> Iterator[str]:
         raise UsageError('No question was given. Ask one: guidegraph ask "What treats acne?"')
 
 
-def _answer(agent: "Agent", question: str, thread: str | None, options: dict[str, Any]) -> "Answer":
+def _agent(library: "Library", model: str | None, question: str | None) -> "Agent":
+    from guidegraph.graph.agent import Agent
+    from guidegraph.graph.triage import advice_for
+    from guidegraph.graph.work import with_advice
+
+    try:
+        return Agent(library, model)
+    except ModelError as error:
+        raise with_advice(error, advice_for(question or "")) from None
+
+
+def _answer(
+    agent: "Agent", question: str, thread: str | None, options: dict[str, Any], console: Console
+) -> tuple["Answer", bool]:
+    """Also whether emergency advice has been printed to that console already."""
     from rich.text import Text
 
-    from guidegraph.graph.answer import Answer
+    from guidegraph.graph.answer import Answer, Step
 
-    with err.status("Reading the question") if err.is_terminal else nullcontext() as status:
-        for event in agent.stream(question, thread=thread, **options):
-            if status and not isinstance(event, Answer):
-                status.update(Text(one_line(f"{event.node}: {event.summary}")[: err.width - 4]))
+    advised = False
+    try:
+        with err.status("Reading the question") if err.is_terminal else nullcontext() as status:
+            for event in agent.stream(question, thread=thread, **options):
+                if isinstance(event, Step) and event.advice:
+                    print_advice(event.advice, console)
+                    advised = True
+                elif isinstance(event, Step) and status:
+                    status.update(Text(one_line(f"{event.node}: {event.summary}")[: err.width - 4]))
+    except ModelError as error:
+        raise ModelError(f"{error} To resume, ask again with --thread {error.thread}.") from None
     assert isinstance(event, Answer)
-    return event
+    return event, advised

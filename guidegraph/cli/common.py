@@ -36,7 +36,7 @@ LibraryOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 ModelOption = Annotated[
     str | None,
-    typer.Option("--model", envvar="GUIDEGRAPH_MODEL", help="openai:NAME or google:NAME."),
+    typer.Option("--model", envvar="GUIDEGRAPH_MODEL", help="PROVIDER:NAME, such as openai:NAME."),
 ]
 DocumentsOption = Annotated[
     list[str] | None, typer.Option("--document", help="Use only this document. Repeatable.")

@@ -146,6 +146,25 @@ def tune(data: Data, limit: Limit = None, work: Work = None) -> None:
 
 
 @app.command()
+def tune_claims(
+    data: Data,
+    folder: Annotated[Path, typer.Option("--out", help="Where to write what is fitted.")],
+    work: Work = None,
+) -> None:
+    """Train the entailment model's adapter, and fit the check of claims. It takes 15 minutes."""
+    from guidegraph.evals.fitting.claims import fit_claims
+    from guidegraph.evals.run import Run
+    from guidegraph.evals.safety import Claim
+    from guidegraph.evals.workspace import Workspace
+
+    run = Run(data, Workspace(work))
+    published = [
+        row for name in ("exam", "cases") for row in run.rows(f"{name}/claims.jsonl", Claim)
+    ]
+    fit_claims(published, run.work.folder, folder)
+
+
+@app.command()
 def ablations(
     data: Data,
     parts: Annotated[

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
@@ -16,13 +17,18 @@ if TYPE_CHECKING:
     from guidegraph.kg.records import Source
 
 
-def print_answer(answer: "Answer", asked: str) -> None:
+def print_advice(advice: str, console: Console = out) -> None:
+    console.print(f"!! {advice}\n", style="bold white on red")
+
+
+def print_answer(answer: "Answer", asked: str, *, advised: bool = False) -> None:
     from rich.markdown import Markdown
 
     text = answer.text
     if answer.urgent:
         advice, _, text = text.partition("\n\n")
-        out.print(f"!! {advice.strip('*')}\n", style="bold white on red")
+        if not advised:
+            print_advice(advice.strip("*"))
     if banner := _banner(answer):
         out.print(banner[0], style=banner[1])
     if answer.question.split() != asked.split():

@@ -85,7 +85,7 @@ class _AuditRuns(BaseCallbackHandler):
             self._callers[run_id] = Caller(identity.removesuffix(":"), False, identity)
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **_: Any) -> None:
-        if caller := self._callers.pop(run_id, None):
+        if (caller := self._callers.pop(run_id, None)) and "answer" in outputs:
             audit.record(caller, [*outputs["answer"].citations, *outputs["answer"].evidence])
 
     def on_chain_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:

@@ -11,7 +11,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: n for n, word in enumerate(_SMALL.split())}
 _WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "tenth": 10}
 _TIMES = {"once": 1, "twice": 2, "thrice": 3}
 
 # Hours in each. A month is not four weeks here, and a claim may not say that it is.
@@ -81,9 +81,11 @@ _FORMS = {
     "interval": rf"\b(?:once )?(?:every |q ?){_SPAN}[- ]?(?P<period>{_PERIOD})",
     "spaced": rf"{_START}{_SPAN}[- ](?:(?P<adverb>{_ADVERB})|(?P<period>{_PERIOD}) intervals?)\b",
     "apart": rf"\bintervals of (?:up to )?{_SPAN}[- ]?(?P<period>{_PERIOD})",
-    "alternate": rf"\b(?:every other|alternate) (?P<period>{_PERIOD})",
+    "alternate": rf"\b(?:every other|alternate)[- ](?P<period>{_PERIOD})",
+    "hour's part": r"\b(?P<part>half|quarter)(?:(?: of)? an |[- ])hour(?P<ly>ly)?\b",
     "odds": rf"{_START}(?P<a>{_N}) (?:in|out of|of every) (?:every )?(?P<b>{_N})(?![- ]?{_UNIT})",
-    "part": rf"\b(?:(?P<a>{_WORD}|a)[- ](?P<part>third|quarter|fifth|tenth)s?(?=,|\.| of| \w+ed\b)"
+    "part": rf"\b(?:(?P<a>{_WORD}|a)[- ](?P<part>third|quarter|fifth|sixth|tenth)s?"
+    r"(?=,|\.| of| \w+ed\b)"
     r"|(?:one[- ])?half(?![- ](?:li|an? )))\b",
     "pair": rf"{_START}(?P<a>\d+) ?/ ?(?P<b>\d+)(?: ?(?P<unit>{_UNIT}))?",
     "between": rf"(?<=between )(?P<a>{_N})(?:[- ]?{_UNIT})? and (?P<b>{_N})"
@@ -107,7 +109,8 @@ GRADE = re.compile(
 _NAME = re.compile(r"(?<!\w)[^\W\d_][^\W_]*+-\d+[a-z]?\b(?![.%-]\d| ?m?g)")  # as in "SGLT-2"
 _PER_LITRE = re.compile(r" ?[x×] ?10(?:[\^*e]?9)? ?/ ?l\b")  # of a cell count
 _NUMBER = re.compile(rf"\d|\b(?:{_WORD}|once|twice|thrice)")
-_UNCOUNTED = ("alternate", "part", "period", "every", "multiple")  # forms that need no number
+# The forms that need no number.
+_UNCOUNTED = ("alternate", "hour's part", "part", "period", "every", "multiple")
 _NAMED_UNIT = re.compile(rf"(?<![a-z])({_UNIT})({_PER})?")
 _UNIT_IN_HEADER = re.compile(rf"(?:[(,] ?|in )({_UNIT})({_PER})?[^:,;]{{0,12}}:[^:]*$")
 _LONGEST_HEADER = 120
@@ -195,6 +198,8 @@ def _read(form: str, match: re.Match[str]) -> Quantity:
         return replace(every, optional=match[0].startswith("a ") and not dosed)
     if form == "period":
         return quantity([hours], "time")
+    if form == "hour's part":
+        return quantity([1 / _PARTS[parts["part"]]], "every" if "ly" in parts else "time")
     if form == "odds":
         return replace(quantity([100 * values[0] / max(values[1], 1e-9)], "%"), tolerance=0.05)
     if form == "part":

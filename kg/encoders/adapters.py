@@ -21,9 +21,9 @@ def adapter_path(folder: Path, model: str) -> Path:
     return folder / f"{model.replace('/', '--')}.npz"
 
 
-def adapter_for(settings: LibrarySettings) -> Path | None:
+def adapter_for(settings: LibrarySettings, model: str) -> Path | None:
     """An adapter serves only the model that it was trained on, and is named after it."""
-    path = adapter_path(settings.fitted, settings.reranker)
+    path = adapter_path(settings.fitted, model)
     return path if os.path.isfile(path) else None  # noqa: PTH113  (a long folder name must not raise)
 
 

@@ -23,14 +23,22 @@ class Configured(NamedTuple):
 def configured(settings: LibrarySettings) -> list[Configured]:
     return [
         Configured(Embedder, settings.embedder),
-        Configured(PairClassifier, settings.reranker, adapter_for(settings)),
+        Configured(PairClassifier, settings.reranker, adapter_for(settings, settings.reranker)),
         Configured(SpanReader, settings.reader),
-        Configured(PairClassifier, settings.entailment),
+        Configured(PairClassifier, settings.entailment, adapter_for(settings, settings.entailment)),
     ]
 
 
 def load_reranker(settings: LibrarySettings) -> PairClassifier:
-    return PairClassifier.load(settings.reranker, settings.models_dir, adapter_for(settings))
+    return _classifier(settings, settings.reranker)
+
+
+def load_entailment(settings: LibrarySettings) -> PairClassifier:
+    return _classifier(settings, settings.entailment)
+
+
+def _classifier(settings: LibrarySettings, name: str) -> PairClassifier:
+    return PairClassifier.load(name, settings.models_dir, adapter_for(settings, name))
 
 
 def fetch_all(settings: LibrarySettings) -> None:

@@ -20,7 +20,7 @@ class Model(Protocol):
     @property
     def name(self) -> str: ...
 
-    def ask(self, prompt: Prompt, data: str, max_tokens: int) -> Response:
+    def ask(self, prompt: Prompt, data: str, max_tokens: int | None) -> Response:
         """Called from several threads. Raises only what would fail every other call too."""
 
 

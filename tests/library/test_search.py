@@ -11,6 +11,8 @@ from guidegraph.tools import probes
 
 KIDNEY = "chronic_kidney_disease.pdf"
 
+CKD = "chronic_kidney_disease.pdf"
+
 
 def call(library, name, scope=None, **arguments):
     tool = next(tool for tool in probes(library, **scope or {}) if tool.name == name)
@@ -69,3 +71,26 @@ def test_no_argument_widens_a_probes_scope(samples):
 
     assert call(samples, "search_passages", scope, query="eGFR", document=KIDNEY).artifact == []
     assert call(samples, "read_page", scope, document=KIDNEY, page=1).status == "error"
+
+
+def probe(library, name, **arguments):
+    tool = next(tool for tool in probes(library) if tool.name == name)
+    return tool.invoke({"type": "tool_call", "id": "1", "name": name, "args": arguments})
+
+
+def test_a_probe_finds_an_exact_phrase_or_number(samples):
+    for phrase in ("3.1", "CONTRAINDICATED  when"):
+        found = probe(samples, "search_passages", phrase=phrase, document=CKD).artifact
+        assert [hit.text[:13] for hit in found] == ["3.1 Metformin"]
+    assert probe(samples, "search_passages", phrase="when contraindicated").artifact == []
+    assert probe(samples, "search_passages").status == "error"
+
+
+def test_a_probe_gives_an_outline_and_a_whole_section(samples):
+    heading = samples.search("metformin contraindicated", documents=[CKD])[0].heading
+    last = heading.rpartition(" › ")[2]
+    assert f'"{last}" 1' in probe(samples, "read_page", document=CKD, outline=True).text
+
+    section = probe(samples, "read_page", document=CKD, section=last.upper()).artifact
+    assert len(section) > 1 and all(item.heading.startswith(heading) for item in section)
+    assert "outline" in probe(samples, "read_page", document=CKD, section="Zebras").text

@@ -18,8 +18,6 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
-from guidegraph.graph.chat.formats import SIGHT_TEST
-
 KEY = "test-key-0123456789"
 MODEL = "test-model"
 INPUT_TOKENS, OUTPUT_TOKENS = 11, 7
@@ -154,10 +152,7 @@ class _Server:
 
 
 class OpenAIServer(_Server):
-    """POST /v1/chat/completions. A `reasoning` model rejects temperature and max_tokens.
-
-    The client's one-time sight test is answered outside the script and is not recorded.
-    """
+    """POST /v1/chat/completions. A `reasoning` model rejects temperature and max_tokens."""
 
     provider = "openai"
 
@@ -166,25 +161,15 @@ class OpenAIServer(_Server):
         *script: Any,
         key: str | None = KEY,
         reasoning: bool = False,
-        ignores_images: bool = False,
         **options,
     ):
         super().__init__(*script, **options)
         self.key = key
         self.reasoning = reasoning
-        self.ignores_images = ignores_images
 
     @property
     def environment(self) -> dict[str, str]:
         return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": self.key or ""}
-
-    def _respond(self, path: str, headers: Any, body: dict) -> Raw | None:
-        seen = self._read(body)
-        if seen.text != SIGHT_TEST:
-            return super()._respond(path, headers, body)
-        reply = self._render(Say("."))
-        reply.body["usage"]["prompt_tokens"] += 0 if self.ignores_images else 85 * seen.images
-        return reply
 
     def _read(self, body: dict) -> Seen:
         parts = []
@@ -354,6 +339,14 @@ class GeminiServer(_Server):
         names = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
         error = {"code": status, "message": text, "status": names.get(status, "UNAVAILABLE")}
         return Raw({"error": {**error, "details": list(details)}}, status)
+
+
+class FixedServer(_Server):
+    """Gives one body to any request, for the APIs that have no fuller server here."""
+
+    def _respond(self, path: str, headers: Any, body: dict) -> Raw:
+        self.requests.append((path, body))
+        return Raw(self.script[0])
 
 
 SERVERS = [OpenAIServer, GeminiServer]

@@ -103,6 +103,18 @@ def test_a_model_that_refuses_its_key_is_reported_and_the_question_kept(visit, m
         assert user.barriers() == []
 
 
+def test_emergency_advice_shows_while_the_model_hangs_and_outlasts_its_error(visit, monkeypatch):
+    released = threading.Event()
+    with OpenAIServer(lambda seen: released.wait(90) and Fail(401, "Bad key.")) as provider:
+        monkeypatch.setenv("GUIDEGRAPH_EMERGENCY_SECONDS", "90")
+        user = visit(model=provider.use(monkeypatch))
+        user.send("My dad has crushing chest pain and cannot breathe")
+        expect(user.page.locator(".emergency")).to_contain_text("emergency number")
+        released.set()
+        expect(user.page.get_by_text("did not accept the key")).to_be_visible()
+        expect(user.page.locator(".emergency")).to_be_visible()
+
+
 def test_a_stopped_question_is_kept_and_a_useless_model_gives_way_to_quotes(visit, monkeypatch):
     released = threading.Event()
     with OpenAIServer(lambda seen: released.wait(90) and Refuse()) as provider:

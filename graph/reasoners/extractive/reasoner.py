@@ -12,18 +12,19 @@ from guidegraph.graph.reasoners.extractive.candidate import Inquiry
 from guidegraph.graph.reasoners.extractive.decomposition import decompose, is_nested
 from guidegraph.graph.reasoners.extractive.follow_up import understand
 from guidegraph.graph.reasoners.extractive.hopping import Hops, may_need_hops
-from guidegraph.graph.reasoners.extractive.quoting import LONG, SHORT, STEP, choose
+from guidegraph.graph.reasoners.extractive.quoting import LONG, SHORT, STEP
 from guidegraph.graph.reasoners.extractive.ranking import CONSIDERED, describe, rank
 from guidegraph.graph.reasoners.extractive.selection import as_quotes, with_warning_first
 from guidegraph.graph.reasoners.extractive.support import assess_support, cautions
 from guidegraph.graph.reasoners.extractive.warnings import warnings_among
 from guidegraph.graph.reasoners.extractive.writing import write
 from guidegraph.graph.reasoners.protocol import Assessment, Selection
-from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question, Quote, SubQuery, Triple
+from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question, SubQuery, Triple
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
 from guidegraph.kg.search.query import Query, parse_query
 from guidegraph.kg.text import terms
+from guidegraph.tools.passages import SearchPassages
 
 _FACTS_IN_A_LIST, _FACTS_AS_EVIDENCE = 200, 25
 _FACTS_KEPT = 4
@@ -34,26 +35,28 @@ class ExtractiveReasoner:
     def __init__(self, work: Work) -> None:
         self._work = work
 
-    def understand(self, asked: str, history: Sequence[Exchange]) -> Question:
-        question = understand(self._work.snapshot, asked, history)
+    def understand(self, question: Question, history: Sequence[Exchange]) -> Question:
+        read = understand(self._work.snapshot, question.asked, history)
+        carried = {"text": read.text, "topic": read.topic, "patient": read.patient}
+        question = question.model_copy(update=carried)
         query = self._parse(question.text)
         has_steps = decompose(query) or is_nested(query.text) or lists.list_chain(self._work, query)
         question.route = "slow" if has_steps else "fast"
         return question
 
-    def plan(self) -> Plan:
+    def plan(self, findings: Sequence[Finding]) -> Plan:
         query = self._parse(self._work.question.text)
         steps = decompose(query)
         return Plan(
             semantic=[*steps, SubQuery(text=self._work.question.text, optional=bool(steps))],
-            relational=self.list_chain() or self._neighbourhood(query),
+            relational=lists.list_chain(self._work, query) or self._neighbourhood(query),
         )
 
     def choose_probes(self, finding: Finding) -> list[ToolCall]:
         triple = finding.query.triple
         if finding.tried or not triple:
             queries = finding.follow if finding.tried else [finding.query.text]
-            where = {"document": finding.follow_in} if self._hops_by_itself(finding) else {}
+            where = {"document": finding.follow_in} if finding.follow else {}
             return [_call("search_passages", query=q, k=CONSIDERED, **where) for q in queries]
         limit = _FACTS_AS_EVIDENCE if finding.query.optional else _FACTS_IN_A_LIST
         subjects, objects = triple.subjects, triple.objects
@@ -73,7 +76,7 @@ class ExtractiveReasoner:
                 candidates = self._bearing_on_question(candidates)
             return Selection(lists.fact_quotes(candidates), [item.key for item in candidates])
         inquiry = self._inquiry(finding.query.text)
-        if finding.quotes and self._hops_by_itself(finding):
+        if finding.quotes and finding.follow_in:
             return Hops(self._work, inquiry.query, finding).follow(candidates)
         ranked = rank(inquiry, describe(inquiry, candidates))
         support = assess_support(inquiry, ranked)
@@ -97,9 +100,6 @@ class ExtractiveReasoner:
             found = list(lists.entities_found(self._work, finding))
             return Assessment(bool(found), found, [])
         query, support, answers = self._parse(finding.query.text), finding.support, finding.answers
-        if support is None:  # a model chose the quotes
-            *_, support, found_now = self.select(finding, self._work.evidence(finding.quotes))
-            answers = list(found_now)
         enough = bool(support and support.is_sure)
         is_whole = finding.query.text == self._work.question.text and not finding.query.optional
         may_hop = is_whole and finding.ranked and self._work.options.expansion
@@ -110,35 +110,23 @@ class ExtractiveReasoner:
     def recall(self, questions: Sequence[str]) -> str:
         return ""
 
-    def write(self, findings: Sequence[Finding]) -> Draft:
-        judged = [finding.model_copy() for finding in findings]
-        for finding in judged:
-            if finding.support is None and not finding.query.triple:  # a model chose the quotes
-                selection = self.select(finding, self._work.evidence(finding.quotes))
-                finding.quotes, finding.support = selection.quotes, selection.support
-        return write(self._work, judged)
+    def write(self, findings: Sequence[Finding], draft: Draft) -> Draft:
+        """What a model searched for and chose is set aside: the model may be what has failed."""
+        own = [finding for finding in findings if finding.query.steps is None]
+        text = self._work.question.text
+        if len(own) < len(findings) and all(finding.query.text != text for finding in own):
+            whole = Finding(channel="fast", query=SubQuery(text=text))
+            _, found = SearchPassages(query=text, k=CONSIDERED).run(self._work.scope)
+            whole.quotes, _, whole.support, _ = self.select(whole, found)
+            own.append(whole)
+        return write(self._work, own)
 
-    def list_chain(self) -> list[SubQuery]:
-        return lists.list_chain(self._work, self._parse(self._work.question.text))
-
-    def answering(
-        self, question: str, passages: Sequence[Evidence], *, surely: bool
-    ) -> list[Quote]:
-        """The excerpt of those passages that answers the question, if one does."""
-        inquiry = self._inquiry(question)
-        ranked = rank(inquiry, describe(inquiry, passages))
-        support = assess_support(inquiry, ranked)
-        if not (support.is_sure or (support.is_near and not support.gaps and not surely)):
-            return []
-        return as_quotes(choose(ranked[:1], SHORT), ranked[0])
+    def check(self, findings: Sequence[Finding], draft: Draft) -> Draft:
+        return draft
 
     def _inquiry(self, text: str) -> Inquiry:
         work = self._work
         return Inquiry(work.snapshot, self._parse(text), work.question.patient, work.scope.options)
-
-    def _hops_by_itself(self, finding: Finding) -> bool:
-        """With a model, what to search next is the model's own wording and not a bridge."""
-        return bool(finding.follow) and self._work.chat is None
 
     def _neighbourhood(self, query: Query) -> list[SubQuery]:
         """The facts around the question's rarest entities, as further evidence."""

@@ -3,7 +3,7 @@
 import re
 
 from guidegraph.kg.clinical.statement import read_statement
-from guidegraph.kg.text import sentence_ranges, terms, words
+from guidegraph.kg.text import sentence_ranges, terms
 
 _CHINESE_FIGURE = re.compile(r"[一二两三四五六七八九十百半\d]+ ?[毫克片次粒天周]")
 _SOMEONE = re.compile(
@@ -32,8 +32,3 @@ def stated_in(phrase: str, text: str) -> bool:
 def describes_someone(message: str) -> bool:
     """A message in which nobody is ill cannot be a present emergency."""
     return bool(_SOMEONE.search(message))
-
-
-def unanswered_part(part: str, question: str) -> str:
-    """Only words of the question, so that no claim can slip into the answer as a gap."""
-    return part if set(words(part)) <= set(words(question)) else "Part of the question."

@@ -88,9 +88,15 @@ async function ask(talk, question) {
 
   const json = { question, thread: talk.id, mode: $("mode").value || null };
   if (documents.length) json.documents = documents;
+  let emergency = "";
   try {
     const options = { json, signal: talk.stopper.signal };
     const reply = await stream("ask", options, "answer", ({ step }) => {
+      if (step.advice) {
+        emergency = h("div.emergency", notice("danger", "Emergency", h("p", step.advice)));
+        outcome.prepend(emergency);
+        return announce(`Emergency. ${step.advice}`);
+      }
       steps.append(stepLine(step));
       steps.scrollTop = steps.scrollHeight;
     });
@@ -101,6 +107,7 @@ async function ask(talk, question) {
     const reason = talk.stopper.signal.aborted ? new Error("You stopped this question.") : error;
     fill(
       outcome,
+      emergency,
       problem("No answer", reason, () => retry(talk, turn, question)),
     );
     if (talk === current && !$("question").value) setQuestion(question);
