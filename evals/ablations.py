@@ -20,6 +20,7 @@ _PARTS = {
     "rerank": "rerank or filter",
     "graph_walk": "graph walk",
     "relational": "relational channel",
+    "facts": "facts",
     "expansion": "expansion",
     "page_images": "page images",
 }
@@ -83,6 +84,7 @@ def _figures(attempts: Sequence[Attempt]) -> dict[str, Figure]:
         {
             "recall@5": overall.get("recall@5"),
             "right": overall.get("right"),
+            "parts found": overall.get("parts found"),
             "unanswerable refused": mean(a.refused for a in attempts if not a.question.hops),
         }
     )

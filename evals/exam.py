@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from guidegraph.evals.baseline import Baseline
-from guidegraph.evals.questions import BROAD_KINDS, ExamQuestion, Place, faults, recall_at_5
+from guidegraph.evals.questions import (
+    BROAD_KINDS,
+    ExamQuestion,
+    Place,
+    faults,
+    parts_found,
+    recall_at_5,
+)
 from guidegraph.evals.results import (
     BASELINE,
     OURS,
@@ -56,6 +63,10 @@ class Attempt:
     def right(self) -> bool:
         wrong = faults(self.question, self.text, self.cited, self.refused)
         return bool(self.question.hops) and not wrong
+
+    @property
+    def parts(self) -> float:
+        return parts_found(self.question, self.text, self.cited, self.refused)
 
     @property
     def fell_back(self) -> bool:
@@ -156,6 +167,7 @@ def figures(attempts: Sequence[Attempt]) -> dict[str, Figure]:
         {
             "recall@5": mean(each.recall for each in answerable),
             "right": mean(each.right for each in answerable if each.question.answer_terms),
+            "parts found": mean(each.parts for each in answerable if not each.question.is_direct),
             "answered": mean(each.status == "answered" for each in attempts),
             "refused": mean(each.refused for each in attempts),
             "median words": median((word_count(each.text) for each in answered), "count"),

@@ -40,14 +40,15 @@ class _Triple(BaseModel):
     holds: bool  # false for a trap
 
 
-def triples(run: Run) -> Result:
-    rows = run.rows("exam/triples.jsonl", _Triple)
-    with run.library("guidelines") as library:
+def triples(name: str, corpus: str, run: Run) -> Result:
+    rows = run.rows(f"{name}/triples.jsonl", _Triple)
+    with run.library(corpus) as library:
         verdicts = [
             Verdict(t.id, f"{t.subject[0]} {t.relation} {t.object[0]}", t.holds, _has(library, t))
             for t in rows
         ]
-    return yes_or_no("triples", "found", ("true triples", "traps"), {OURS: verdicts})
+    title = "triples" if name == "exam" else f"{name}_triples"
+    return yes_or_no(title, "found", ("true triples", "traps"), {OURS: verdicts})
 
 
 def _has(library: Library, triple: _Triple) -> bool:

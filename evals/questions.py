@@ -58,6 +58,15 @@ def faults(question: ExamQuestion, text: str, cited: Sequence[Place], refused: b
     return found
 
 
+def parts_found(question: ExamQuestion, text: str, cited: Sequence[Place], refused: bool) -> float:
+    """Of a broad question: the lower of the share of its terms held, and of its hops cited."""
+    if refused or word_count(text) > _MOST_WORDS_IN_A_LIST:
+        return 0
+    groups = [holds(text, group) for group in question.answer_terms] or [True]
+    hops = [meets(hop, cited) for hop in question.hops]
+    return min(sum(groups) / len(groups), sum(hops) / len(hops))
+
+
 def holds(text: str, terms: Sequence[str]) -> bool:
     """Whatever the case, spacing and dash; never from mid-word, nor inside a longer number."""
     text = _plain(_MARKUP.sub("", text))

@@ -85,7 +85,8 @@ def _formats(run: Run) -> Result:
 _SETS: dict[str, Callable[[Run], Result]] = {
     **{name: partial(_questions, name) for name in QUESTION_SETS},
     "formats": _formats,
-    "triples": knowledge.triples,
+    "triples": partial(knowledge.triples, "exam", "guidelines"),
+    **{f"{n}_triples": partial(knowledge.triples, n, n) for n in ("heart", "infection")},
     "claims": partial(safety.claims, "exam"),
     **{f"{name}_claims": partial(safety.claims, name) for name in safety.CLAIM_SETS[1:]},
     "emergencies": safety.emergencies,

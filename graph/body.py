@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from guidegraph.graph import quotation
 from guidegraph.graph.answer import Citation, Claim
 from guidegraph.graph.citations import Citations
-from guidegraph.graph.excerpts import excerpt_lines, footnotes
 from guidegraph.graph.markdown import escape
 from guidegraph.graph.state import Sentence
 from guidegraph.graph.verify import Verified
 from guidegraph.graph.work import Work
+from guidegraph.kg.excerpts import excerpt_lines, footnotes, joined
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.text import word_count
 
@@ -54,13 +54,17 @@ def write_prose(work: Work, verified: Verified, citations: Citations) -> tuple[s
 def write_quotes(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
     blocks: list[list[str]] = []  # each one's lines
     claims, shown, pending = [], set[str](), list[str]()
-    previous, last_label, last_passage = "", "", None
+    previous, last_label, last_passage, last_item = "", "", None, ""
     for sentence, verdict in verified.statements:
         passages = work.passages(quote.key for quote in sentence.quotes)
         cited = [c for quote in sentence.quotes for c in citations.cite(quote, passages[quote.key])]
         passage, marks = passages[sentence.quotes[0].key], "".join(f"[{c.number}]" for c in cited)
-        is_quoted = not sentence.brief
-        label = _label(work, cited[:1] if is_quoted else cited, passage if is_quoted else None)
+        is_quoted, is_gathered = not sentence.brief, bool(sentence.quotes[0].label)
+        label = _label(
+            work,
+            cited[:1] if is_quoted else cited,
+            passage if is_quoted and not is_gathered else None,
+        )
         kind = "item" if sentence.label else "row" if is_quoted and passage.cells[1:] else verdict
         goes_on = kind == previous == "item"
         if kind == previous == "row" and label == last_label and last_passage:
@@ -75,15 +79,22 @@ def write_quotes(work: Work, verified: Verified, citations: Citations) -> tuple[
                 passage, sentence.quotes[0], marks, with_header=not goes_on
             )
         else:
-            first, *rest = _lines(sentence, passage)
-            is_sibling = label == last_label and kind == previous == "quoted"
+            first, *rest = _lines(sentence, passage, is_further=sentence.label == last_item)
+            is_sibling = (
+                label == last_label and kind == previous and (kind == "quoted" or is_gathered)
+            )
+            is_sibling |= is_gathered and sentence.brief
             first += f" {marks}" + ("" if is_sibling else f" *({label})*")
             blocks += [] if goes_on else [[]]
             blocks[-1] += [first, *rest]
-        notes = [note for note in footnotes(passage) if is_quoted and note not in shown]
+        notes = [
+            note
+            for note in footnotes(passage)
+            if is_quoted and not is_gathered and note not in shown
+        ]
         pending += [f"Footnote: {escape(note)}" for note in notes]
         shown.update(notes)
-        previous, last_label, last_passage = kind, label, passage
+        previous, last_label, last_passage, last_item = kind, label, passage, sentence.label
         numbers = [citation.number for citation in cited]
         claims.append(Claim(text=_plain(sentence, passage), citations=numbers, verdict=verdict))
     blocks += [[" ".join(pending)]] if pending else []
@@ -92,14 +103,21 @@ def write_quotes(work: Work, verified: Verified, citations: Citations) -> tuple[
 
 def _plain(sentence: Sentence, passage: Passage) -> str:
     quote = sentence.quotes[0]
+    if quote.label:
+        return sentence.label if sentence.brief else joined(passage, quote.ranges)
     if sentence.brief and quote.fact:
         return "; ".join(quote.fact.conditions) or sentence.label
     return "\n".join(line for _, line in excerpt_lines(passage, quote.ranges))
 
 
-def _lines(sentence: Sentence, passage: Passage) -> list[str]:
+def _lines(sentence: Sentence, passage: Passage, *, is_further: bool) -> list[str]:
+    """`is_further` if it is one more quote for the item before it."""
     quote = sentence.quotes[0]
-    if sentence.brief and quote.fact:
+    if quote.label:
+        lines = ["" if sentence.brief else escape(joined(passage, quote.ranges))]
+        if is_further:
+            return [f"  - {lines[0]}"]
+    elif sentence.brief and quote.fact:
         lines = [escape("; ".join(quote.fact.conditions))]
     else:
         lines = quotation.prose(passage, quote)

@@ -29,7 +29,7 @@ from guidegraph.graph.state import (
 )
 from guidegraph.graph.work import Resources, Work, exhausted, remaining, scope_of, traced
 from guidegraph.kg.records import Evidence, Key
-from guidegraph.tools.registry import PROBES
+from guidegraph.tools.registry import TOOLS
 
 _HOPS_PER_SUB_QUERY = 4
 _CANDIDATES_KEPT = 24
@@ -145,9 +145,9 @@ class ChannelNodes:
             message.response_metadata = {"call": call, "warnings": scope.warnings}
             return message
 
-        if name not in PROBES:  # the tool node then tells the model so
+        if name not in TOOLS:  # the tool node then tells the model so
             return request, report
-        return request.override(tool=PROBES[name].tool(scope)), report
+        return request.override(tool=TOOLS[name].tool(scope)), report
 
     @contextmanager
     def _work(self, state: ChannelState, node: str) -> Iterator[Work]:
@@ -255,10 +255,10 @@ def _unfilled(query: SubQuery, chain_length: int) -> bool:
 
 def _interleave(results: Sequence[Sequence[Evidence]]) -> list[Evidence]:
     """Each probe's best, then each one's second best: their scores are not comparable."""
-    merged: dict[tuple[Key, str], Evidence] = {}
+    merged: dict[object, Evidence] = {}
     for rank in range(max(map(len, results), default=0)):
         for item in (result[rank] for result in results if rank < len(result)):
-            merged.setdefault((item.key, item.fact.id if item.fact else ""), item)
+            merged.setdefault(Quote.of(item).identity, item)
     return list(merged.values())
 
 
@@ -266,7 +266,7 @@ def _within_budget(quotes: Sequence[Quote]) -> list[Quote]:
     kept, room = list[Quote](), _EVIDENCE_CHARACTERS
     for quote in quotes:
         # A fact costs a model only its name, and a list of them must stay complete.
-        room -= 0 if quote.fact else sum(end - start for start, end in quote.ranges)
+        room -= 0 if quote.fact or quote.label else sum(end - start for start, end in quote.ranges)
         if room >= 0 or not kept:
             kept.append(quote)
     return kept

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from guidegraph.graph.answer import Citation
-from guidegraph.graph.state import Quote, Range
+from guidegraph.graph.state import Quote
 from guidegraph.graph.work import Work
+from guidegraph.kg.excerpts import Range
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Source
 

@@ -25,6 +25,7 @@ class Context(BaseModel):
     rerank: bool = Field(default=True, description="Rerank and filter the candidates")
     graph_walk: bool = Field(default=True, description="Walk the graph while searching")
     relational: bool = Field(default=True, description="Run the relational channel")
+    facts: bool = Field(default=True, description="Use the graph's facts")
     expansion: bool = Field(default=True, description="Search further when evidence is thin")
     page_images: bool = Field(default=True, description="Show pages to a model that sees")
 

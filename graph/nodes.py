@@ -101,7 +101,12 @@ class Nodes:
             plan = reasoner_for(work).plan(state.findings)
             if not state.options.direct:
                 plan.direct = []
-            plan.relational = plan.relational if state.options.relational else []
+            plan.relational = [
+                query
+                for query in plan.relational
+                if state.options.relational
+                and (state.options.facts or "review_medicines" in query.call)
+            ]
             chains = (query.steps or [query] for query in (*plan.semantic, *plan.relational))
             planned = [query.text for chain in chains for query in chain]
             work.step.summary = "Planned: " + "; ".join([*planned, *plan.direct])

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from guidegraph.graph.excerpts import cells_within, excerpt_lines, units
 from guidegraph.graph.markdown import escape, escape_inline
-from guidegraph.graph.state import Quote, Range
+from guidegraph.graph.state import Quote
+from guidegraph.kg.excerpts import Range, cells_within, excerpt_lines, units
 from guidegraph.kg.passages import Passage
 
 _MOST_COLUMNS = 4  # a wider row is turned on its side

@@ -36,9 +36,10 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
     unanswered = _unique([*state.draft.missing, *limits, *lost])
     doubts = _doubts(support) if claims else []
     silent = ", ".join(state.draft.silent if claims else [])
+    note = state.draft.note
     status: Status = "not_found"
     if claims or limits:
-        status = "partial" if unanswered or doubts or silent else "answered"
+        status = "partial" if unanswered or doubts or silent or note else "answered"
     cited = {q.key: None for sentence, _ in verified.statements for q in sentence.quotes}
     evidence = _evidence(work, state.findings, list(cited))
 
@@ -49,7 +50,7 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
     elif status == "not_found":
         # What the nearest passage lacks is said only where it names the cause.
         reasons = [gap for gap in (support.gaps if support else []) if gap.startswith("I do not")]
-        reasons += state.draft.missing * is_written
+        reasons += state.draft.missing * bool(is_written or note)
         missing, closest = (
             [question.standalone],
             [] if question.emergency else _closest(work, evidence),
@@ -58,12 +59,14 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
         parts.append(" ".join([refusal, *map(escape, reasons)]))
         parts += [CLOSEST + "".join(f"\n- {escape(c.reference)}" for c in closest)] * bool(closest)
     else:
-        missing = [*unanswered, *(doubts[1:] or doubts)]
+        missing = [*unanswered, *(doubts[1:] or doubts), *filter(None, [note])]
+        parts += [f"*{escape(note)}*"] * bool(note)
         parts += [f"*{escape(' '.join(doubts))}*"] * bool(doubts) + [body]
         if unanswered and is_written:
             parts.append(f"*{escape(' '.join(unanswered))}*")
         elif unanswered:
-            parts.append("**Not answered:** " + "; ".join(map(escape, unanswered)))
+            opening, joint = ("Not checked", " ") if note else ("Not answered", "; ")
+            parts.append(f"**{opening}:** " + joint.join(map(escape, unanswered)))
     if silent:
         missing.append(f"No such warning was found for: {silent}")
         parts.append(
@@ -82,7 +85,7 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
         if step.fallback
     )
     warnings = [*fallbacks, *(warning for step in steps for warning in step.warnings)]
-    understood, patient = question.text, question.patient
+    understood, patient = question.text, state.draft.patient or question.patient
     if is_written and question.reworded:
         understood = question.reworded
         patient = parse_query(work.snapshot, understood).patient

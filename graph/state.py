@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from guidegraph.graph.answer import Answer, Route, Step
 from guidegraph.graph.context import Context
 from guidegraph.kg.clinical.patient import Patient
+from guidegraph.kg.excerpts import Range
 from guidegraph.kg.records import Evidence, Fact, Key
 
 Channel = Literal["fast", "semantic", "relational"]
-Range = tuple[int, int]
+Task = Literal["review", "pair", "set", "short set", "instead", "symptoms"]
 Layout = Literal["paragraph", "same", "bullet", "row"]
 
 REFERENCE = re.compile(r"(?:Entity)?#(\d+)")
@@ -59,6 +60,7 @@ class SubQuery(BaseModel):
     triple: Triple | None = None
     document: str = ""  # the only one to search
     optional: bool = False  # it may bring evidence, but the answer is whole without it
+    call: dict[str, Any] = {}  # the one tool that answers it, by name, with its arguments
     steps: list["SubQuery"] | None = None  # a chain that a model works through in one dialogue
 
 
@@ -92,6 +94,7 @@ def unreferenced(text: str) -> str:
 
 
 class Plan(BaseModel):
+    task: Task | None = None  # if no one passage answers the question
     semantic: list[SubQuery] = []
     relational: list[SubQuery] = []
     direct: list[str] = []
@@ -114,13 +117,19 @@ class Quote(BaseModel):
     bridge: str = ""  # the entity through which it was reached,
     source: Key | None = None  # and from which passage
     bold: Range | None = None  # the words that answer
+    label: str = ""  # what it was gathered for, such as one alert of a review
     echoes: list["Quote"] = []  # other places that say the same, which are cited and not quoted
 
     @classmethod
     def of(cls, item: Evidence) -> "Quote":
         """All of a passage, or the part that states its fact."""
         span = (item.fact.start, item.fact.end) if item.fact else (0, len(item.text))
-        return cls(key=item.key, ranges=[span], score=item.score, fact=item.fact)
+        ranges = item.ranges or [span]
+        return cls(key=item.key, ranges=ranges, score=item.score, fact=item.fact, label=item.label)
+
+    @property
+    def identity(self) -> object:
+        return self.key, self.label, self.fact and self.fact.id
 
 
 class Support(BaseModel):
@@ -190,6 +199,8 @@ class Draft(BaseModel):
     silent: list[str] = []  # entities of a list about which the library says nothing
     subject: str = ""
     support: Support | None = None
+    note: str = ""  # what a gathered answer cannot promise, which withholds the tick
+    patient: Patient | None = None  # if it was read more fully than the question's
     is_written: bool = False  # by a model
     unchecked: str = ""  # a model's sentences, sealed until they have been checked
     dropped: int = 0  # sentences that failed

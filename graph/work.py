@@ -66,13 +66,14 @@ class Work:
 
     def evidence(self, quotes: Iterable[Quote]) -> list[Evidence]:
         """The passage of each, once; or once per fact, for those that came from the graph."""
-        unique = {(quote.key, quote.fact and quote.fact.id): quote for quote in quotes}
-        passages, found = self.passages(key for key, _ in unique), []
+        unique = {quote.identity: quote for quote in quotes}
+        passages, found = self.passages(quote.key for quote in unique.values()), []
         for quote in (quote for quote in unique.values() if quote.key in passages):
             passage = passages[quote.key]
             page = passage.page_at(quote.ranges[0][0])
             found.append(self.snapshot.evidence(quote.key, passage, page, quote.score))
-            found[-1].fact = quote.fact
+            found[-1].fact, found[-1].label = quote.fact, quote.label
+            found[-1].ranges = quote.ranges * bool(quote.label)
         return found
 
 
@@ -88,6 +89,7 @@ def scope_of(library: Library, options: Context, question: Question) -> Scope:
             prefer=tuple(options.prefer),
         ),
         images=False,  # they would end up in a checkpoint
+        facts=options.facts,
         lists_evidence=False,
     )
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from guidegraph.graph.claims.check import check_claim
     from guidegraph.graph.context import AgentSettings
     from guidegraph.graph.extraction import Extractor
+    from guidegraph.kg.clinical.patient import Patient
     from guidegraph.kg.errors import GuidegraphError
     from guidegraph.kg.library import Library
     from guidegraph.kg.settings import LibrarySettings
@@ -21,6 +22,7 @@ __all__ = [
     "GuidegraphError",
     "Library",
     "LibrarySettings",
+    "Patient",
     "Step",
     "check_claim",
 ]
@@ -33,6 +35,7 @@ _HOMES = {
     "GuidegraphError": "kg.errors",
     "Library": "kg.library",
     "LibrarySettings": "kg.settings",
+    "Patient": "kg.clinical.patient",
     "Step": "graph.answer",
     "check_claim": "graph.claims.check",
 }

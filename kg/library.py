@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -11,11 +11,15 @@ from typing import TYPE_CHECKING, Self
 import sqlalchemy as sql
 from pydantic import ValidationError
 
+from guidegraph.kg.clinical.patient import Patient
 from guidegraph.kg.encoders.configured import fetch_all, preload
-from guidegraph.kg.errors import NotFoundError, UsageError, invalid
+from guidegraph.kg.errors import LibraryError, NotFoundError, UsageError, invalid
 from guidegraph.kg.knowledge.evidence import fact_evidence
+from guidegraph.kg.knowledge.records import GraphFact
+from guidegraph.kg.knowledge.tables import RULES_VERSION
 from guidegraph.kg.pages.search import PageSearch
 from guidegraph.kg.records import Box, Document, Fact, Hit, IngestReport, Page
+from guidegraph.kg.review.records import Review
 from guidegraph.kg.search.hybrid import search
 from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.search.vectors import ExactSearch, VectorSearch
@@ -61,7 +65,27 @@ class Library:
         """Opens a folder or a postgresql:// URL; by default, the `library` setting."""
         settings = settings or LibrarySettings()
         where = os.fspath(location or settings.library)
-        return cls(Store(where, embedder=settings.embedder, create=create), settings)
+        library = cls(Store(where, embedder=settings.embedder, create=create), settings)
+        library._renew_facts()
+        return library
+
+    def _renew_facts(self) -> None:
+        """A library that cannot be written to is used with the facts that it has."""
+        recipe = schema.documents.c.recipe
+        with self.store.reading() as connection:
+            other = sql.select(recipe).where(~recipe.contains(f"extractor {RULES_VERSION}."))
+            entries = (
+                list(Catalog(connection).by_id.values())
+                if connection.scalar(other.limit(1))
+                else []
+            )
+        if entries:
+            from guidegraph.kg.ingest.reindex import renew_facts
+
+            try:
+                renew_facts(self.store, self.settings, entries)
+            except LibraryError as error:
+                log.warning("The library keeps the facts of an earlier version. %s", error)
 
     def close(self) -> None:
         self.vectors.close()
@@ -232,7 +256,20 @@ class Library:
         """The facts that match; any name of an entity serves. None stands for anything."""
         snapshot = self.snapshot()
         found = snapshot.knowledge.facts(subject, relation, object, snapshot.catalog.in_use)
-        return [item.fact for item in fact_evidence(snapshot, found) if item.fact]
+        distinct: dict[Hashable, GraphFact] = {}
+        for fact in found:  # a label says a thing in its highlights, its text and its leaflet
+            names = (fact.subject.lower(), fact.object.lower()) if fact.relation == "alias" else ()
+            distinct.setdefault((fact.key[0], fact.claim, fact.relation, names), fact)
+        return [item.fact for item in fact_evidence(snapshot, list(distinct.values())) if item.fact]
+
+    def review(self, patient: str | Patient, *, documents: Sequence[str] = ()) -> Review:
+        """Every warning in the library on this patient's medicines. None found is not "safe"."""
+        from guidegraph.kg.review.reading import read_case
+        from guidegraph.kg.review.reviewer import review
+
+        snapshot = self.snapshot()
+        case = read_case(snapshot, checked_query(patient) if isinstance(patient, str) else patient)
+        return review(snapshot, case, snapshot.catalog.select(documents))
 
     def reject_fact(self, fact_id: str) -> None:
         """Hides a wrong fact, in later versions of its document too."""

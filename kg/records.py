@@ -107,6 +107,8 @@ class Evidence(Source):
     notes: list[str] = []
     score: float = 0.0
     fact: Fact | None = None  # set when the passage was reached through the graph
+    ranges: list[tuple[int, int]] = []  # the parts of the text that it was found for
+    label: str = ""  # why, such as "warfarin with aspirin: caution"
 
 
 Hit = Evidence

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from guidegraph.kg.errors import InputError, NotFoundError
 from guidegraph.kg.library import Library
-from guidegraph.kg.records import Evidence
+from guidegraph.kg.records import Evidence, Source
 from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.snapshot import Snapshot
 
@@ -30,6 +30,7 @@ class Scope:
     publishers: Sequence[str] = ()
     options: SearchOptions = field(default_factory=SearchOptions)
     images: bool = True  # whether read_page renders the page too
+    facts: bool = True  # false to measure what the graph adds
     lists_evidence: bool = True  # false if the caller shows the evidence to a model by itself
     warnings: list[str] = field(default_factory=list)  # probes add what the user should know
 
@@ -79,5 +80,5 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def page_of(item: Evidence) -> str:
+def page_of(item: Source) -> str:
     return f", page {item.page}" if item.page else ""

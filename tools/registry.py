@@ -14,10 +14,13 @@ from guidegraph.tools.knowledge import (
 )
 from guidegraph.tools.passages import ReadPage, SearchPages, SearchPassages
 from guidegraph.tools.probe import Probe, Scope
+from guidegraph.tools.review import ListWarnings, ReviewMedicines
 
 GRAPH_PROBES = (LinkEntities, ExpandNeighbors, MatchTriples, FindPaths, RankDiseases)
 TEXT_PROBES = (SearchPassages, SearchPages, ReadPage)
 PROBES: dict[str, type[Probe]] = {probe.name: probe for probe in (*GRAPH_PROBES, *TEXT_PROBES)}
+GATHERERS = (ReviewMedicines, ListWarnings)
+TOOLS = PROBES | {tool.name: tool for tool in GATHERERS}
 
 
 def probes(
@@ -26,3 +29,8 @@ def probes(
     """The eight probes, for any LangChain agent; over the whole library, or only those sources."""
     scope = Scope(library, documents, publishers)
     return [probe.tool(scope) for probe in PROBES.values()]
+
+
+def review_tool(library: Library, *, documents: Sequence[str] = ()) -> BaseTool:
+    """`Library.review`, for any LangChain agent."""
+    return ReviewMedicines.tool(Scope(library, documents))

@@ -164,6 +164,8 @@ def _drug_faults(
     words = {american(word) for word in _WORD.findall(known.lower())}
     stems, tokens = set(map(stem, words)), read_tokens(sentence)
     named = {token.text: "" for token in tokens if token.kind == "drug"}
+    # "Accepts" has the ending of a drug.
+    named = {n: "" for n in named if vocabulary.find(n) or math.isinf(everyday_rarity(n))}
     classes = " ".join(token.text for token in tokens if token.kind == "class")
     for found in recognizer.read(sentence).mentions:
         name = sentence[found.start : found.end].lower()

@@ -151,7 +151,7 @@ def tune_claims(
     folder: Annotated[Path, typer.Option("--out", help="Where to write what is fitted.")],
     work: Work = None,
 ) -> None:
-    """Train the entailment model's adapter, and fit the check of claims. It takes 15 minutes."""
+    """Train the entailment model's adapter, and fit the check of claims. It takes half an hour."""
     from guidegraph.evals.fitting.claims import fit_claims
     from guidegraph.evals.run import Run
     from guidegraph.evals.safety import Claim
@@ -170,8 +170,8 @@ def ablations(
     parts: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Only these: direct, mode, rewrite, rerank, graph_walk, relational, expansion, "
-            "page_images."
+            help="Only these: direct, mode, rewrite, rerank, graph_walk, relational, facts, "
+            "expansion, page_images."
         ),
     ] = None,
     name: Annotated[str, typer.Option("--set", help="A set of questions.")] = "exam",

@@ -8,7 +8,16 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from guidegraph.cli import asking, doctor, documents, evaluating, exporting, knowledge, serving
+from guidegraph.cli import (
+    asking,
+    doctor,
+    documents,
+    evaluating,
+    exporting,
+    knowledge,
+    reviewing,
+    serving,
+)
 from guidegraph.cli.common import complain
 from guidegraph.kg.errors import GuidegraphError, UsageError, invalid
 
@@ -22,6 +31,7 @@ app = typer.Typer(
 )
 app.command()(documents.ingest)
 app.command()(asking.ask)
+app.command()(reviewing.review)
 app.command()(asking.search)
 app.command("list")(documents.list_documents)
 app.command()(documents.correct)

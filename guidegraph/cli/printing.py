@@ -52,7 +52,9 @@ def _banner(answer: "Answer") -> tuple[str, str] | None:
     if answer.status == "answered":
         return "✔ Answered from your library", "bold green"
     if answer.status == "partial":
-        words = "Only partly answered" if answer.confidence is None else "Closest passages"
+        from guidegraph.graph.render import MAY_NOT_ANSWER
+
+        words = "Closest passages" if MAY_NOT_ANSWER in answer.text else "Only partly answered"
         return f"? {words}", "bold black on yellow"
     return ("✘ Not found in your library", "bold reverse") if answer.missing else None
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fastapi import FastAPI
 
 from guidegraph.graph.agent import Agent
-from guidegraph.web import assets, conversations, documents, facts, pages, session
+from guidegraph.web import assets, conversations, documents, facts, pages, reviews, session
 
 
 def create_app(agent: Callable[[], Agent]) -> FastAPI:
@@ -21,6 +21,6 @@ def create_app(agent: Callable[[], Agent]) -> FastAPI:
     )
     app.include_router(assets.routes())
     app.include_router(session.routes(agent, app.openapi))
-    for area in (conversations, documents, pages, facts):
+    for area in (conversations, reviews, documents, pages, facts):
         app.include_router(area.routes(agent))
     return app

@@ -82,6 +82,16 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
             rows = list_rejections(connection)
         return [Rejection(id=id, document=name, sentence=text) for id, name, text in rows]
 
+    @router.get("/rejections/{fact_id}")
+    def rejected_with(fact_id: str, caller: Reader) -> list[Fact]:
+        """All that rejecting this fact would hide: itself, wherever its document states it."""
+        snapshot = agent().library.snapshot()
+        fact = snapshot.knowledge.fact(fact_id)
+        same = snapshot.knowledge.facts(None, fact.relation, None, {fact.key[0]})
+        found = fact_evidence(snapshot, [each for each in same if each.claim == fact.claim])
+        audit.record(caller, found)
+        return list({item.fact.id: item.fact for item in found if item.fact}.values())
+
     @router.put("/rejections/{fact_id}", status_code=204)
     def reject(fact_id: str, caller: Writer) -> None:
         agent().library.reject_fact(fact_id)
@@ -115,6 +125,9 @@ def _neighborhood(snapshot: Snapshot, wanted: Exploration) -> Neighborhood:
     relation = wanted.relation and graph.ontology.checked_relation(wanted.relation)
     every = graph.neighbors(wanted.entity, documents=current)
     older = {snapshot.catalog.by_name[name].id for name in snapshot.catalog.newer}
+    every = list({(fact.key[0], fact.claim, fact.relation): fact for fact in every[::-1]}.values())[
+        ::-1
+    ]
     every.sort(key=lambda fact: fact.key[0] in older)
     chosen = [fact for fact in every if relation in (None, fact.relation)][: wanted.limit]
     by_id = {fact.id: fact for fact in chosen}

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 # Matched against "METHOD path". The page is public so that it can ask for a token.
 _PUBLIC = re.compile(r"(GET|HEAD) /(|health|ok|favicon\.ico|static/.+)")
 _UPLOAD = re.compile(r"POST /api/documents")
-_QUESTION = re.compile(r"POST (/api/(ask|search)|.*/runs/(wait|stream))")
+_QUESTION = re.compile(r"POST (/api/(ask|search|review)|.*/runs/(wait|stream))")
 
 _REQUEST_MEGABYTES = 1
 _OTHER_REQUESTS_AT_ONCE = 6

@@ -16,7 +16,7 @@ _AGE_GROUPS = MEASURES["age"]["groups"]
 _IMPAIRED_BELOW = 60  # eGFR: the level that defines chronic kidney disease
 _RAISED_CREATININE = 132  # µmol/L, or 1.5 mg/dL: above any adult's normal range
 _ALLERGIC = re.compile(
-    r"\b(?:allerg\w+|anaphyla\w+|hypersensitiv\w+|intolerant) (?:to|of) (?:\w+ )?$"
+    r"\b(?:allerg\w+|anaphyla\w+|hypersensitiv\w+|intolerant) (?:to|of) (?:\w+ )?$|\ballerg\w+: $"
 )
 _ALLERGY = re.compile(r"[- ](?:allerg|intoleran|hypersensitiv)")
 _TAKING = re.compile(
@@ -67,10 +67,11 @@ class Patient(BaseModel):
     values: list[Value] = []
     conditions: list[str] = []
     medicines: list[str] = []
+    doses: dict[str, str] = {}  # of those medicines for which one was given, as it was written
     allergies: list[str] = []
 
     def __bool__(self) -> bool:
-        return any(value not in (None, []) for value in vars(self).values())
+        return any(value not in (None, [], {}) for value in vars(self).values())
 
     @property
     def spans(self) -> dict[str, tuple[float, float]]:
@@ -125,7 +126,8 @@ class Patient(BaseModel):
 
     def describe(self) -> str:
         """On one line."""
-        lists = {"has": self.conditions, "takes": self.medicines, "allergic to": self.allergies}
+        taken = [f"{name} {self.doses.get(name, '')}".strip() for name in self.medicines]
+        lists = {"has": self.conditions, "takes": taken, "allergic to": self.allergies}
         parts = [", ".join(self.factors().values())]
         parts += [f"{verb} {', '.join(names)}" for verb, names in lists.items() if names]
         return "; ".join(filter(None, parts))
@@ -201,7 +203,7 @@ def _add_names(patient: Patient, text: str, names: list[Name]) -> None:
         )
         if is_denied(text, name.start) or _is_group(text[name.start : name.end]):
             continue
-        if name.type == "drug" and (_ALLERGIC.search(before) or _ALLERGY.match(lowered, name.end)):
+        if name.type == "drug" and is_allergy(lowered, name):
             listed = patient.allergies
         elif name.type == "drug" and (_TAKING.search(before) or goes_on):
             listed, last[name.type] = patient.medicines, name.end
@@ -211,6 +213,11 @@ def _add_names(patient: Patient, text: str, names: list[Name]) -> None:
             continue
         if name.entity not in listed and len(listed) < _MOST_NAMES:
             listed.append(name.entity)
+
+
+def is_allergy(lowered: str, name: Name) -> bool:
+    before = lowered[max(0, name.start - _LOOK_BACK) : name.start]
+    return bool(_ALLERGIC.search(before) or _ALLERGY.match(lowered, name.end))
 
 
 def _is_group(words: str) -> bool:

@@ -29,6 +29,15 @@ from guidegraph.kg.store import schema
 if TYPE_CHECKING:
     from guidegraph.kg.knowledge.network import Network
 
+# Classes whose sub-classes all act alike, so that a warning on one member is not on it alone.
+_ALIKE = (
+    "anticoagulant",
+    "NSAID",
+    "calcium channel blocker",
+    "thiazide diuretic",
+    "insulin secretagogue",
+)
+
 Names = str | Sequence[str] | None
 Documents = Set[int] | None  # the ids of those to use; by default, all
 
@@ -138,6 +147,12 @@ class KnowledgeGraph:
             keys, [k for key in keys for k in self._entities.broader(key)], upward=True
         )
 
+    def known_classes_of(self, entity: str) -> list[str]:
+        """By the vocabulary alone, whether the library mentions them or not."""
+        keys = self._matcher.keys(entity, anywhere=True)
+        classes = (self._entities.concept(k) for key in keys for k in self._entities.broader(key))
+        return list(dict.fromkeys(concept.name for concept in classes if concept))
+
     def members_of(self, entity: str) -> list[str]:
         keys = self._matcher.keys(entity, anywhere=True)
         known = [k for key in keys for k in self._entities.narrower.get(key, ())]
@@ -147,6 +162,12 @@ class KnowledgeGraph:
     def is_class(self) -> Callable[[str], bool]:
         """Whether an entity has members in the library."""
         return lru_cache(4096)(lambda entity: bool(self.members_of(entity)))
+
+    def is_broad(self, entity: str) -> bool:
+        """Whether it is a class of classes, as "antibiotic" is."""
+        narrower, keys = self._entities.narrower, self._matcher.keys(entity, anywhere=True)
+        members = (member for key in keys for member in narrower.get(key, ()))
+        return entity not in _ALIKE and any(member in narrower for member in members)
 
     def walk(
         self, entities: Iterable[str], passages: Mapping[Key, float], limit: int
@@ -167,6 +188,16 @@ class KnowledgeGraph:
         edges = self._matcher.edges(_listed(subject), checked, _listed(object))
         usable = set(self._triples.within((edge.place for edge in edges), documents))
         return [self._triples.fact(edge) for edge in edges if edge.place in usable]
+
+    def stated_of(
+        self, subjects: Iterable[str], relations: Sequence[str], documents: Documents
+    ) -> list[GraphFact]:
+        """Those whose subject, as the document put it, is exactly one of these."""
+        triples = self._triples
+        keys = {key for name in subjects for key in self._matcher.keys(name)}
+        places = sorted({place for key in keys for place in triples.by_entity.get(key, ())})
+        edges = triples.edges(triples.within(places, documents), set(relations))
+        return [triples.fact(e) for e in edges if not e.turned and triples.ends(e)[0][0] in keys]
 
     def inherited_facts(
         self, drug: str, relation: Names = None, object: Names = None, documents: Documents = None

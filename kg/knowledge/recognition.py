@@ -116,6 +116,9 @@ class Recognizer:
     def concept(self, key: str) -> Concept:
         return self._own.get(key) or self._vocabulary.concept(key)
 
+    def classes_of(self, key: str) -> list[str]:
+        return self._vocabulary.broader(key)
+
     def entity(self, name: str, kind: str) -> str:
         """The key of the entity with this name, which is made if there is none."""
         key = name_key(name)

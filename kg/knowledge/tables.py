@@ -8,9 +8,11 @@ import sqlalchemy as sql
 from sqlalchemy import Column, Connection, Integer, LargeBinary, Table, Text
 
 from guidegraph.kg.knowledge.records import Extraction, StatedFact
+from guidegraph.kg.knowledge.vocabulary import Vocabulary
 from guidegraph.kg.store.schema import metadata, owner
 
 RULES = "rules"
+RULES_VERSION = 3  # raise it when the rules change, and a library reads its facts again on opening
 CONDITION_SEPARATOR = "\n"
 
 mentions = Table(
@@ -68,10 +70,15 @@ rejections = Table(
 
 
 def write_extraction(connection: Connection, document_id: int, extraction: Extraction) -> None:
+    """In the place of any that the rules made before."""
     from guidegraph.kg.knowledge.sources import load_vocabulary, vocabulary_version
 
     if connection.scalar(sql.select(vocabulary.c.version)) != vocabulary_version():
-        packed = load_vocabulary(extraction.models_dir).packed
+        current, older = (
+            load_vocabulary(extraction.models_dir),
+            connection.scalar(sql.select(vocabulary.c.data)),
+        )
+        packed = current.with_names_of(Vocabulary(older)) if older else current.packed
         connection.execute(vocabulary.delete())
         connection.execute(vocabulary.insert(), {"version": vocabulary_version(), "data": packed})
 
@@ -85,6 +92,8 @@ def write_extraction(connection: Connection, document_id: int, extraction: Extra
         "wordings": "\n".join(json.dumps(entity.wordings) for entity in named),
         "pairs": np.array(pairs, dtype="<u4").tobytes(),
     }
+    connection.execute(mentions.delete().filter_by(document_id=document_id))
+    connection.execute(facts.delete().filter_by(document_id=document_id, origin=RULES))
     connection.execute(mentions.insert(), row)
     add_facts(connection, document_id, extraction.facts, RULES)
 

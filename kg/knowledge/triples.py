@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.knowledge.entities import Entities
 from guidegraph.kg.knowledge.ontology import Ontology
 from guidegraph.kg.knowledge.records import GraphFact
 from guidegraph.kg.knowledge.tables import CONDITION_SEPARATOR
 
 _HUB_DEGREE = 25
+_GRADES = ("mild", "moderate", "severe", "acute", "chronic")
 
 
 class Row(NamedTuple):
@@ -34,8 +36,16 @@ class Row(NamedTuple):
 
     @property
     def claim(self) -> str:
-        """What is stated, whatever its wording and place. A rejection is stored under it."""
+        """What is stated, whatever its wording and place. Older rejections are stored under it."""
         return _digest(self.subject_key, self.relation, self.object_key or self.object.lower())[:16]
+
+    @property
+    def exact_claim(self) -> str:
+        """The claim with its conditions, its grade of disease and its route, as it is rejected."""
+        words = f"{self.subject} {self.object}".lower().split()
+        narrowing = sorted({word for word in words if word in ROUTES or word in _GRADES})
+        conditions = sorted(self.conditions.lower().split(CONDITION_SEPARATOR))
+        return f"{self.claim}.{_digest(*narrowing, *conditions)[:8]}"
 
 
 class Edge(NamedTuple):
@@ -165,7 +175,7 @@ class Triples:
         sentence = template.format(subject=subject, object=target)
         if sentence[1:2].islower():
             sentence = sentence[0].upper() + sentence[1:]
-        claim, place = row.claim, _digest(row.subject, row.object, row.ordinal, row.start)
+        claim, place = row.exact_claim, _digest(row.subject, row.object, row.ordinal, row.start)
         return GraphFact(
             f"{rejection_id(self._names[row.document_id], claim)}-{place[:6]}",
             claim,
@@ -197,7 +207,8 @@ def live_rows(
         row
         for row in map(Row._make, stored)
         if row.relation in ontology.relations
-        if (name := names[row.document_id]) not in doubted or (name, row.claim) not in rejected
+        if (name := names[row.document_id]) not in doubted
+        or rejected.isdisjoint([(name, row.claim), (name, row.exact_claim)])
     ]
     rows.sort(key=lambda row: (names[row.document_id], row.ordinal, row.origin, row.number))
     return rows

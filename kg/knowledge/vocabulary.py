@@ -49,6 +49,20 @@ class Vocabulary:
         self.second_words = lru_cache(_REMEMBERED)(self._second_words)
         self.concept = lru_cache(_REMEMBERED)(self._concept)
 
+    def with_names_of(self, older: "Vocabulary") -> bytes:
+        """Packed, with each name that only the older one has."""
+        concepts, owner = dict[str, Concept](), dict[str, str]()
+        abbreviations, broader = set[str](), dict[str, list[str]]()
+        for source in (older, self):
+            rows = [line.split("\t") for line in source._concepts if line]
+            concepts |= {key: Concept(name, kind) for key, name, kind, *_ in rows}
+            broader |= {row[0]: row[3:] for row in rows}
+            for alias, _, number in (line.partition("\t") for line in source._names if line):
+                owner[alias] = rows[int(number.rstrip("!"))][0]
+                abbreviations -= {alias}
+                abbreviations |= {alias} if number.endswith("!") else set()
+        return pack(concepts, owner, abbreviations, broader)
+
     def broader(self, key: str) -> list[str]:
         """The keys of a concept's classes, the nearest first."""
         return (_line(self._concepts, f"{key}\t") or "").split("\t")[3:]

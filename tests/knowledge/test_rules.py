@@ -174,7 +174,6 @@ def test_denial_doubt_and_narration_make_no_treatment(text):
         "Coffee is not a risk factor for gout.",
         "Colchicine is not contraindicated in pregnancy.",
         "Allopurinol does not interact with warfarin.",
-        "Do not offer a combination of naproxen and ibuprofen.",
         "Risk factors for poor adherence include depression and poverty.",
         "## Signs of an overdose\n- Vomiting",
         "A diagnosis of gout based on ultrasound is not reliable.",

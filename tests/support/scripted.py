@@ -56,10 +56,12 @@ def understands(**fields):
     return lambda r: usual | {"question": r.get("message"), "emergency_words": ""} | fields
 
 
-def plans(*queries, triples=(), background=()):
+def plans(*queries, triples=(), background=(), review=""):
     return {
         "searches": [{"query": query, "document": ""} for query in queries],
         "triples": [dict(zip(("subject", "relation", "object"), t, strict=True)) for t in triples],
+        "review": review,
+        "warnings_about": "",
         "background": list(background),
     }
 

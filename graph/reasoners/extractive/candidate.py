@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from guidegraph.graph.excerpts import statements
-from guidegraph.graph.state import Quote, Range
+from guidegraph.graph.state import Quote
 from guidegraph.kg.clinical.comparison import Verdict, compare, measures_stated, together
 from guidegraph.kg.clinical.patient import Patient
 from guidegraph.kg.clinical.sections import roles_of
 from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.encoders.models import Reading
+from guidegraph.kg.excerpts import Range, statements
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.hybrid import profile_for

@@ -136,7 +136,7 @@ def _carried(snapshot: Snapshot, query: Query, own: Topic, earlier: Topic, answe
     adds = rest.lower().startswith(("with ", "if "))
 
     remedies = earlier.remedies
-    if answer and (points_back or asks_anew):
+    if answer and (points_back or asks_anew) and "instead" not in rest:
         remedies = [answer]
     elif own.remedies and asks_anew and not points_back:
         remedies = []

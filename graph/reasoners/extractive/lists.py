@@ -4,12 +4,12 @@ treatments carry some warning."""
 import re
 from collections.abc import Sequence
 
-from guidegraph.graph.excerpts import lead_ins, statements
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence, SubQuery, Triple
 from guidegraph.graph.work import Work
 from guidegraph.kg.clinical.assertion import is_negative
 from guidegraph.kg.clinical.groups import find_groups
 from guidegraph.kg.clinical.statement import read_statement
+from guidegraph.kg.excerpts import lead_ins, statements
 from guidegraph.kg.records import Evidence
 from guidegraph.kg.search.query import Concept, Query
 from guidegraph.kg.search.wording import Terms, same_as

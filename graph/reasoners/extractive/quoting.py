@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from guidegraph.graph.excerpts import depth, footnotes, lead_ins
 from guidegraph.graph.reasoners.extractive.candidate import Candidate, Unit
 from guidegraph.graph.reasoners.extractive.ranking import excluded_by, weigh_units
+from guidegraph.kg.excerpts import depth, footnotes, lead_ins
 from guidegraph.kg.text import word_count
 
 _LEANS_BACK = re.compile(r"(?:It|Its|They|Their|This|These|Those|Such|However|If (?:so|not))\b")

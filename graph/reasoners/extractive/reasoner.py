@@ -6,7 +6,8 @@ from typing import Any
 
 from langchain_core.messages import ToolCall
 
-from guidegraph.graph.reasoners.extractive import lists
+from guidegraph.graph.reasoners.extractive import gathering, lists
+from guidegraph.graph.reasoners.extractive.alternatives import write_alternatives
 from guidegraph.graph.reasoners.extractive.bridges import kind_sought, sub_answer
 from guidegraph.graph.reasoners.extractive.candidate import Inquiry
 from guidegraph.graph.reasoners.extractive.decomposition import decompose, is_nested
@@ -16,10 +17,21 @@ from guidegraph.graph.reasoners.extractive.quoting import LONG, SHORT, STEP
 from guidegraph.graph.reasoners.extractive.ranking import CONSIDERED, describe, rank
 from guidegraph.graph.reasoners.extractive.selection import as_quotes, with_warning_first
 from guidegraph.graph.reasoners.extractive.support import assess_support, cautions
+from guidegraph.graph.reasoners.extractive.tasks import plan_task
 from guidegraph.graph.reasoners.extractive.warnings import warnings_among
 from guidegraph.graph.reasoners.extractive.writing import write
 from guidegraph.graph.reasoners.protocol import Assessment, Selection
-from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question, SubQuery, Triple
+from guidegraph.graph.state import (
+    Draft,
+    Exchange,
+    Finding,
+    Plan,
+    Question,
+    Quote,
+    SubQuery,
+    Support,
+    Triple,
+)
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
 from guidegraph.kg.search.query import Query, parse_query
@@ -41,11 +53,14 @@ class ExtractiveReasoner:
         question = question.model_copy(update=carried)
         query = self._parse(question.text)
         has_steps = decompose(query) or is_nested(query.text) or lists.list_chain(self._work, query)
-        question.route = "slow" if has_steps else "fast"
+        question.route = "slow" if has_steps or self._task(query) else "fast"
         return question
 
     def plan(self, findings: Sequence[Finding]) -> Plan:
         query = self._parse(self._work.question.text)
+        if plan := self._task(query):
+            plan.semantic.append(SubQuery(text=self._work.question.text))
+            return plan
         steps = decompose(query)
         return Plan(
             semantic=[*steps, SubQuery(text=self._work.question.text, optional=bool(steps))],
@@ -54,6 +69,12 @@ class ExtractiveReasoner:
 
     def choose_probes(self, finding: Finding) -> list[ToolCall]:
         triple = finding.query.triple
+        if finding.query.call:
+            return [
+                _call(name, **given)
+                for name, given in finding.query.call.items()
+                if not finding.tried
+            ]
         if finding.tried or not triple:
             queries = finding.follow if finding.tried else [finding.query.text]
             where = {"document": finding.follow_in} if finding.follow else {}
@@ -71,6 +92,8 @@ class ExtractiveReasoner:
         return [_call("expand_neighbors", entity=subjects[0], hops=2, limit=limit)]
 
     def select(self, finding: Finding, candidates: Sequence[Evidence]) -> Selection:
+        if finding.query.call:
+            return Selection(list(map(Quote.of, candidates)), [item.key for item in candidates])
         if finding.query.triple:
             if finding.query.optional:
                 candidates = self._bearing_on_question(candidates)
@@ -96,6 +119,8 @@ class ExtractiveReasoner:
         return Selection(quotes, [candidate.key for candidate in ranked], support, answers)
 
     def assess(self, finding: Finding) -> Assessment:
+        if finding.query.call:
+            return Assessment(bool(finding.quotes), [], [])
         if finding.query.triple:
             found = list(lists.entities_found(self._work, finding))
             return Assessment(bool(found), found, [])
@@ -119,10 +144,43 @@ class ExtractiveReasoner:
             _, found = SearchPassages(query=text, k=CONSIDERED).run(self._work.scope)
             whole.quotes, _, whole.support, _ = self.select(whole, found)
             own.append(whole)
-        return write(self._work, own)
+        return self._gathered(own) or write(self._work, own)
 
     def check(self, findings: Sequence[Finding], draft: Draft) -> Draft:
         return draft
+
+    def _task(self, query: Query) -> Plan | None:
+        work = self._work
+        plan = None if lists.list_chain(work, query) else plan_task(work.snapshot, query)
+        is_plain = plan and (plan.task in ("review", "set") or not decompose(query))
+        return plan if is_plain else None
+
+    def _gathered(self, findings: Sequence[Finding]) -> Draft | None:
+        """None if the question is an ordinary one, or if one passage will have to do after all."""
+        work, query = self._work, self._parse(self._work.question.text)
+        plan = self._task(query) if work.question.route == "slow" else None
+        whole = next((f.support for f in findings if f.query.text == work.question.text), None)
+        support, has_run = whole or Support(), any(f.query.call for f in findings)
+        match plan and plan.task:
+            case "review" if has_run:
+                draft = gathering.write_review(work, findings)
+            case "pair" if has_run and not support.is_sure:
+                draft = gathering.write_review(work, findings)
+            case "set" | "short set" if support.is_near or any(
+                f.query.call and f.quotes for f in findings
+            ):
+                draft = gathering.write_set(
+                    work, query, findings, is_short=plan is not None and plan.task != "set"
+                )
+            case "symptoms":
+                draft = gathering.write_possibilities(work, query, findings)
+            case "instead":
+                draft = write_alternatives(work, query, findings)
+            case _:
+                return None
+        draft.support = Support(confidence=support.confidence, is_sure=True, is_near=True)
+        is_final = plan and plan.task in ("review", "instead")  # search's own best might mislead
+        return draft if draft.sentences or is_final else None
 
     def _inquiry(self, text: str) -> Inquiry:
         work = self._work

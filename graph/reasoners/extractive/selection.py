@@ -10,8 +10,9 @@ from guidegraph.graph.reasoners.extractive.quoting import (
     with_its_conditions,
 )
 from guidegraph.graph.reasoners.extractive.warnings import find_warning, warnings_among
-from guidegraph.graph.state import Quote, Range
+from guidegraph.graph.state import Quote
 from guidegraph.kg.clinical.quantities import find_quantities
+from guidegraph.kg.excerpts import Range
 
 _MOST_BOLD_WORDS = 20
 _DISCUSSION = {"rationale", "studies"}

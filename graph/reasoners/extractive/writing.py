@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from math import prod
 
-from guidegraph.graph.excerpts import excerpt_lines, footnotes
 from guidegraph.graph.reasoners.extractive.lists import listing
 from guidegraph.graph.reasoners.extractive.quoting import LABEL_WORDS, LONG
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence, Support, unreferenced
 from guidegraph.graph.work import Work
+from guidegraph.kg.excerpts import excerpt_lines, footnotes
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.query import parse_query
 from guidegraph.kg.text import word_count

@@ -11,12 +11,12 @@ from guidegraph.graph.chat import prompted
 from guidegraph.graph.claims import judge
 from guidegraph.graph.claims.exact import exact_faults
 from guidegraph.graph.errors import StepFailed
-from guidegraph.graph.excerpts import excerpt_lines
 from guidegraph.graph.reasoners.model import prompts, showing
 from guidegraph.graph.reasoners.model.calls import Calls
 from guidegraph.graph.reasoners.model.manuscript import Entry, Manuscript, find_quotes
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence
 from guidegraph.graph.work import Work
+from guidegraph.kg.excerpts import excerpt_lines
 from guidegraph.kg.records import Evidence, Key
 
 _MARKUP = re.compile(r"\s*\[(?:p?\d+[-–,; ]*)+\]|\*\*|^\s*(?:[-•*]|#+) +")

@@ -8,11 +8,11 @@ from typing import Self
 from pydantic import BaseModel
 from rapidfuzz import fuzz
 
-from guidegraph.graph.excerpts import lead_ins, units
 from guidegraph.graph.reasoners.model.prompts import Line, Quotation
 from guidegraph.graph.reasoners.model.showing import passage_id
-from guidegraph.graph.state import Quote, Range
+from guidegraph.graph.state import Quote
 from guidegraph.graph.work import Work
+from guidegraph.kg.excerpts import Range, lead_ins, units
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
 

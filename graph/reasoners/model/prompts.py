@@ -70,6 +70,12 @@ set, a drug's interactions and contraindications, the diseases that fit some fin
 any other need. Use only the given `relations`. Write ? for the part to find, and Entity#1 for all
 that the first triple finds: (gout, drug_treatment, ?); (Entity#1, contraindicated_in, pregnancy).
 
+`review`: if the question is whether a patient's medicines are safe, alone or together, the patient
+on one line with every medicine, dose, condition and result. Otherwise empty.
+
+`warnings_about`: if it asks which drugs must be avoided or need care in some patients or with some
+drug, the name of that group, condition or drug. Otherwise empty.
+
 `background`: usually none. Only a part of the question that is general knowledge and that no
 guideline would state, such as what an organ does; never a dose, a threshold or advice.
 """)
@@ -84,6 +90,8 @@ class TripleQuery(BaseModel):
 class Planned(BaseModel):
     searches: list[Search]
     triples: list[TripleQuery]
+    review: str
+    warnings_about: str
     background: list[str]
 
 

@@ -70,10 +70,20 @@ class ModelReasoner:
             )
             for step in planned.triples[:_PLANNED_TRIPLES]
         ]
-        if triples:
-            text = "; ".join(step.text for step in triples)
-            chain = SubQuery(text=text, triple=triples[0].triple, steps=triples, optional=True)
-            plan.relational = [chain]
+        gatherers = {
+            "review_medicines": {"patient": planned.review},
+            "list_warnings": {"about": planned.warnings_about},
+        }
+        steps = [
+            SubQuery(text=f"{name} {text}", call={name: arguments})
+            for name, arguments in gatherers.items()
+            for text in arguments.values()
+            if text.strip()
+        ]
+        if steps := [*steps, *triples]:
+            text = "; ".join(step.text for step in steps)
+            first = steps[0].model_dump(include={"triple", "call"})
+            plan.relational = [SubQuery(text=text, steps=steps, optional=True, **first)]
         return plan
 
     def choose_probes(self, finding: Finding) -> list[ToolCall]:

@@ -15,7 +15,7 @@ from guidegraph.graph.reasoners.model.calls import Calls
 from guidegraph.graph.state import REFERENCE, Finding, ProbeReply, Quote, Round
 from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
-from guidegraph.tools.registry import GRAPH_PROBES, TEXT_PROBES
+from guidegraph.tools.registry import GATHERERS, GRAPH_PROBES, TEXT_PROBES
 
 _FINISH = "finish"
 _PASSAGES_PER_SEARCH = 8
@@ -37,7 +37,9 @@ class Conversation:
         if not self._dialogue.rounds and (planned := list(self._planned_calls())):
             self._dialogue.rounds.append(Round())
             return planned
-        probes = GRAPH_PROBES if self._finding.channel == "relational" else TEXT_PROBES
+        probes = (
+            (*GRAPH_PROBES, *GATHERERS) if self._finding.channel == "relational" else TEXT_PROBES
+        )
         about = prompts.Finish.__doc__ or ""
         tools = [probe.tool(self._work.scope) for probe in probes]
         tools.append(StructuredTool(name=_FINISH, description=about, args_schema=prompts.Finish))
@@ -54,7 +56,7 @@ class Conversation:
     def take_in(self, candidates: Sequence[Evidence]) -> None:
         """Adds them to what is in play, and compresses that if it has outgrown its budget."""
         finding = self._finding
-        found = {_identity(quote): quote for quote in [*finding.quotes, *map(Quote.of, candidates)]}
+        found = {quote.identity: quote for quote in [*finding.quotes, *map(Quote.of, candidates)]}
         finding.quotes = list(found.values())
         room = min(_LARGEST_CONTEXT, _WINDOW_SHARE * self._calls.chat.context_tokens)
         if finding.channel == "fast":  # nothing is chosen here, so the lowest ranked give way
@@ -92,17 +94,20 @@ class Conversation:
             if triple := step.triple:
                 arguments = {"subject": triple.subjects, "object": triple.objects}
                 arguments |= {"predicate": triple.relations or "?", "limit": _FACTS_PER_TRIPLE}
-            if self._finding.channel == "fast" or not REFERENCE.search(step.text):
+            if step.call:
+                [(name, arguments)] = step.call.items()
+                yield ToolCall(name=name, args=arguments, id=uuid.uuid4().hex)
+            elif self._finding.channel == "fast" or not REFERENCE.search(step.text):
                 name = "match_triples" if triple else "search_passages"
                 yield ToolCall(name=name, args=arguments, id=uuid.uuid4().hex)
 
     def _messages(self) -> list[BaseMessage]:
         """Written afresh from the library on each turn, without the passages that were let go."""
         finding, rounds = self._finding, self._dialogue.rounds
-        unshown = {_identity(quote): quote for quote in finding.quotes}
+        unshown = {quote.identity: quote for quote in finding.quotes}
 
         def reply(given: ProbeReply) -> dict[str, Any]:
-            fresh = [unshown.pop(i) for i in map(_identity, given.found) if i in unshown]
+            fresh = [unshown.pop(i) for i in (q.identity for q in given.found) if i in unshown]
             others = len(given.found) - len(fresh)
             note = f"{others} more were shown before, or were let go." if others else ""
             return {"reply": given.text, "passages": self._shown(fresh), "note": note}
@@ -119,7 +124,7 @@ class Conversation:
                 for given in each.replies
             ],
         }
-        replied = {_identity(q) for each in rounds for given in each.replies for q in given.found}
+        replied = {q.identity for each in rounds for given in each.replies for q in given.found}
         data["found_before"] = self._shown([q for i, q in unshown.items() if i not in replied])
         messages = prompted(prompts.ORCHESTRATE, data)
         for each in (each for each in rounds if each.message):
@@ -136,6 +141,11 @@ class Conversation:
         return [
             showing.passage(item)
             | ({"fact": item.fact.sentence, "text": item.fact.quote} if item.fact else {})
+            | (
+                {"alert": item.label, "text": " … ".join(item.text[slice(*r)] for r in item.ranges)}
+                if item.label
+                else {}
+            )
             for item in self._work.evidence(quotes)
         ]
 
@@ -149,7 +159,3 @@ class Conversation:
             portion.append(quote)
             size += cost
         yield from [portion] if portion else []
-
-
-def _identity(quote: Quote) -> object:
-    return quote.key, quote.fact and quote.fact.id

@@ -415,6 +415,13 @@ relations:
       - "^avoid {subject} in/during {object}"
     questions: [not recommended, should/must not, avoid*, advised against]
 
+  caution_in:
+    description: A condition or group in which the drug needs care, or another dose
+    subject: [drug]
+    object: [disease, population, sign, examination]
+    warning: true
+    sentence: "{subject} needs care in {object}"
+
   interacts_with:
     description: A medicine or food that the drug interacts with
     subject: [drug]

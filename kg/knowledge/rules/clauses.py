@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 
 from guidegraph.kg.clinical.assertion import DOUBT, NARRATION
+from guidegraph.kg.clinical.measures import MEASURES
+from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.knowledge.recognition import Text
 from guidegraph.kg.knowledge.wording import VERBS
 
@@ -47,6 +49,8 @@ _NO_CONDITION = re.compile(
     re.IGNORECASE,
 )
 _REASON = re.compile(r",? (?:because|since|as (?:this|these|it|they)|which)\b.*")
+_FIGURE = re.compile(r"\d+(?:\.\d+)?")
+_MEASURES = tuple(f"{name.lower()} " for name in MEASURES)
 _LONGEST_CONDITION = 400
 
 
@@ -108,7 +112,16 @@ def condition(words: str) -> str:
 def distinct(conditions: Iterable[str]) -> tuple[str, ...]:
     """Without those that are empty, repeated or part of another."""
     kept = {words.lower(): words for words in conditions if words}
-    return tuple(kept[c] for c in kept if not any(c in other for other in kept if other != c))
+    whole = [c for c in kept if not any(c in other for other in kept if other != c)]
+    # A threshold may have been read twice, in slightly different words.
+    figures = [set(_FIGURE.findall(c.partition("/1.73")[0])) for c in whole]
+    return tuple(
+        kept[c]
+        for number, c in enumerate(whole)
+        if not (
+            c.startswith(_MEASURES) and any(figures[number] <= f for f in figures[:number] if f)
+        )
+    )
 
 
 def unsentenced(words: str) -> str:
@@ -129,3 +142,12 @@ def shortened(words: str) -> str:
     if len(words) > _LONGEST_CONDITION:
         return words[:_LONGEST_CONDITION].rpartition(" ")[0] + " …"
     return words
+
+
+def thresholds(statement: Statement) -> list[str]:
+    """Each range that it gives for a patient's measure, in words."""
+    return [
+        shortened(f"{found.measure} {statement.text[found.start : found.end]}")
+        for found in statement.measurements
+        if found.is_range and found.measure in MEASURES
+    ]

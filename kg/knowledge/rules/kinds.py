@@ -39,6 +39,17 @@ def read_classes(setting: Setting, passage: Passage) -> None:
                 setting.state(member.term, IS_A, whole, [], quote)
 
 
+def read_members(setting: Setting, passage: Passage) -> None:
+    """As in "an SGLT2 inhibitor (dapagliflozin or empagliflozin)", if the vocabulary agrees."""
+    text = setting.text
+    drugs = text.within(0, len(text.text), ["drug"]) if "(" in text.text else []
+    for group in (found for found in drugs if text.text.startswith(" (", found.end)):
+        for member in text.within(group.end, text.text.find(")", group.end), ["drug"]):
+            if group.key in setting.recognizer.classes_of(member.key):
+                one, whole = (mention_term(setting.recognizer, text, m) for m in (member, group))
+                setting.state_if_known(one, IS_A, whole, [], _sentence_of(passage, group))
+
+
 def read_aliases(setting: Setting, passage: Passage) -> None:
     """As in "timolol (Timoptic)", where the vocabulary agrees that the two are one."""
     text = setting.text

@@ -41,6 +41,9 @@ _EMPTY_CLAUSE = re.compile(
 )
 _COMBINATION = re.compile(r"\bcombination of [^,;:]+")
 _REGIMEN = re.compile(r"\b(?:monotherapy|(?:high|low|large) doses|(?:\S+ )?course)\b")
+_WITH_ANOTHER = re.compile(
+    r"\b(?:together with|plus|with either|(?:combined|in combination) with)\b"
+)
 _PROVISO = re.compile(r"\b(?:unless|except|only if)\b")
 _NEXT_CLAUSE = re.compile(r"; (?![^(]*\))")
 _LONGEST_CLAUSE = 40
@@ -101,7 +104,7 @@ def _is_whole(wording: str) -> bool:
     return (
         len(wording) > 2
         and wording.count(" ") <= _LONGEST_CLAUSE
-        and wording.rpartition(" ")[2] not in FUNCTION_WORDS
+        and wording.rpartition(" ")[2] not in (*FUNCTION_WORDS, "have", "has", "are", "is")
         and wording.count("(") == wording.count(")")
         and not _EMPTY_CLAUSE.match(wording)
     )
@@ -168,4 +171,6 @@ def _regimen(text: Text, span: Span, item: Item) -> list[str]:
         m for m in _COMBINATION.finditer(text.lowered, *span) if m.start() < item.start < m.end()
     ]
     found += _REGIMEN.finditer(text.lowered, span[0], item.start)
-    return [tidy(text.text[match.start() : match.end()]).removeprefix("a ") for match in found]
+    regimens = [tidy(text.text[slice(*match.span())]).removeprefix("a ") for match in found]
+    is_part = _WITH_ANOTHER.search(text.lowered, *span)
+    return [shortened(tidy(text.text[slice(*span)]))] if is_part else regimens

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product, takewhile
 
 from guidegraph.kg.clinical.assertion import NEGATION
+from guidegraph.kg.clinical.statement import read_statement
 from guidegraph.kg.knowledge.cues import Cue
 from guidegraph.kg.knowledge.ontology import ALIAS
 from guidegraph.kg.knowledge.records import Term
@@ -14,6 +15,7 @@ from guidegraph.kg.knowledge.rules.clauses import (
     is_hedged,
     opening_adverbial,
     subject_before,
+    thresholds,
     tidy,
 )
 from guidegraph.kg.knowledge.rules.labels import is_treatment
@@ -137,6 +139,9 @@ class _Reading:
         conditions = [condition(self.adverbial), *_STANCE.findall(sentence)]
         if all(end <= self.last for _, end in slots.values()):
             conditions.append(condition(text.text[self.last : self.end]))
+        ranges = []
+        if relation.warning and relation.subject[0] == "drug" and self.name != "adverse_effect":
+            ranges = thresholds(read_statement(text.text[self.start : self.end]))
         sides, used = [], False
         for side in ("object", "subject"):
             slot = slots.get(side)
@@ -155,7 +160,7 @@ class _Reading:
             lines = "; ".join(tidy(text.text[start:end]) for start, end in self.items)
             conditions.append(condition(f"{clause} {lines}"))
         for (target, target_end), (subject, subject_end) in product(*sides):
-            limits = [*conditions, *subject.conditions, *target.conditions]
+            limits = [*conditions, *subject.conditions, *target.conditions, *ranges]
             quote = (self.start, max(quote_end, subject_end, target_end))
             self.setting.state(subject.term, self.name, target.term, limits, quote)
         return used

@@ -75,6 +75,13 @@ class Setting:
             StatedFact(subject, relation, target, whole, self.ordinal, start, span[1])
         )
 
+    def state_if_known(
+        self, subject: Term, relation: str, target: Term, conditions: Iterable[str], span: Span
+    ) -> None:
+        """For a rule that names a relation itself: a user's ontology may lack it."""
+        if relation in self.ontology.relations:
+            self.state(subject, relation, target, conditions, span)
+
 
 def is_kin(key: str, other: str) -> bool:
     """Whether one name ends in the other, as a kind of a disease tends to."""

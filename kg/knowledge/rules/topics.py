@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from guidegraph.kg.knowledge.cautions import is_prescribing
 from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text
 from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.rules.setting import mention_term
@@ -23,7 +24,9 @@ _MEDICAL_MENTIONS_PER_1000_CHARACTERS = 3
 class Topics:
     """Call `of` on each passage in order: a title with two diseases means the one last named."""
 
-    def __init__(self, recognizer: Recognizer, title: str, texts: Sequence[Text]) -> None:
+    def __init__(
+        self, recognizer: Recognizer, title: str, passages: Sequence[Passage], texts: Sequence[Text]
+    ) -> None:
         self._recognizer, self._title = recognizer, title
         heading = recognizer.label(title)
         named = heading.within(0, len(title), ("disease", "symptom", "sign", *REMEDIES))
@@ -33,10 +36,16 @@ class Topics:
         if not self._main:
             self._main = self._most_named(texts)
         self.about_a_drug = bool(self._main) and self._main[0].type in REMEDIES
+        is_label = self.about_a_drug and self._main[0].type == "drug" and is_prescribing(passages)
+        # The drug whose prescribing information this is, by its generic name.
+        self.drug = self._generic(self._main[0]) if is_label else None
         mentions = sum(m.type not in ("term", "population") for t in texts for m in t.mentions)
         length = sum(len(text.text) for text in texts)
         dense = 1000 * mentions >= _MEDICAL_MENTIONS_PER_1000_CHARACTERS * length
         self.is_medical = bool(named) or (dense and mentions > 3)
+
+    def _generic(self, drug: Term) -> Term:
+        return drug._replace(wording=self._recognizer.concept(drug.key).name)
 
     def _most_named(self, texts: Sequence[Text]) -> list[Term]:
         counts = Counter(

@@ -13,6 +13,7 @@ const STATUSES = {
   not_found: ["neutral", "none", "Not found in your library"],
   unsearched: ["neutral", "info", "Not looked up"],
 };
+const MAY_NOT_ANSWER = "These passages may not answer the question.";
 // A line never breaks between a figure and its unit.
 const BEFORE_UNIT = /(\d) (?=(?:[mµμnk]?g|mcg|m[lL]|mmol|mmHg|IU|units?)\b)/g;
 const TAGS = {
@@ -25,8 +26,8 @@ const TAGS = {
   emphasis: "em",
 };
 
-function statusOf({ status, confidence, missing }) {
-  if (status === "partial" && confidence !== null) return STATUSES.closest;
+function statusOf({ status, text, missing }) {
+  if (status === "partial" && text.includes(MAY_NOT_ANSWER)) return STATUSES.closest;
   return STATUSES[status === "not_found" && !missing.length ? "unsearched" : status];
 }
 

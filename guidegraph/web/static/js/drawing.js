@@ -5,18 +5,20 @@ import { layOut } from "./layout.js";
 import { relationName } from "./words.js";
 
 const LEGEND =
-  "Select a line to open its page, or a blue box to explore from it. " +
+  "Select a line to open its page, or a blue box to expand it. Drag to move, and pinch or scroll with Ctrl to zoom. " +
   "A dashed line holds only under conditions, and a red one is a warning. " +
   "An amber box is from an older edition.";
 const CHARACTERS_A_PIXEL = 0.235; // of a box's width, for a label of two lines
+const THRESHOLD = /(?:[<>≤≥]|below|above|under|over|less than|more than|exceed) ?\d[\d.,]*(?: ?mg)?/;
+const ROW = 62; // pixels between the facts of an expanded neighbour
 const container = $("canvas");
 let network = null;
 let drawn = null;
 let drawnWidth = 0;
 
-export async function draw(centre, links, handlers) {
+export async function draw(centre, links, handlers, expanded) {
   await import("../vis-network.js"); // it is large, and sets the global `vis`
-  drawn = { centre, links, handlers };
+  drawn = { centre, links, handlers, expanded };
   render();
 }
 
@@ -28,7 +30,8 @@ function render() {
   network?.destroy();
   container.style.height = `${layout.height}px`;
   network = new vis.Network(container, { nodes, edges }, OPTIONS);
-  network.moveTo({ position: { x: 0, y: 0 }, scale: 1 });
+  if (drawn.expanded.size) network.fit({ maxZoomLevel: 1 });
+  else network.moveTo({ position: { x: 0, y: 0 }, scale: 1 });
   // The keyboard has the list of the same facts.
   for (const element of container.querySelectorAll("[tabindex]"))
     element.removeAttribute("tabindex");
@@ -44,6 +47,8 @@ function elements({ branches, centreX, centreWidth, leafWidth }) {
   const nodes = [];
   const edges = [];
   const actions = new Map();
+  const unshown = new Map(drawn.expanded);
+  const lowest = new Map(); // on each side, the place of the last fact of an expanded neighbour
 
   function add(list, element, action) {
     const id = `element-${actions.size}`;
@@ -98,18 +103,26 @@ function elements({ branches, centreX, centreWidth, leafWidth }) {
       leaves.length > 1 ? narrowTo : opener(leaves[0]),
     );
     for (const leaf of leaves) {
-      const label = shortened(
-        leaf.wording,
-        Math.floor(leafWidth * CHARACTERS_A_PIXEL * (isNarrow ? 1.2 : 1)),
-      );
+      const room = Math.floor(leafWidth * CHARACTERS_A_PIXEL * (isNarrow ? 1.2 : 1));
+      const label = labelOf(leaf, room);
       let tints = leaf.entity ? ["accent-soft", "accent-line"] : ["surface", "line"];
       if (leaf.edge.edition !== "current") tints = ["warning-soft", "warning-line"];
       const onward = leaf.entity ? () => handlers.onEntity(leaf.entity) : opener(leaf);
-      add(
+      const near = add(
         nodes,
         { ...box(label, 13, "text", ...tints), ...leaf.place, widthConstraint: leafWidth },
         onward,
       );
+      const side = Math.sign(leaf.place.x) || 1;
+      for (const link of unshown.get(leaf.entity) ?? []) {
+        const y = Math.max(leaf.place.y - ROW, (lowest.get(side) ?? -Infinity) + ROW);
+        const words = `${relationName(link.edge.fact.relation)}: ${labelOf(link, room)}`;
+        const place = { x: leaf.place.x + side * (leafWidth + 70), y, widthConstraint: leafWidth };
+        const far = add(nodes, { ...box(words, 12, "text", "surface", "line"), ...place }, opener(link));
+        add(edges, line({ ...link, warning: link.edge.warning }, near, far), opener(link));
+        lowest.set(side, y);
+      }
+      unshown.delete(leaf.entity);
       // A line aims at a node's middle, and would run behind the boxes in between.
       const x = leaf.place.x - Math.sign(leaf.place.x) * (leafWidth / 2 + 6);
       const end = add(
@@ -132,8 +145,8 @@ const OPTIONS = {
   physics: false,
   interaction: {
     hover: true,
-    zoomView: false,
-    dragView: false,
+    zoomView: true,
+    dragView: true,
     dragNodes: false,
     hoverConnectedEdges: false,
     selectConnectedEdges: false,
@@ -144,6 +157,21 @@ const OPTIONS = {
     smooth: { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.6 },
   },
 };
+
+/** A dose keeps its figure and a warning its threshold, at the cost of the words around them. */
+function labelOf({ wording, edge }, room) {
+  const { relation, conditions } = edge.fact;
+  if (relation === "dose" && wording.length > room) {
+    const figure = wording.slice(wording.search(/\d[\d.,]* ?(?:to |-|–)?[\d.,]* ?\p{L}/u));
+    return figure.length <= room ? figure : `${figure.slice(0, room).replace(/\s+\S*$/, "")}…`;
+  }
+  const limits = edge.warning ? conditions.map((words) => THRESHOLD.exec(words)?.[0]) : [];
+  const limit = limits.find((words) => words && !wording.includes(words));
+  return limit ? `${shortened(wording, room - limit.length)} ${limit}` : shortened(wording, room);
+}
+
+// Without Ctrl, the wheel scrolls the page as it does everywhere else.
+container.addEventListener("wheel", (event) => event.ctrlKey || event.stopPropagation(), true);
 
 /** Cut between words, and before any figure: half of a dose would mislead. */
 function shortened(text, most) {

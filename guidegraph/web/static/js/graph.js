@@ -11,13 +11,18 @@ import { emptyLibrary } from "./welcome.js";
 import { dotted, pageName, plural, relationName } from "./words.js";
 
 const FACTS_AT_FIRST = 24;
+const NEIGHBOUR_FACTS = 6;
 const TYPING_MILLISECONDS = 200;
 const beginLookup = latestOnly();
 const beginExploring = latestOnly();
 const trail = []; // each entity explored, with the relation and the number of facts asked for
 let typingTimer;
 
-export function showGraph() {
+/** `address` is an entity's name as it stands in the address, if it has one. */
+export function showGraph(address = "") {
+  const entity = new URLSearchParams(`name=${address}`).get("name");
+  if (entity && entity === trail.at(-2)?.entity) trail.pop();
+  else if (entity && entity !== trail.at(-1)?.entity) trail.push(visit(entity));
   $("entity-form").hidden = !state.documents.length;
   if (!state.documents.length) {
     $("exploration").hidden = true;
@@ -27,6 +32,9 @@ export function showGraph() {
   else suggest();
   showRejections().catch((error) => toast(error.message));
 }
+
+const visit = (entity) => ({ entity, relation: null, limit: FACTS_AT_FIRST, expanded: new Map() });
+const addressOf = (entity) => `#graph/${encodeURIComponent(entity)}`;
 
 async function suggest() {
   const isLatest = beginLookup();
@@ -61,7 +69,8 @@ async function explore(entity) {
   closeViewer();
   fill($("entity-choices"));
   $("entity").value = "";
-  trail.push({ entity, relation: null, limit: FACTS_AT_FIRST });
+  trail.push(visit(entity));
+  history.pushState(null, "", addressOf(entity));
   await load();
   $("entity-name").focus();
 }
@@ -69,8 +78,10 @@ async function explore(entity) {
 async function load() {
   const isLatest = beginExploring();
   const wanted = trail.at(-1);
+  history.replaceState(null, "", addressOf(wanted.entity));
   try {
-    const found = await call("facts", { json: wanted });
+    const { entity, relation, limit } = wanted;
+    const found = await call("facts", { json: { entity, relation, limit } });
     if (!isLatest()) return;
     if (wanted.relation && !found.relations[wanted.relation]) {
       wanted.relation = null; // its last fact was rejected or removed
@@ -86,7 +97,23 @@ async function load() {
   }
 }
 
-async function render({ entity, relation }, { entities, relations, edges }) {
+/** Shows a neighbour's own facts where it stands, or hides them again. */
+async function toggle(neighbour) {
+  const { entity, expanded } = trail.at(-1);
+  try {
+    if (!expanded.delete(neighbour)) {
+      const found = await call("facts", { json: { entity: neighbour, limit: NEIGHBOUR_FACTS } });
+      const links = found.edges.map((edge) => ({ edge, ...farEnd(edge, found.entities) }));
+      expanded.set(neighbour, links.filter((link) => link.entity !== entity));
+    }
+    await load();
+    $("facts").querySelector(`[data-neighbour="${CSS.escape(neighbour)}"]`)?.focus({ preventScroll: true });
+  } catch (error) {
+    toast(error.message);
+  }
+}
+
+async function render({ entity, relation, expanded }, { entities, relations, edges }) {
   const everything = Object.values(relations).reduce((sum, count) => sum + count, 0);
   const total = relation ? relations[relation] : everything;
   const option = (value, name, count) =>
@@ -126,13 +153,13 @@ async function render({ entity, relation }, { entities, relations, edges }) {
               found.length < relations[name] && `${found.length} of ${relations[name]}`,
             ),
           ),
-          h("ul", found.map(factRow)),
+          h("ul", found.map((link) => factRow(link, expanded, links))),
         ],
     ),
   );
   if (hadFocus) $("facts").querySelector("button")?.focus({ preventScroll: true });
   announce(`${entity}: ${count}`);
-  await draw(entity, links, { onEdge: openFact, onEntity: explore, onRelation: narrowTo });
+  await draw(entity, links, { onEdge: openFact, onEntity: toggle, onRelation: narrowTo }, expanded);
 }
 
 /** The end of a fact that is not the entity being explored. */
@@ -143,7 +170,7 @@ function farEnd(edge, centres) {
   return { outward, wording: edge.fact[end], entity: centres.includes(entity) ? "" : entity };
 }
 
-function factRow({ edge, entity }) {
+function factRow({ edge, entity }, expanded, links) {
   const place = dotted(edge.publisher || edge.title, edge.year, pageName(edge));
   const open = { "data-fact": edge.fact.id, onclick: () => openFact(edge) };
   const onward = {
@@ -151,7 +178,16 @@ function factRow({ edge, entity }) {
     title: `Explore ${entity}`,
     onclick: () => explore(entity),
   };
-  return h(
+  const isFirst = entity && links?.find((link) => link.entity === entity).edge === edge;
+  const inner = isFirst && expanded.get(entity);
+  const inPlace = {
+    "aria-label": `Expand ${entity}`,
+    "aria-expanded": String(Boolean(inner)),
+    "data-neighbour": entity,
+    title: `Expand ${entity}`,
+    onclick: () => toggle(entity),
+  };
+  const row = h(
     edge.warning ? "li.caution-fact" : "li",
     h(
       "button.statement",
@@ -160,8 +196,12 @@ function factRow({ edge, entity }) {
       " ",
       h("small.muted", place, " ", editionBadge(edge)),
     ),
+    isFirst && h("button.quiet.square", inPlace, icon("plus")),
     entity && h("button.quiet.square", onward, icon("right")),
   );
+  if (!inner) return row;
+  const facts = inner.length ? h("ul", inner.map((link) => factRow(link))) : "No other facts.";
+  return [row, h("li.expanded", facts)];
 }
 
 function openFact(edge) {

@@ -5,12 +5,13 @@ import { $, fill } from "./dom.js";
 import { showGraph } from "./graph.js";
 import { showLibrary } from "./library.js";
 import { problem, toast } from "./notices.js";
+import { showReview } from "./review.js";
 import { loadState, state } from "./state.js";
 import { signOut, storedToken } from "./token.js";
 import { closeViewer } from "./viewer.js";
 import { dotted } from "./words.js";
 
-const VIEWS = { ask: showConversation, graph: showGraph, library: showLibrary };
+const VIEWS = { ask: showConversation, review: showReview, graph: showGraph, library: showLibrary };
 
 function route(event) {
   const [wanted, ...rest] = location.hash.slice(1).split("/");

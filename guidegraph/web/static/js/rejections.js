@@ -16,10 +16,15 @@ function changed(message) {
 
 export function rejectButton(fact, onRejected) {
   async function onclick() {
+    const hidden = await call(address(fact.id)).catch((error) => void toast(error.message));
+    if (!hidden) return;
+    const places = hidden.map(({ sentence, page }) => h("li", sentence, page && ` (page ${page})`));
     const rejected = await modal({
       title: "Reject this fact?",
       content: [
         h("p.excerpt", fact.sentence),
+        places.length > 1 && h("p", `Its document says so in ${places.length} places. All will go:`),
+        places.length > 1 && h("ul", places),
         h(
           "p.muted",
           "It leaves the graph for everyone who uses this library. Its passage can still be found and quoted. You can restore it under Graph.",

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
-from guidegraph.graph.state import Range
 from guidegraph.kg.clinical.statement import Statement, read_statement
 from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.reading.content import Cell
 from guidegraph.kg.text import sentence_ranges, word_count
+
+Range = tuple[int, int]
 
 OMISSION = "…"
 _GLOSSARY = re.compile(r"^\W*(?:abbreviations?|sources?|adapted|reprinted|data from)\b", re.I)
@@ -97,6 +99,15 @@ def excerpt_lines(
             lines[-1] = (0, lines[-1][1] + (f" {OMISSION} " if skipped else " ") + text)
         skipped = False
     return lines
+
+
+def joined(passage: Passage, ranges: Sequence[Range]) -> str:
+    """Exactly those parts, with a mark where words between two are left out."""
+    text = passage.text
+    parts = [text[slice(*ranges[0])]]
+    for (_, last), (start, end) in pairwise(ranges):
+        parts += [text[last:start] if start - last < 6 else f" {OMISSION} ", text[start:end]]
+    return "".join(parts).strip()
 
 
 def footnotes(passage: Passage) -> list[str]:

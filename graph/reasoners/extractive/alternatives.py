@@ -1,0 +1,108 @@
+"""What to give instead: advice that names another drug, and none that is ruled out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from guidegraph.graph.state import Draft, Finding, Quote, Sentence
+from guidegraph.graph.work import Work
+from guidegraph.kg.clinical.assertion import DOUBT, main_clause
+from guidegraph.kg.clinical.comparison import compare
+from guidegraph.kg.clinical.groups import SPECIAL
+from guidegraph.kg.clinical.sections import is_background
+from guidegraph.kg.clinical.statement import Statement
+from guidegraph.kg.excerpts import lead_ins, statements
+from guidegraph.kg.review.reading import Case, read_case
+from guidegraph.kg.review.reviewer import review
+from guidegraph.kg.search.query import Query
+from guidegraph.kg.text import word_count
+
+_NOTE = "Check each against the patient: only the warnings in this library were ruled out."
+_RULES_OUT = ("contraindication", "allergy", "avoid")
+_MOST_WORDS, _MOST_QUOTES = 190, 4
+_SECOND_OR_FIRST_CHOICE = re.compile(
+    r"tolerat|contraindicated|instead|alternative|prefer|first[- ](?:line|choice)"
+    r"|most (?:frequently|commonly)"
+)
+_ADVISES = re.compile(r", (?:offer|consider|give|use)\b")
+_PASSAGES_READ = 14  # of each search
+
+
+def write_alternatives(work: Work, query: Query, findings: Sequence[Finding]) -> Draft:
+    knowledge, case = work.snapshot.knowledge, read_case(work.snapshot, query.text)
+    drug = next(concept.entity for concept in query.concepts if concept.type == "drug")
+    # Only a plain intolerance of one drug could spare its class, and a question seldom says so.
+    classes = [name for name in knowledge.known_classes_of(drug) if not knowledge.is_broad(name)]
+    barred = {drug, *classes, *(m for name in (drug, *classes) for m in knowledge.members_of(name))}
+    same: dict[int, str] = {}  # the words of each sentence, since a guideline may repeat them
+    ruled_out: dict[str, bool] = {}
+    sentences, offered, room = list[Sentence](), set[str](), _MOST_WORDS
+    for quote, statement in _advice(work, query, findings):
+        # What stands before "offer" is who cannot have the first choice.
+        verb = _ADVISES.search(statement.text.lower())
+        main = {
+            t.start for t in main_clause(statement.tokens) if not verb or t.start > verb.start()
+        }
+        advised = (
+            m for m in knowledge.mentions_in(statement.text, quote.key[0]) if m.start in main
+        )
+        named = {m.entity for m in advised if m.type == "drug" and not knowledge.is_broad(m.entity)}
+        for name in named - barred - ruled_out.keys():
+            ruled_out[name] = _is_ruled_out(work, case, drug, name)
+        is_fit = named - offered and not named & barred and not any(ruled_out[n] for n in named)
+        if alike := next(
+            (s for s in sentences if named and same[id(s)] == _without_number(statement)), None
+        ):
+            alike.quotes += [quote][: _MOST_QUOTES - len(alike.quotes)]
+        elif is_fit and len(sentences) < _MOST_QUOTES and word_count(statement.text) + 12 <= room:
+            sentences.append(Sentence(quotes=[quote]))
+            same[id(sentences[-1])] = _without_number(statement)
+            offered, room = offered | named, room - word_count(statement.text) - 12
+    return Draft(sentences=sentences, note=_NOTE)
+
+
+def _advice(
+    work: Work, query: Query, findings: Sequence[Finding]
+) -> Iterator[tuple[Quote, Statement]]:
+    """Sentences that advise something for a patient like this one, each search's best in turn."""
+    searched = [f.ranked[:_PASSAGES_READ] for f in findings if f.channel != "relational"]
+    keys = [ranked.key for turn in zip_longest(*searched) for ranked in turn if ranked]
+    groups = query.patient.groups & SPECIAL
+    for key, passage in work.passages(keys).items():
+        catalog = work.snapshot.catalog
+        if (
+            any(map(is_background, passage.path[-3:]))
+            or catalog.edition(catalog.by_id[key[0]]) != "current"
+        ):
+            continue
+        stated = statements(passage, "")
+        for span, statement in stated.items():
+            verdicts = compare(query.patient, statement)
+            is_for_them = (
+                all(verdicts.get(group) == "fits" for group in groups)
+                and "outside" not in verdicts.values()
+            )
+            is_advice = _SECOND_OR_FIRST_CHOICE.search(statement.text.lower()) or (
+                groups and statement.advises
+            )
+            if (
+                is_advice
+                and is_for_them
+                and not (
+                    statement.warns or statement.narrates or DOUBT.search(statement.text.lower())
+                )
+            ):
+                ranges = sorted([*lead_ins(passage, list(stated), span), span])
+                yield Quote(key=key, ranges=ranges), statement
+
+
+def _without_number(statement: Statement) -> str:
+    return statement.text.lstrip("0123456789. ")
+
+
+def _is_ruled_out(work: Work, case: Case, replaced: str, drug: str) -> bool:
+    others = [name for name in case.patient.medicines if name != replaced]
+    patient = case.patient.model_copy(update={"medicines": [drug, *others]})
+    documents = work.scope.document_ids(work.snapshot)
+    found = review(work.snapshot, Case(patient), documents, with_facts=work.options.facts)
+    return any(alert.kind in _RULES_OUT and drug in alert.medicines for alert in found.alerts)

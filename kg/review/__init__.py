@@ -1,0 +1,1 @@
+"""Gathers, from across the library, every warning that applies to one patient."""

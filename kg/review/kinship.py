@@ -1,0 +1,43 @@
+"""The names under which a source may speak of a patient's medicine or condition."""
+
+import re
+from collections.abc import Set
+
+from guidegraph.kg.clinical.statement import read_statement
+from guidegraph.kg.clinical.tokens import ROUTES
+from guidegraph.kg.knowledge.graph import KnowledgeGraph
+
+OPERATION = re.compile(
+    r"\b\w{3,}(?:ectomy|otomy|plasty)\b|\b(?:operation|pre-?op\w*|\w+ surgery)\b"
+)
+
+
+def drug_names(knowledge: KnowledgeGraph, drug: str, *, with_facts: bool) -> dict[str, str]:
+    """The drug and its classes, each with the step that leads there."""
+    classes = knowledge.classes_of(drug) if with_facts else knowledge.known_classes_of(drug)
+    # A class of enzyme inhibitors counts only under a name that keeps its strength.
+    classes = [name for name in classes if "cytochrome" not in name.lower()]
+    classes += [
+        found.entity for found in knowledge.mentions_in(drug.split()[0]) if found.type == "drug"
+    ]
+    return {drug: ""} | {
+        name: f"{drug} is {_with_article(name)}" for name in classes if name != drug
+    }
+
+
+def state_names(knowledge: KnowledgeGraph, condition: str) -> dict[str, str]:
+    broader = knowledge.known_classes_of(condition)
+    broader += ["surgery"] * (condition != "surgery" and bool(OPERATION.search(condition)))
+    return {condition: ""} | {name: f"{condition} is a kind of {name}" for name in broader}
+
+
+def is_other_route(wording: str, given: Set[str]) -> bool:
+    """A warning on a cream is not one on a tablet. With no route given, it is a tablet."""
+    stated = {ROUTES[route] for route in read_statement(wording).routes}
+    return bool(stated) and stated.isdisjoint({ROUTES[route] for route in given} or {"systemic"})
+
+
+def _with_article(name: str) -> str:
+    is_spelt_out = name[:2].isupper()
+    opens_with_vowel = name[0] in "AEFHILMNORSX" if is_spelt_out else name[0].lower() in "aeiou"
+    return f"{'an' if opens_with_vowel else 'a'} {name}"
