@@ -151,6 +151,7 @@ def _repeats(fact: StatedFact, other: StatedFact) -> bool:
     overlaps = fact.start < other.end and other.start < fact.end
     is_vaguer = all(a in b or b in a for a, b in zip(mine, theirs, strict=True))
     is_label = other.subject.wording.lower() == other.subject.key  # by its generic name
-    return (overlaps and (is_vaguer or (is_label and mine[1] in theirs[1]))) or (
+    is_same_dose = fact.relation == "dose" and mine[1].rpartition(": ")[2] in theirs[1]
+    return (overlaps and (is_vaguer or (is_label and (mine[1] in theirs[1] or is_same_dose)))) or (
         mine == theirs and fact.conditions == other.conditions
     )

@@ -14,7 +14,9 @@ from guidegraph.kg.review.kinship import state_names
 from guidegraph.kg.review.leads import Lead
 from guidegraph.kg.review.reading import Case
 
-_ON_DIALYSIS = re.compile(r"dialysis-dependent|\b(?:on|requiring|receiving) (?:\w+ )?\w*dialysis")
+_ON_DIALYSIS = re.compile(
+    r"dialysis-dependent|\bdialy[sz]ed|\b(?:on|requiring|receiving|during) (?:\w+ )?\w*dialysis"
+)
 _KIDNEYS = "kidney impairment"
 _GROUP_NAMES = {_KIDNEYS: "renal impairment", "liver impairment": "liver disease"}
 _MEASURES_OF = {_KIDNEYS: ("eGFR", "creatinine")}

@@ -28,6 +28,7 @@ _SEVERITY_OF: dict[str, Severity] = {
 }
 WARNINGS = tuple(_SEVERITY_OF)
 _ALLERGY_WORDS = "allergy allergic hypersensitivity hypersensitive anaphylaxis"
+_MAKES_ADJECTIVE = re.compile(r"-(?:dependent|like|resistant|sensitive)")
 _LONGEST_ROW = 40  # words
 _LABEL_SHARE = 0.15  # of a label's passages, at least, name its drug
 
@@ -155,7 +156,8 @@ def from_label(snapshot: Snapshot, drug: str, label: int, names: Set[str]) -> It
                     if is_drug
                     else is_had_already(text.lower(), found.start, found.end)
                 )
-                if found.entity in names and (is_meant or caution.is_listed):
+                is_adjective = is_drug and _MAKES_ADJECTIVE.match(text, found.end)
+                if found.entity in names and (is_meant or caution.is_listed) and not is_adjective:
                     targets = {found.entity, *(() if is_drug else find_groups(found.text))}
                     yield Lead(
                         drug, drug, targets, found.text, caution.severity, is_drug, key, passage,

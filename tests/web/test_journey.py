@@ -54,12 +54,13 @@ def test_from_an_empty_library_to_an_answer_and_back(browser, tmp_path):
         expect(user.viewer.locator(".paper mark").first).to_be_in_viewport()
         assert user.barriers() == []
 
+        listed = page.locator("#facts li").count()
         user.button("Reject fact").click()
         user.button("Reject").click()
-        expect(page.locator("#relation")).not_to_contain_text("drug treatment")
+        expect(page.locator("#facts li")).to_have_count(listed - 1)  # other conditions are spared
         page.get_by_text("1 rejected fact").click()
         page.get_by_role("button", name="Restore").click()
-        expect(page.locator("#relation")).to_contain_text("drug treatment")
+        expect(page.locator("#facts li")).to_have_count(listed)
         user.button("Explore type 2 diabetes").first.click()
         expect(page.locator("#entity-name")).to_have_text("type 2 diabetes")
 

@@ -12,6 +12,7 @@ from guidegraph.kg.clinical.groups import SPECIAL
 from guidegraph.kg.clinical.sections import is_background
 from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.excerpts import lead_ins, statements
+from guidegraph.kg.knowledge.graph import KnowledgeGraph
 from guidegraph.kg.review.reading import Case, read_case
 from guidegraph.kg.review.reviewer import review
 from guidegraph.kg.search.query import Query
@@ -28,9 +29,15 @@ _ADVISES = re.compile(r", (?:offer|consider|give|use)\b")
 _PASSAGES_READ = 14  # of each search
 
 
+def replaced_drug(knowledge: KnowledgeGraph, query: Query) -> str:
+    """In "needs an antibiotic but cannot take tetracyclines", it is the narrower name."""
+    drugs = (concept.entity for concept in query.concepts if concept.type == "drug")
+    return min(drugs, key=knowledge.is_broad)
+
+
 def write_alternatives(work: Work, query: Query, findings: Sequence[Finding]) -> Draft:
     knowledge, case = work.snapshot.knowledge, read_case(work.snapshot, query.text)
-    drug = next(concept.entity for concept in query.concepts if concept.type == "drug")
+    drug = replaced_drug(knowledge, query)
     # Only a plain intolerance of one drug could spare its class, and a question seldom says so.
     classes = [name for name in knowledge.known_classes_of(drug) if not knowledge.is_broad(name)]
     barred = {drug, *classes, *(m for name in (drug, *classes) for m in knowledge.members_of(name))}

@@ -1,5 +1,6 @@
 """Writes the answers that are gathered from many places: a review, a set, possible diseases."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -7,7 +8,9 @@ from itertools import zip_longest
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence
 from guidegraph.graph.work import Work
 from guidegraph.kg.clinical.assertion import without_denial
+from guidegraph.kg.clinical.sections import is_background
 from guidegraph.kg.excerpts import lead_ins, units
+from guidegraph.kg.knowledge.cautions import cautions_in, section_role
 from guidegraph.kg.records import Key
 from guidegraph.kg.review.reading import read_case
 from guidegraph.kg.review.records import NOT_ALL
@@ -20,11 +23,13 @@ _NO_DIAGNOSIS = (
     "These are possibilities that this library describes, and not a diagnosis. "
     "It may be something else: please see a clinician."
 )
+_OFFERS = re.compile(r"(?i)[\d. ]*(?:for [^.:]*?, )?(?:offer|consider) ")
 _MOST_WORDS = 350  # of a whole answer, less its notes
 _FEWER_WORDS = 210  # unless the question is about the whole library
 _FOR_SEARCH = 50
 _SOURCE_WORDS = 6  # for a source's name and marks
 _LONGEST_EXCERPT = 60
+_SHORT_LIST = 35
 _POSSIBILITIES = 4
 _HITS_READ = 5
 
@@ -51,10 +56,19 @@ def write_set(work: Work, query: Query, findings: Sequence[Finding], *, is_short
         is_subject_asked = asked & set(work.snapshot.knowledge.link(quote.fact.subject))
         quote.label = (quote.fact.object if is_subject_asked else quote.fact.subject).lower()
     best = next((f.quotes[:1] for f in findings if f.support and f.support.is_sure), [])
+    others = list(_spread(work, query, findings))
+    if any("list_warnings" in (f.query.call or ()) for f in findings):
+        for quote in members:
+            passage = work.passages([quote.key])[quote.key]
+            if passage.kind == "list" and word_count(passage.text) <= _SHORT_LIST:
+                quote.ranges = units(passage)  # the other items are barred as well
+        # What is to be avoided is not answered by what is recommended.
+        others = [] if is_short and members else others
+        best, others = ([q for q in some if _warns(work, q)] for some in (best, others))
     sentences = _labelled(work, members, most - _FOR_SEARCH - _words(work, best), names_all=False)
     cited = {quote.key for sentence in sentences for quote in sentence.quotes}
     room = most - sum(_words(work, s.quotes[:1]) + word_count(s.label) for s in sentences)
-    for quote in [*best, *_spread(work, query, findings)]:
+    for quote in [*best, *others]:
         if quote.key not in cited and (cost := _words(work, [quote]) + _SOURCE_WORDS) <= room:
             sentences.append(Sentence(quotes=[quote]))
             cited, room = cited | {quote.key}, room - cost
@@ -99,6 +113,14 @@ def write_possibilities(work: Work, query: Query, findings: Sequence[Finding]) -
         ):
             sentences.append(Sentence(quotes=[quotes[disease]], label=label))
     return Draft(sentences=sentences, note=_NO_DIAGNOSIS)
+
+
+def _warns(work: Work, quote: Quote) -> bool:
+    passage = work.passages([quote.key])[quote.key]
+    spans = (c.span for c in cautions_in(passage, section_role(passage)))
+    if _OFFERS.match(passage.text, quote.ranges[0][0]) or is_background(passage.context):
+        return False
+    return any(a < d and c < b for a, b in spans for c, d in quote.ranges)
 
 
 def _from_graph(findings: Sequence[Finding]) -> list[Quote]:

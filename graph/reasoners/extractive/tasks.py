@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from guidegraph.graph.reasoners.extractive.alternatives import replaced_drug
 from guidegraph.graph.state import Plan, SubQuery, Triple
 from guidegraph.kg.clinical.assertion import is_denied
 from guidegraph.kg.clinical.groups import SPECIAL, find_groups
@@ -15,8 +16,8 @@ _ASKS_FOR_DRUGS = re.compile(
     rf"^\W*(?:[^,?]*, )?(?:for )?(?:which|what|list)\b[^?,]{{0,40}}?\b{_REMEDIES}\b"
 )
 _WHOLE_LIBRARY = re.compile(
-    r"\b(?:here|(?:th(?:is|e|ese)|our|my) (?:library|collection|documents|labels|label+ed)|across (?:the|these|all)"
-    r"|the different|documents)\b|^list all"
+    r"\b(?:here|(?:th(?:is|e|ese)|our|my) (?:library|collection|documents|labels|label+ed)"
+    r"|across (?:the|these|all)|the different|documents)\b|^list all"
 )
 _WARNS = re.compile(
     r"avoid|contra-?indicat|not recommended|should not|must not|unsafe|rule[ds]? out|forbid|warning"
@@ -115,7 +116,7 @@ def _look_up(triple: Triple) -> SubQuery:
 def _alternatives(snapshot: Snapshot, query: Query) -> list[SubQuery]:
     """A guideline says "if it is not tolerated, offer…", or what to give to such patients."""
     knowledge = snapshot.knowledge
-    drug = next(concept.entity for concept in query.concepts if concept.type == "drug")
+    drug = replaced_drug(knowledge, query)
     group = next(iter(knowledge.known_classes_of(drug)), drug)
     reasons = [n.entity for n in query.names if n.type in ("disease", "symptom", "sign")]
     reasons = list(dict.fromkeys([*reasons, *sorted(query.patient.groups)]))

@@ -73,6 +73,8 @@ def read_label_warnings(setting: Setting, passage: Passage, drug: Term, role: st
             and caution.severity != "contraindicated"
         ):
             continue  # the leaflet says again, and more loosely, what the label has said
+        if role == "indications" and caution.severity == "caution":
+            continue  # the risks named there are reasons to give it
         quote = caution.spans[0][0] if passage.kind != "table_row" else 0, caution.span[1]
         advice = _advice(setting.text, caution)
         partners = (
@@ -89,7 +91,10 @@ def read_label_warnings(setting: Setting, passage: Passage, drug: Term, role: st
         # "Do not give it with aliskiren in diabetes" does not rule it out in diabetes.
         is_joint = TOGETHER.search(setting.text.lowered, *caution.span) or not caution.is_listed
         for state in [] if partners and is_joint else states:
-            setting.state_if_known(drug, RELATIONS[caution.severity], state, limits, quote)
+            # In a list of risks, the age of one item is no limit on the next.
+            is_item = len(states) > 2 and state.type != "examination"
+            own = [limit for limit in limits if not (is_item and limit.startswith("age "))]
+            setting.state_if_known(drug, RELATIONS[caution.severity], state, own, quote)
 
 
 def read_guideline_warnings(setting: Setting, passage: Passage) -> None:
@@ -209,7 +214,9 @@ def _states(setting: Setting, text: Text, spans: Sequence[Span], is_listed: bool
             first, last = mention.start - start, mention.end - start
             is_group = any(a < last and first < b for a, b, _ in groups)
             is_barred = _BARRED.match(words, last)
-            if not is_group and (is_barred or _is_meant(words, first, last, is_listed)):
+            if is_group or _STOPS.match(words, first):
+                continue
+            if is_barred or _is_meant(words, first, last, is_listed):
                 wording = _graded(setting, text, mention.start, mention.end)
                 yield Term(wording, mention.key, mention.type)
         statement = read_statement(text.text[start:end])
