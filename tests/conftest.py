@@ -21,6 +21,7 @@ _SLOW_FIXTURES = {"browser", "postgres"}
 _SLOW_FILES = (
     "evals/",
     "product/",
+    "reports/test_commands",
     "serving/",
     "web/",
     "export/",

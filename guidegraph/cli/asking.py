@@ -29,9 +29,11 @@ from guidegraph.cli.printing import (
     print_source,
     print_trace,
     save_pages,
+    save_report,
 )
 from guidegraph.graph.errors import ModelError
 from guidegraph.kg.errors import LibraryError, UsageError
+from guidegraph.reports.files import RECORD_FORMATS, output_format
 
 if TYPE_CHECKING:
     from guidegraph.graph.agent import Agent
@@ -57,14 +59,42 @@ def ask(
         Path | None,
         typer.Option("--save-pages", help="Write the cited pages, highlighted, to this folder."),
     ] = None,
+    file: Annotated[
+        Path | None, typer.Option(help="Answer each question of this CSV, XLSX or TXT file.")
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(help='The heading of its questions. Default: "question".')
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--out", help="A record (.html); with --file, the answers (.csv, .xlsx)."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Answer a question from the library, citing each page."""
     from guidegraph.kg.library import checked_query
+    from guidegraph.reports.report import of_answer
 
-    questions = _typed_questions() if question is None else iter([checked_query(question)])
     chosen = {"mode": mode and mode.value, "documents": documents, "publishers": publishers}
     options = {name: value for name, value in {**chosen, "prefer": prefer}.items() if value}
+    if file:
+        from guidegraph.cli.spreadsheets import answer_file
+
+        if question is not None or thread or trace or pages:
+            raise UsageError(
+                "With --file, leave out a question, --thread, --trace and --save-pages."
+            )
+        if not output:
+            raise UsageError("--file needs a place for the answers. Add --out answers.xlsx.")
+        answer_file(file, output, column, library, model, options, as_json=as_json)
+        return
+    if column:
+        raise UsageError("--column names a column of a spreadsheet. Give one with --file.")
+    if output:
+        if question is None:
+            raise UsageError("--out needs a question, or a spreadsheet of them with --file.")
+        output_format(output, RECORD_FORMATS)
+    questions = _typed_questions() if question is None else iter([checked_query(question)])
     with open_library(library) as opened:
         opened.warm_up()
         with _agent(opened, model, question) as agent:
@@ -79,6 +109,8 @@ def ask(
                     print_answer(answer, asked, advised=advised)
                 if pages:
                     save_pages(opened, answer, pages)
+                if output:
+                    save_report(opened, of_answer(opened, answer, asked), output)
 
 
 def search(

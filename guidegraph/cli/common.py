@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -43,6 +44,10 @@ DocumentsOption = Annotated[
 ]
 PublishersOption = Annotated[
     list[str] | None, typer.Option("--publisher", help="Use only this publisher. Repeatable.")
+]
+OutOption = Annotated[
+    Path | None,
+    typer.Option("--out", help="Write a spreadsheet (.csv, .xlsx) or a record (.html)."),
 ]
 
 

@@ -129,6 +129,8 @@ def _print_report(report: "IngestReport") -> None:
         say(f"… and {len(report.documents) - _MOST_DESCRIBED} more: see `guidegraph list`.")
     for copy, name in report.duplicates.items():
         say(f"{copy} is a copy of {name}, and counts once.")
+    for name, summary in report.changes.items():
+        say(f"{name}: {summary}", "cyan")
     for name in report.removed[:_MOST_DESCRIBED]:
         say(f"{name} has vanished, and was removed.")
     counts = ["added", "updated", "unchanged", *(["removed"] if report.removed else []), "failed"]

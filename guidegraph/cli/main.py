@@ -9,6 +9,7 @@ import typer
 from pydantic import ValidationError
 
 from guidegraph.cli import (
+    advising,
     asking,
     doctor,
     documents,
@@ -32,6 +33,9 @@ app = typer.Typer(
 app.command()(documents.ingest)
 app.command()(asking.ask)
 app.command()(reviewing.review)
+app.command()(advising.recommendations)
+app.command()(advising.compare)
+app.command()(advising.changes)
 app.command()(asking.search)
 app.command("list")(documents.list_documents)
 app.command()(documents.correct)

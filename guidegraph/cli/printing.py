@@ -10,11 +10,19 @@ from rich.padding import Padding
 from rich.text import Text
 
 from guidegraph.cli.common import complain, one_line, out
+from guidegraph.reports.files import FORMATS, output_format, write_whole
 
 if TYPE_CHECKING:
     from guidegraph.graph.answer import Answer, Step
     from guidegraph.kg.library import Library
     from guidegraph.kg.records import Source
+    from guidegraph.reports.report import Report
+
+_BANNERS = {
+    "answered": ("✔", "bold green"),
+    "partial": ("?", "bold black on yellow"),
+    "not_found": ("✘", "bold reverse"),
+}
 
 
 def print_advice(advice: str, console: Console = out) -> None:
@@ -49,14 +57,11 @@ def print_answer(answer: "Answer", asked: str, *, advised: bool = False) -> None
 
 def _banner(answer: "Answer") -> tuple[str, str] | None:
     """Its sign and its words tell the three states apart where there is no colour."""
-    if answer.status == "answered":
-        return "✔ Answered from your library", "bold green"
-    if answer.status == "partial":
-        from guidegraph.graph.render import MAY_NOT_ANSWER
+    from guidegraph.reports.report import status_in_words
 
-        words = "Closest passages" if MAY_NOT_ANSWER in answer.text else "Only partly answered"
-        return f"? {words}", "bold black on yellow"
-    return ("✘ Not found in your library", "bold reverse") if answer.missing else None
+    sign, style = _BANNERS[answer.status]
+    was_searched = answer.status != "not_found" or answer.missing
+    return (f"{sign} {status_in_words(answer)}", style) if was_searched else None
 
 
 def print_source(number: int, source: "Source", text: str) -> None:
@@ -96,3 +101,10 @@ def save_pages(library: "Library", answer: "Answer", folder: Path) -> None:
         boxes = [box for citation in here for box in citation.boxes]
         file.write_bytes(library.page_image(document, page, boxes, version=here[0].version))
         complain(f"Saved {file}", "dim")
+
+
+def save_report(library: "Library", report: "Report", path: Path) -> None:
+    from guidegraph.reports.record import as_file
+
+    write_whole(path, as_file(library, report, output_format(path, FORMATS)))
+    complain(f"Saved {path}", "dim")

@@ -1,5 +1,6 @@
 """review."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,7 +14,8 @@ from guidegraph.cli.common import (
     out,
     print_json,
 )
-from guidegraph.cli.printing import print_source
+from guidegraph.cli.printing import print_source, save_report
+from guidegraph.reports.files import RECORD_FORMATS, output_format
 
 _STYLES = {"contraindication": "bold white on red", "allergy": "bold white on red"}
 
@@ -24,11 +26,20 @@ def review(
     ],
     library: LibraryOption = None,
     documents: DocumentsOption = None,
+    output: Annotated[
+        Path | None, typer.Option("--out", help="Write a record (.html) too.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check a patient's medicines against the library's warnings."""
+    from guidegraph.reports.report import of_review
+
+    if output:
+        output_format(output, RECORD_FORMATS)
     with open_library(library) as opened:
         found = opened.review(patient, documents=documents or ())
+        if output:
+            save_report(opened, of_review(found, patient, documents or ()), output)
     if as_json:
         print_json(found)
         return

@@ -5,7 +5,17 @@ from collections.abc import Callable
 from fastapi import FastAPI
 
 from guidegraph.graph.agent import Agent
-from guidegraph.web import assets, conversations, documents, facts, pages, reviews, session
+from guidegraph.web import (
+    advice,
+    assets,
+    conversations,
+    documents,
+    facts,
+    pages,
+    reviews,
+    session,
+    spreadsheets,
+)
 
 
 def create_app(agent: Callable[[], Agent]) -> FastAPI:
@@ -21,6 +31,6 @@ def create_app(agent: Callable[[], Agent]) -> FastAPI:
     )
     app.include_router(assets.routes())
     app.include_router(session.routes(agent, app.openapi))
-    for area in (conversations, reviews, documents, pages, facts):
+    for area in (conversations, spreadsheets, reviews, advice, documents, pages, facts):
         app.include_router(area.routes(agent))
     return app

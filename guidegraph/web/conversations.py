@@ -1,23 +1,25 @@
 """Asking, searching, and each caller's own conversations."""
 
+import hashlib
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from guidegraph.graph.agent import Agent
-from guidegraph.graph.answer import Answer, Citation, Step
+from guidegraph.graph.answer import Answer, Step
 from guidegraph.graph.context import Mode
 from guidegraph.graph.render import CLOSEST
 from guidegraph.graph.threads import Thread, Turn
 from guidegraph.kg.errors import NotFoundError
 from guidegraph.kg.records import Hit
-from guidegraph.kg.store.catalog import Catalog
+from guidegraph.reports.answer_tree import Node, answer_tree, plain_text
+from guidegraph.reports.report import changes_since, of_answer
 from guidegraph.web import audit
 from guidegraph.web.access import Caller, Reader
-from guidegraph.web.answer_tree import Node, answer_tree, plain_text
+from guidegraph.web.downloads import FILE, download
 from guidegraph.web.routing import api_router
 from guidegraph.web.streaming import Emit, EventStream, streamed
 
@@ -60,6 +62,14 @@ class AnswerEvent(BaseModel):
     changes: list[str]  # what has happened to its sources since it was given
     plain: str  # with its references, for pasting
     patient: str = ""  # in words
+    digest: str = ""  # tells it from the other answers of its conversation
+
+
+class GivenAnswer(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    thread: str = Field(max_length=128, pattern=_PRINTABLE)
+    digest: str
 
 
 class ShownTurn(BaseModel):
@@ -73,7 +83,7 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
     def shown(answer: Answer, caller: Caller) -> AnswerEvent:
         audit.record(caller, [*answer.citations, *answer.evidence])
         catalog = agent().library.snapshot().catalog
-        changes = [note for cited in answer.citations for note in _changes(cited, catalog)]
+        changes = [note for cited in answer.citations for note in changes_since(cited, catalog)]
         body = answer_tree(answer)
         references = "\n".join(f"[{c.number}] {c.reference}" for c in answer.citations)
         if answer.closest:
@@ -88,7 +98,14 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
         ]
         answer.thread = answer.thread and answer.thread.removeprefix(caller.thread_prefix)
         plain = "\n\n".join(filter(None, parts))
-        return AnswerEvent(answer=answer, body=body, changes=changes, plain=plain, patient=patient)
+        return AnswerEvent(
+            answer=answer,
+            body=body,
+            changes=changes,
+            plain=plain,
+            patient=patient,
+            digest=_digest(answer),
+        )
 
     def own_turns(thread: str, caller: Caller) -> list[Turn]:
         try:
@@ -113,6 +130,16 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
                     return
 
         return EventStream(work)
+
+    @router.post("/ask/file", **FILE)
+    def answer_record(given: GivenAnswer, caller: Reader) -> Response:
+        """A record of an answer in one of the caller's conversations."""
+        library = agent().library
+        for turn in reversed(own_turns(given.thread, caller)):
+            if turn.answer and _digest(turn.answer) == given.digest:
+                report = of_answer(library, turn.answer, turn.question)
+                return download(library, report, "html", caller)
+        raise NotFoundError("The conversation has no such answer. Open it again.")
 
     @router.post("/search")
     def search(wanted: Search, caller: Reader) -> list[Hit]:
@@ -144,14 +171,6 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
     return router
 
 
-def _changes(citation: Citation, catalog: Catalog) -> Iterator[str]:
-    entry = catalog.by_name.get(citation.document)
-    if entry is None:
-        change = "been removed from the library"
-    elif entry.digest != citation.version:
-        change = "been replaced by another version"
-    elif catalog.edition(entry) not in ("current", citation.edition):
-        change = "been superseded"
-    else:
-        return
-    yield f"[{citation.number}] {citation.title} has {change} since this answer. Ask again."
+def _digest(answer: Answer) -> str:
+    said = answer.model_dump_json(include={"question", "text", "citations"})
+    return hashlib.sha256(said.encode()).hexdigest()[:16]

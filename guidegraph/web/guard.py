@@ -27,9 +27,14 @@ log = logging.getLogger(__name__)
 # Matched against "METHOD path". The page is public so that it can ask for a token.
 _PUBLIC = re.compile(r"(GET|HEAD) /(|health|ok|favicon\.ico|static/.+)")
 _UPLOAD = re.compile(r"POST /api/documents")
-_QUESTION = re.compile(r"POST (/api/(ask|search|review)|.*/runs/(wait|stream))")
+_QUESTION = re.compile(
+    r"POST (/api/(ask|search|review|recommendations|compare|changes|sheet)(/\w+)?"
+    r"|.*/runs/(wait|stream))"
+)
+_ANSWERED_SHEET = "POST /api/sheet/file"
 
 _REQUEST_MEGABYTES = 1
+_ANSWERED_SHEET_MEGABYTES = 10  # a file of questions, with all its answers
 _OTHER_REQUESTS_AT_ONCE = 6
 _OTHER_REQUESTS_WAITING = 200
 
@@ -101,7 +106,8 @@ class Guard:
         if _UPLOAD.fullmatch(action):
             receive = limited(request, receive, self._settings.max_upload_mb)
         else:
-            _, receive = await read_ahead(limited(request, receive, _REQUEST_MEGABYTES))
+            most = _ANSWERED_SHEET_MEGABYTES if action == _ANSWERED_SHEET else _REQUEST_MEGABYTES
+            _, receive = await read_ahead(limited(request, receive, most))
         async with self._turn(action):  # held until a stream's last byte
             await self._app(request.scope, receive, send)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import PurePosixPath
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
@@ -12,7 +12,7 @@ from guidegraph.kg.errors import NotFoundError
 from guidegraph.kg.records import Document, Page
 from guidegraph.web import audit
 from guidegraph.web.access import Reader
-from guidegraph.web.routing import api_router
+from guidegraph.web.routing import api_router, gives_file
 
 _MAX_WIDTH = 2400
 _Version = Annotated[str | None, Query(description="A citation's, to refuse any later one")]
@@ -50,7 +50,7 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
         audit.record(caller, [found])
         return ShownPage(**found.model_dump(), source=source)
 
-    @router.get("/page/image", **_file("image/png"))
+    @router.get("/page/image", **gives_file("image/png"))
     def page_image(
         caller: Reader,
         document: str,
@@ -63,7 +63,7 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
         audit.record(caller, [_Place(document, page)])
         return Response(png, media_type="image/png")
 
-    @router.get("/original", **_file("application/octet-stream"))
+    @router.get("/original", **gives_file("application/octet-stream"))
     def original(caller: Reader, document: str, version: _Version = None) -> Response:
         """Always a download, and never of a type that a browser would run."""
         source = described(document, version)
@@ -78,7 +78,3 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
         )
 
     return router
-
-
-def _file(media_type: str) -> dict[str, Any]:
-    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}

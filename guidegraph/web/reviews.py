@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from guidegraph.graph.agent import Agent
 from guidegraph.kg.clinical.patient import Patient
 from guidegraph.kg.review.records import Review
+from guidegraph.reports.report import of_review
 from guidegraph.web import audit
 from guidegraph.web.access import Reader
+from guidegraph.web.downloads import FILE, download
 from guidegraph.web.routing import api_router
 
 
@@ -29,5 +31,12 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
         found = agent().library.review(case.patient, documents=case.documents)
         audit.record(caller, [each for alert in found.alerts for each in (alert, *alert.also)])
         return found
+
+    @router.post("/review/file", **FILE)
+    def review_record(case: Case, caller: Reader) -> Response:
+        library = agent().library
+        found = library.review(case.patient, documents=case.documents)
+        given = case.patient if isinstance(case.patient, str) else ""
+        return download(library, of_review(found, given, case.documents), "html", caller)
 
     return router

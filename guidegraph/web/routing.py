@@ -96,3 +96,9 @@ def api_router(tag: str) -> APIRouter:
         dependencies=[Depends(HTTPBearer(auto_error=False))],
         responses={"default": {"description": "What went wrong", "content": problem}},
     )
+
+
+def gives_file(*media_types: str) -> dict[str, Any]:
+    """The options that describe, in the OpenAPI schema, a route that gives a file."""
+    content: dict[str, Any] = {media_type: {} for media_type in media_types}
+    return {"response_class": Response, "responses": {200: {"content": content}}}

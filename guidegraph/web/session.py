@@ -12,6 +12,7 @@ from guidegraph.kg.reading.formats import SUPPORTED
 from guidegraph.web.access import Reader
 from guidegraph.web.routing import api_router
 from guidegraph.web.server_settings import ServerSettings
+from guidegraph.web.spreadsheets import SHEET_LIMITS
 
 
 class Session(BaseModel):
@@ -21,6 +22,8 @@ class Session(BaseModel):
     formats: str
     max_upload_mb: int
     max_question_characters: int
+    max_sheet_mb: int
+    max_sheet_rows: int
 
 
 def routes(agent: Callable[[], Agent], schema: Callable[[], dict[str, Any]]) -> APIRouter:
@@ -36,6 +39,8 @@ def routes(agent: Callable[[], Agent], schema: Callable[[], dict[str, Any]]) -> 
             formats=SUPPORTED,
             max_upload_mb=ServerSettings().max_upload_mb,
             max_question_characters=MAX_QUERY_CHARACTERS,
+            max_sheet_mb=SHEET_LIMITS.megabytes,
+            max_sheet_rows=SHEET_LIMITS.rows,
         )
 
     @router.get("/openapi.json", include_in_schema=False)

@@ -15,6 +15,11 @@ from guidegraph.kg.export.graph import Edge, Graph
 _FORMULA = re.compile(r"""(^|[;\t\n])(?=[ "]*[-+=@－＋＝＠])""")
 
 
+def without_formulas(cell: str) -> str:
+    """With an apostrophe wherever a spreadsheet would start a formula."""
+    return _FORMULA.sub(r"\1'", cell)
+
+
 def _graphml(graph: Graph) -> bytes:
     import networkx
 
@@ -42,7 +47,7 @@ def _csv(graph: Graph) -> bytes:
         row = _flat(edge, {"source", "target"})
         for side, node in (("subject", nodes[edge.source]), ("object", nodes[edge.target])):
             row |= {f"{side}_entity": node.name, f"{side}_type": node.type}
-        writer.writerow({name: _FORMULA.sub(r"\1'", str(value)) for name, value in row.items()})
+        writer.writerow({name: without_formulas(str(value)) for name, value in row.items()})
     return file.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles "µg" and "≥"
 
 

@@ -19,7 +19,7 @@ def read_delimited(data: bytes) -> Content:
     return Content(grid_blocks(delimited_rows(decode(data)).values()))
 
 
-def delimited_rows(text: str) -> dict[int, list[str]]:
+def delimited_rows(text: str, *, check_widths: bool = True) -> dict[int, list[str]]:
     """The rows, by the line on which each starts."""
     text = re.sub(r"(?m)^```\w*$", "", text)  # pasted from Markdown
     csv.field_size_limit(limits.MAX_FILE_BYTES)
@@ -28,7 +28,8 @@ def delimited_rows(text: str) -> dict[int, list[str]]:
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:_SAMPLE], candidate))
     rows = _parse(text, separator)
-    _check_widths(rows, separator)
+    if check_widths:
+        _check_widths(rows, separator)
     return rows
 
 

@@ -38,6 +38,9 @@ SIGNATURES = {
     Library.original: "document, *, version=None",
     Library.search: "query, k=10, *, documents=(), publishers=(), year=None",
     Library.facts: "subject=None, relation=None, object=None",
+    Library.recommendations: "topic=None, documents=None, number=None",
+    Library.compare: "topic, documents=None",
+    Library.changes: "older, newer, topic=None",
     Library.reject_fact: "fact_id",
     Library.restore_fact: "fact_id",
     Library.add_synonyms: "synonyms",
@@ -110,7 +113,12 @@ USUAL = "--library --json"
 COMMANDS = {
     "ingest": f"""{USUAL} --replace --prune --manifest --extract-with --document --max-passages
         --estimate""",
-    "ask": f"{USUAL} --mode --thread --model --document --publisher --prefer --trace --save-pages",
+    "ask": f"""{USUAL} --mode --thread --model --document --publisher --prefer --trace --save-pages
+        --file --column --out""",
+    "review": f"{USUAL} --document --out",
+    "recommendations": f"{USUAL} --document --number --out",
+    "compare": f"{USUAL} --document --out",
+    "changes": f"{USUAL} --topic --out",
     "search": f"{USUAL} -k --document --publisher --year",
     "list": USUAL,
     "correct": f"{USUAL} --title --publisher --year --language --superseded --not-superseded",
@@ -131,6 +139,10 @@ EVAL_FILE = f"{USUAL} --model --report"
 ROUTES = {
     "POST /ask": "question* thread mode documents publishers",
     "POST /search": "query* k documents publishers year",
+    "POST /review": "patient* documents",
+    "POST /recommendations": "topic documents number",
+    "POST /compare": "topic* documents",
+    "POST /changes": "older* newer* topic",
     "GET /threads": "",
     "GET /threads/{thread}": "thread*",
     "DELETE /threads/{thread}": "thread*",

@@ -23,7 +23,14 @@ UNLISTED = [
     ("POST", "/mcp"),
 ]
 # A new route that is not a GET must be judged here, or the walk takes it for a write.
-PAGE_ROUTES_THAT_ONLY_READ = {"/api/ask", "/api/search", "/api/entities", "/api/facts"}
+PAGE_ROUTES_THAT_ONLY_READ = {
+    *(f"/api/{name}" for name in ("search", "entities", "facts", "sheet/row", "sheet/file")),
+    *(
+        f"/api/{name}{file}"
+        for name in ("ask", "review", "recommendations", "compare", "changes")
+        for file in ("", "/file")
+    ),
+}
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +159,7 @@ def test_a_read_only_token_reads_and_asks_but_changes_nothing(server, tokens):
         status = call(server, method, path, tokens.reader, params=params, **body).status_code
         if path.startswith("/api/threads/"):
             assert status == 404
-        elif method == "GET":
+        elif method == "GET" or path == "/api/sheet":  # any line of text is a question
             assert status == 200, path
         else:
             assert status == (422 if path in PAGE_ROUTES_THAT_ONLY_READ else 403), (method, path)

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from guidegraph.graph.answer import Answer, Citation
 from guidegraph.graph.markdown import escape
-from guidegraph.web.answer_tree import answer_tree, plain_text
+from guidegraph.reports.answer_tree import answer_tree, plain_text
 
 MARKUP = [
     *"*_`[]()<>!#&\\~-+=|\n .1a", "**", "[1]", "<b>", "&lt;", "1. ", "2) ", "---",

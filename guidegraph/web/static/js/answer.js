@@ -1,6 +1,7 @@
 // One answer: its status, its sentences, its sources.
 
 import { h, icon } from "./dom.js";
+import { recordButton } from "./downloads.js";
 import { editionBadge, notice, toast } from "./notices.js";
 import { traceView } from "./trace.js";
 import { openViewer } from "./viewer.js";
@@ -31,7 +32,7 @@ function statusOf({ status, text, missing }) {
   return STATUSES[status === "not_found" && !missing.length ? "unsearched" : status];
 }
 
-export function answerCard({ answer, body, changes, plain, patient }, asked) {
+export function answerCard({ answer, body, changes, plain, patient, digest }, asked) {
   const [tone, symbol, status] = statusOf(answer);
   const sources = [...answer.citations, ...answer.closest];
   const cited = new Map(sources.map((citation) => [citation.number, citation]));
@@ -91,7 +92,7 @@ export function answerCard({ answer, body, changes, plain, patient }, asked) {
         { "aria-label": "Sources" },
         sources.map((c) => reference(c, open)),
       ),
-    actions(answer, plain),
+    actions(answer, plain, digest),
   ];
   card.append(...parts.flat().filter(Boolean));
   return card;
@@ -132,7 +133,7 @@ function markOpen(card, number) {
   }
 }
 
-function actions(answer, plain) {
+function actions(answer, plain, digest) {
   const trace = h("div", { hidden: true });
   function toggle({ currentTarget }) {
     if (!trace.firstChild) trace.append(traceView(answer));
@@ -144,6 +145,7 @@ function actions(answer, plain) {
   const bar = h(
     "div.row.wrap.actions",
     h("button.quiet", { onclick: () => copy(plain) }, icon("copy"), "Copy with references"),
+    recordButton("ask", { thread: answer.thread, digest }, "answer"),
     h("button.quiet.disclosure", how, icon("right"), "How this was found"),
   );
   return [bar, trace];

@@ -1,27 +1,36 @@
 // Starts the page, and shows the view that the address names.
 
+import { showAdvice } from "./advice.js";
 import { showConversation } from "./ask.js";
 import { $, fill } from "./dom.js";
 import { showGraph } from "./graph.js";
 import { showLibrary } from "./library.js";
 import { problem, toast } from "./notices.js";
 import { showReview } from "./review.js";
+import { showSheet } from "./sheet.js";
 import { loadState, state } from "./state.js";
 import { signOut, storedToken } from "./token.js";
 import { closeViewer } from "./viewer.js";
 import { dotted } from "./words.js";
 
-const VIEWS = { ask: showConversation, review: showReview, graph: showGraph, library: showLibrary };
+const VIEWS = {
+  ask: showConversation,
+  sheet: showSheet,
+  review: showReview,
+  advice: showAdvice,
+  graph: showGraph,
+  library: showLibrary,
+};
 
 function route(event) {
   const [wanted, ...rest] = location.hash.slice(1).split("/");
   const name = Object.hasOwn(VIEWS, wanted) ? wanted : "ask";
   closeViewer();
-  for (const view of Object.keys(VIEWS)) {
-    $(view).hidden = view !== name;
-    $(`to-${view}`).setAttribute("aria-current", view === name ? "page" : "false");
-  }
-  document.title = dotted($(`to-${name}`).textContent, "guidegraph");
+  for (const view of Object.keys(VIEWS)) $(view).hidden = view !== name;
+  const current = $(`to-${name}`) ?? $("to-ask"); // a spreadsheet is a way to ask
+  for (const link of current.parentNode.children)
+    link.setAttribute("aria-current", link === current ? "page" : "false");
+  document.title = dotted(current.firstChild.textContent, "guidegraph");
   if (event) $(`${name}-title`).focus({ preventScroll: true });
   VIEWS[name](rest.join("/"));
 }

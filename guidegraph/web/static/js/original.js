@@ -1,18 +1,12 @@
 // A document's own file. Only a PDF is opened: anything else could run as a page of this site.
 
 import { fetchBlob } from "./api.js";
-import { h } from "./dom.js";
-
-const KEPT_MILLISECONDS = 10 * 60_000;
+import { addressOf, save } from "./downloads.js";
 
 export async function openOriginal(name, version, page) {
   const file = await fetchBlob("original", { query: { document: name, version } });
-  const isPdf = file.type === "application/pdf";
-  const address = URL.createObjectURL(
-    isPdf ? file : new Blob([file], { type: "application/octet-stream" }),
-  );
-  setTimeout(() => URL.revokeObjectURL(address), KEPT_MILLISECONDS);
-  const tab = isPdf && navigator.pdfViewerEnabled && window.open(`${address}#page=${page}`);
+  const opens = file.type === "application/pdf" && navigator.pdfViewerEnabled;
+  const tab = opens && window.open(`${addressOf(file)}#page=${page}`);
   if (tab) tab.opener = null;
-  else h("a", { href: address, download: name.split("/").at(-1) }).click();
+  else save(file, name.split("/").at(-1));
 }

@@ -2,6 +2,7 @@
 
 import { call } from "./api.js";
 import { $, fill, h, latestOnly } from "./dom.js";
+import { recordButton } from "./downloads.js";
 import { announce, editionBadge, notice, problem } from "./notices.js";
 import { state } from "./state.js";
 import { openViewer } from "./viewer.js";
@@ -30,7 +31,7 @@ async function review(patient) {
     const found = await call("review", { json: { patient } });
     if (!isLatest()) return;
     showPatient(found.patient);
-    fill($("alerts"), results(found));
+    fill($("alerts"), results(found, patient));
     announce(plural(found.alerts.length, "alert"));
     $("alerts").focus();
   } catch (error) {
@@ -67,12 +68,13 @@ function patientInFields() {
   };
 }
 
-function results({ alerts, unchecked, note }) {
+function results({ alerts, unchecked, note }, patient) {
   const title = alerts.length ? plural(alerts.length, "alert") : "No warning was found";
   const print = h("button.quiet", { onclick: () => window.print() }, "Print");
+  const record = recordButton("review", { patient }, "review");
   const list = h("ul", unchecked.map((line) => h("li", line)));
   return [
-    h("div.row", h("h2.grow", title), print),
+    h("div.row.wrap.results-bar", h("h2.grow", title), h("div.row.actions", record, print)),
     h("p.review-note", note),
     h("ol.alert-list", alerts.map(alertCard)),
     unchecked.length > 0 && notice("neutral", "Not checked", list),

@@ -1,4 +1,4 @@
-// Restricting questions to chosen documents.
+// Restricting questions, lists and comparisons to chosen documents.
 
 import { $, fill, h } from "./dom.js";
 import { editionBadge } from "./notices.js";
@@ -7,14 +7,17 @@ import { plural } from "./words.js";
 
 const MOST_LISTED = 300;
 const chosen = new Set();
+const choosers = document.querySelectorAll(".choose-sources");
 
 export const chosenSources = () => [...chosen];
 
 function showChoice() {
-  $("sources-label").textContent = chosen.size
-    ? `Only ${plural(chosen.size, "source")}`
-    : "All sources";
-  $("choose-sources").classList.toggle("active", chosen.size > 0);
+  for (const button of choosers) {
+    button.lastChild.textContent = chosen.size
+      ? `Only ${plural(chosen.size, "source")}`
+      : "All sources";
+    button.classList.toggle("active", chosen.size > 0);
+  }
 }
 
 function group(publisher, documents) {
@@ -52,11 +55,13 @@ function list() {
   );
 }
 
-$("choose-sources").addEventListener("click", () => {
+function openChoice() {
   $("source-filter").value = "";
   list();
   $("sources").showModal();
-});
+}
+
+for (const button of choosers) button.addEventListener("click", openChoice);
 $("source-filter").addEventListener("input", list);
 $("sources-done").addEventListener("click", () => $("sources").close());
 $("all-sources").addEventListener("click", () => {

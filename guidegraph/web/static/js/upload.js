@@ -3,6 +3,7 @@
 import { stream } from "./api.js";
 import { $, fill, h, icon } from "./dom.js";
 import { announce, toast } from "./notices.js";
+import { chooseSheet } from "./sheet.js";
 import { loadDocuments, state } from "./state.js";
 import { pageRuns, plural } from "./words.js";
 
@@ -73,7 +74,8 @@ async function send(file, item, replace, bar, stage) {
   await loadDocuments().catch((error) => toast(error.message));
 }
 
-function outcome({ added, updated, unchanged, duplicates, failed, documents, warnings }) {
+function outcome(report) {
+  const { added, updated, unchanged, duplicates, failed, documents, warnings, changes } = report;
   const single = documents.length === 1 && documents[0];
   const told = (verb, names) =>
     names.length > 0 &&
@@ -87,6 +89,7 @@ function outcome({ added, updated, unchanged, duplicates, failed, documents, war
   return [
     told("Added", added),
     told("Replaced", updated),
+    Object.entries(changes).map(([name, summary]) => h("p", single ? "" : `${name}: `, summary)),
     unchanged.length > 0 && !documents.length && h("p", "Already in the library, and unchanged."),
     Object.values(duplicates).map((name) => h("p", `Already in the library, as ${name}.`)),
     failed.slice(0, FAILURES_LISTED).map(({ reason }) => h("p", `Not added. ${reason}`)),
@@ -139,13 +142,15 @@ function onFilesDragged(type, handle) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault(); // or the browser would leave the page to show the file
     $("dropzone").classList.toggle("over", type === "dragover");
-    if (state.session?.can_write) handle?.(event.dataTransfer);
+    if (state.session) handle?.(event.dataTransfer);
   });
 }
 
 onFilesDragged("dragover");
 onFilesDragged("dragleave");
 onFilesDragged("drop", (transfer) => {
+  if (!$("sheet").hidden) return chooseSheet(transfer); // questions are no guideline
+  if (!state.session.can_write) return;
   location.hash = "#library";
   dropped(transfer).catch(() => toast("That folder cannot be read. Use Choose files."));
 });

@@ -25,6 +25,7 @@ export function welcome() {
         "When the library does not say, the answer tells you.",
       ),
     ),
+    h("p", "Many questions? ", h("a", { href: "#sheet" }, "Ask a spreadsheet of them"), "."),
   );
 }
 

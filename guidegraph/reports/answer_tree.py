@@ -1,4 +1,4 @@
-"""An answer's Markdown as a tree of a few harmless kinds of node, so no HTML reaches the page."""
+"""An answer's Markdown as a tree of a few harmless kinds of node, so no HTML reaches a page."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,9 +55,9 @@ def answer_tree(answer: Answer) -> list[Node]:
     return blocks
 
 
-def plain_text(blocks: Sequence[Node]) -> str:
+def plain_text(blocks: Sequence[Node], bullet: str = "-") -> str:
     """For pasting into notes, where Markdown's stars and backslashes would show."""
-    return "\n\n".join("\n".join(_lines(block, 0)) for block in blocks)
+    return "\n\n".join("\n".join(_lines(block, 0, bullet)) for block in blocks)
 
 
 def _read_mark(state: StateInline, silent: bool) -> bool:
@@ -152,14 +152,14 @@ def _words(node: Node) -> str:
     return node.text + "".join(map(_words, node.children))
 
 
-def _lines(block: Node, depth: int) -> Iterator[str]:
+def _lines(block: Node, depth: int, bullet: str) -> Iterator[str]:
     if block.kind == "table":
         rows = ([_words(cell) for cell in row.children] for row in block.children)
         yield from (" | ".join(cells) for cells in rows if any(cells))
         return
     if block.kind != "list":
-        yield ("  " * (depth - 1) + "- " if depth else "") + _words(block)
+        yield ("  " * (depth - 1) + f"{bullet} " if depth else "") + _words(block)
         return
     for item in block.children:
         for part in item.children:
-            yield from _lines(part, depth + 1)
+            yield from _lines(part, depth + 1, bullet)

@@ -1,0 +1,1 @@
+"""Spreadsheets and records: the files that the command line and the web page read and give."""
