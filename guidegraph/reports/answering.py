@@ -11,6 +11,7 @@ from guidegraph.graph.answer import Answer
 from guidegraph.kg.errors import NotFoundError
 from guidegraph.reports.answer_tree import answer_tree, plain_text
 from guidegraph.reports.questions import QuestionSheet
+from guidegraph.reports.report import as_understood
 from guidegraph.reports.sheets import Rows
 
 
@@ -54,9 +55,9 @@ def ask_alone(agent: Agent, question: str, thread: str, **options: Any) -> Answe
     return answer
 
 
-def outcome_of(answer: Answer) -> Outcome:
+def outcome_of(answer: Answer, asked: str) -> Outcome:
     text = plain_text(answer_tree(answer), bullet="•")  # a spreadsheet reads "-" as a formula
-    patient = answer.patient and f"Patient, as understood: {answer.patient.describe()}"
+    understood = [f"{name}: {words}" for name, words in as_understood(answer, asked).items()]
     closest = answer.closest and "\n• ".join(
         ["Closest sources:", *(source.reference for source in answer.closest)]
     )
@@ -64,7 +65,7 @@ def outcome_of(answer: Answer) -> Outcome:
     pages = dict.fromkeys((c.document, c.page) for c in answer.citations if c.page)
     return Outcome(
         status=answer.status,
-        answer="\n\n".join(part for part in (text, patient, closest, *notes) if part),
+        answer="\n\n".join(part for part in (text, *understood, closest, *notes) if part),
         sources="\n".join(f"[{c.number}] {c.reference} · {c.document}" for c in answer.citations),
         pages="\n".join(f"{document} p. {page}" for document, page in pages),
     )

@@ -103,7 +103,7 @@ class Batch:
             name = hashlib.sha256(bytes(self._output.resolve()) + b"%d" % row).hexdigest()[:16]
             try:
                 answer = ask_alone(agent, questions[row], f"row-{name}", **options)
-                self._outcomes[row], failures = outcome_of(answer), 0
+                self._outcomes[row], failures = outcome_of(answer, questions[row]), 0
             except GuidegraphError as error:
                 self._outcomes[row] = Outcome(status="error", answer=str(error))
                 failures += not isinstance(error, InputError)
@@ -126,7 +126,10 @@ class Batch:
         try:
             if self._format == "xlsx":
                 return read_workbook(data, MAX_UNPACKED_BYTES)
-            return [[row for row in delimited_rows(decode(data)).values() if any(row)]]
+            text = decode(data)
+            # As it was written, unless a spreadsheet has saved it since.
+            stated = "sep=,\n" if ",".join(added_headings(self._sheet)) in text else ""
+            return [[row for row in delimited_rows(stated + text).values() if any(row)]]
         except ReadError:
             return []
 

@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from PIL import Image
 
 from guidegraph.kg.errors import GuidegraphError
@@ -13,7 +14,9 @@ from guidegraph.kg.records import Box, Source
 
 MAX_PICTURES = 40
 _PAGE_PIXELS = 1300
-_MARGIN_ACROSS, _MARGIN_DOWN = 0.03, 0.025  # of the page: about two lines above and below
+_CONTEXT_PIXELS = 60  # about two lines, above and below
+_GUTTER_PIXELS = 21
+_DARKEST_PAPER = 170  # of 255; the highlight counts as paper
 _COLOURS = 48
 
 
@@ -50,16 +53,33 @@ class Extracts:
         png = self._library.page_image(
             source.document, page, boxes, width=_PAGE_PIXELS, version=source.version
         )
-        left = max(0, min(box.left for box in boxes) - _MARGIN_ACROSS)
-        right = min(1, max(box.right for box in boxes) + _MARGIN_ACROSS)
-        top = max(0, min(box.top for box in boxes) - _MARGIN_DOWN)
-        bottom = min(1, max(box.bottom for box in boxes) + _MARGIN_DOWN)
-        if left >= right or top >= bottom:  # the text lies off the page
-            left, top, right, bottom = 0, 0, 1, 1
         file = io.BytesIO()
         with Image.open(io.BytesIO(png)) as whole:
-            width, height = whole.size
-            part = whole.crop((left * width, top * height, right * width, bottom * height))
+            part = whole.crop(_frame(whole, boxes))
             part.quantize(_COLOURS, Image.Quantize.FASTOCTREE).save(file, "PNG")
         encoded = base64.b64encode(file.getvalue()).decode()
-        return Picture(page, f"data:image/png;base64,{encoded}", right - left)
+        return Picture(page, f"data:image/png;base64,{encoded}", part.width / whole.width)
+
+
+def _frame(page: Image.Image, boxes: Sequence[Box]) -> tuple[int, int, int, int]:
+    """Whole lines of the boxes' column: a line that was cut short could lose its "not"."""
+    width, height = page.size
+    left, right = (int(edge * width) for edge in _extent([(b.left, b.right) for b in boxes]))
+    top, bottom = (int(edge * height) for edge in _extent([(b.top, b.bottom) for b in boxes]))
+    ink = np.asarray(page.convert("L")) < _DARKEST_PAPER
+    above, below = max(0, top - _CONTEXT_PIXELS), min(height, bottom + _CONTEXT_PIXELS)
+    # A column ends where no ink is near.
+    near_ink = np.convolve(ink[above:below].any(axis=0), np.ones(_GUTTER_PIXELS), "same")
+    gutters = np.flatnonzero(near_ink == 0)
+    left = int(gutters[gutters < left].max(initial=0))
+    right = int(gutters[gutters > right].min(initial=width))
+    gaps = above + np.flatnonzero(~ink[above:below, left:right].any(axis=1))
+    top = int(min(gaps[gaps < top], default=above))
+    bottom = int(max(gaps[gaps > bottom], default=below))
+    return left, top, right, bottom
+
+
+def _extent(spans: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """All of the page, if the text lies off it."""
+    start, end = max(0, min(a for a, _ in spans)), min(1, max(b for _, b in spans))
+    return (start, end) if start < end else (0, 1)

@@ -38,12 +38,7 @@ def of_answer(library: Library, answer: Answer, asked: str) -> Report:
         status_in_words(answer),
         answer,
         answer.citations or answer.closest,
-        _given(
-            {
-                "Understood as": answer.question.split() != asked.split() and answer.question,
-                "Patient, as understood": answer.patient and answer.patient.describe(),
-            }
-        ),
+        as_understood(answer, asked),
         notices=[note for cited in answer.citations for note in changes_since(cited, catalog)],
     )
 
@@ -113,6 +108,15 @@ def of_changes(
         {"Older": older, "Newer": newer},
         _described(library, [older, newer]),
         rows=tables.change_rows(changes),
+    )
+
+
+def as_understood(answer: Answer, asked: str) -> dict[str, str]:
+    return _given(
+        {
+            "Understood as": answer.question.split() != asked.split() and answer.question,
+            "Patient, as understood": answer.patient and answer.patient.describe(),
+        }
     )
 
 

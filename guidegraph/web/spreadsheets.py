@@ -79,7 +79,7 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
         thread = f"{caller.thread_prefix}row-{uuid.uuid4().hex[:16]}"
         answer = ask_alone(agent(), thread=thread, **asked.model_dump(exclude_none=True))
         audit.record(caller, answer.citations or answer.closest)
-        return outcome_of(answer)
+        return outcome_of(answer, asked.question)
 
     @router.post("/sheet/file", **FILE)
     def answers(given: AnsweredSheet, caller: Reader, format: SheetFormat = "xlsx") -> Response:

@@ -19,8 +19,8 @@ from guidegraph.tools import probes
 from guidegraph.web.app import create_app
 from guidegraph.web.server_settings import ServerSettings
 
-NAMES = """Agent AgentSettings Answer Extractor GuidegraphError Library LibrarySettings Step
-    check_claim"""
+NAMES = """Agent AgentSettings Answer Extractor GuidegraphError Library LibrarySettings Patient
+    Step check_claim"""
 
 ASKING = "question, mode=None, thread=None, **options"
 SIGNATURES = {
@@ -57,7 +57,7 @@ SIGNATURES = {
     Extractor: "library, model",
     Extractor.estimate: "*, documents=(), max_passages=None",
     Extractor.run: "*, documents=(), max_passages=None",
-    guidegraph.check_claim: "claim, evidence, *, settings=None",
+    guidegraph.check_claim: "claim, evidence, *, question=None, model=None, settings=None",
     probes: "library, *, documents=(), publishers=()",
 }
 

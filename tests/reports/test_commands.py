@@ -18,6 +18,7 @@ from guidegraph.cli.main import app
 from guidegraph.kg.errors import GuidegraphError
 from guidegraph.reports import extracts
 from support.editions import NEWER, OLDER, OTHER, write_editions
+from support.providers import NoQuota, OpenAIServer
 from support.servers import eventually
 
 METFORMIN = "At what eGFR is metformin contraindicated?"
@@ -70,6 +71,18 @@ def test_a_killed_run_goes_on_where_it_was(run, tmp_path):
     assert 0 < report["kept"] < 8 and all(row["answer"] for row in rows_of(output))
     assert json.loads(run("threads", "--json").stdout) == []
     assert {path.name for path in tmp_path.glob("*out*")} == {"out.csv"}
+
+
+def test_a_model_that_keeps_failing_stops_the_run_and_its_rows_are_asked_again(
+    run, tmp_path, monkeypatch
+):
+    (tmp_path / "in.txt").write_text(f"{METFORMIN}\n" * 4)
+    arguments = ("ask", "--file", "in.txt", "--out", "out.csv")
+    with OpenAIServer(lambda _: NoQuota()) as server, pytest.raises(GuidegraphError, match="go on"):
+        run(*arguments, "--model", server.use(monkeypatch))
+    assert [row["status"] for row in rows_of(tmp_path / "out.csv")] == ["error"] * 3 + [""]
+
+    assert "4 answered" in run(*arguments).stdout
 
 
 def test_neither_the_questions_nor_earlier_answers_are_lost(run, tmp_path):

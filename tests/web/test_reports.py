@@ -26,7 +26,7 @@ def test_listing_comparing_and_changes_on_a_phone(visit, samples, tmp_path):
     samples.ingest(folder / OLDER, folder / OTHER, folder / "many.md")
     user = visit("#library", **PHONE)
     page = user.page
-    expect(user.upload(NEWER, (folder / NEWER).read_bytes())).to_contain_text("1 changed")
+    expect(user.upload(NEWER, (folder / NEWER).read_bytes())).to_contain_text("1 added")
 
     user.go("Advice")
     user.button("List them").click()

@@ -35,6 +35,10 @@ def test_the_graph_keeps_its_entity_in_the_address_and_expands_in_place(visit):
     user.button("Expand metformin").click()
     expect(page.locator("#facts .expanded")).to_contain_text("contraindicated")
     expect(page.locator("#entity-name")).to_have_text("type 2 diabetes")
+    canvas = page.locator("#canvas canvas")
+    drawn = canvas.screenshot()
+    user.button("Zoom out").click()
+    assert canvas.screenshot() != drawn
     user.button("Explore metformin").first.click()
     expect(page.locator("#entity-name")).to_have_text("metformin")
     page.reload()

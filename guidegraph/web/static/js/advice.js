@@ -6,13 +6,11 @@ import { recordButton, sheetButtons } from "./downloads.js";
 import { announce, notice, problem } from "./notices.js";
 import { chosenSources } from "./sources.js";
 import { documentNamed, state } from "./state.js";
-import { statement } from "./statement.js";
+import { badge, statement } from "./statement.js";
 import { plural } from "./words.js";
 
 const AT_ONCE = 50;
-const SILENT_SHOWN = 8;
 const SILENCE = "Nothing on the topic was found in these. That is neither advice for nor against.";
-const GRAVE = ["direction", "dose", "threshold", "drug", "strength"];
 const changesFields = $("changes-form").elements;
 const typed = (field) => field.value.trim() || null;
 
@@ -59,11 +57,11 @@ function listing(found) {
 
 function comparison(positions) {
   const speaking = positions.filter(({ silent }) => !silent);
-  const silent = positions.filter(({ silent }) => silent).map(({ source }) => h("li", source));
+  const silent = positions.filter(({ silent }) => silent).map(({ source }) => source);
   const heading = h("tr", h("th", "Source"), h("th", "What it says"));
   const table = h("table.comparison", h("thead", heading), h("tbody", speaking.map(positionRow)));
-  const names = h("ul.silent", silent);
-  const folded = silent.length > SILENT_SHOWN && h("details", h("summary", "Show them"), names);
+  const names = h("p.silent", silent.join(" · "));
+  const folded = silent.length > AT_ONCE && h("details", h("summary", "Show them"), names);
   return [
     speaking.length
       ? `Found in ${speaking.length} of ${plural(positions.length, "source")}`
@@ -76,11 +74,12 @@ function comparison(positions) {
 
 function positionRow({ source, conflicts, recommendations, remarks }) {
   const conflict = conflicts.length > 0 && h("p.conflict", `Conflicts with ${conflicts.join(", ")}`);
-  return h(
-    "tr",
-    h("th", { scope: "row" }, source, conflict),
-    h("td", [...recommendations, ...remarks].map(statement)),
-  );
+  // Only the closest are open, so that the sources can be seen together.
+  const part = (...range) =>
+    [recommendations, remarks].flatMap((all) => all.slice(...range)).map((said) => statement(said));
+  const rest = part(1);
+  const folded = rest.length > 0 && h("details", h("summary", `${rest.length} more from ${source}`), rest);
+  return h("tr", h("th", { scope: "row" }, source, conflict), h("td", part(0, 1), folded));
 }
 
 function changeList(changes, { topic }) {
@@ -103,12 +102,12 @@ function changeList(changes, { topic }) {
 }
 
 function changeCard({ kind, aspects, before, after }) {
-  const side = (name, said) => said && h("div", h("h4", name), statement(said));
-  const badge = (aspect) => h(GRAVE.includes(aspect) ? "span.badge.warning" : "span.badge", aspect);
+  const side = (name, said, other) => said && h("div", h("h4", name), statement(said, other));
+  const badges = aspects.map((aspect) => badge(aspect, aspect !== "wording"));
   return h(
     `li.change.${kind}`,
-    h("h3.row.wrap", h("span.kind", kind), aspects.map(badge)),
-    h("div.sides", side("Before", before), side("After", after)),
+    h("h3.row.wrap", h("span.kind", kind), badges),
+    h("div.sides", side("Before", before, after), side("After", after, before)),
   );
 }
 
@@ -166,6 +165,9 @@ function listDocuments() {
 }
 
 for (const [name, task] of Object.entries(TASKS)) prepare(name, task);
+window.addEventListener("beforeprint", () => {
+  for (const folded of $("advice").querySelectorAll("details")) folded.open = true;
+});
 changesFields.older.addEventListener("change", ({ target }) => {
   const newer = documentNamed(target.value)?.newer_edition;
   if (newer) changesFields.newer.value = newer;

@@ -5,12 +5,16 @@ import { layOut } from "./layout.js";
 import { relationName } from "./words.js";
 
 const LEGEND =
-  "Select a line to open its page, or a blue box to expand it. Drag to move, and pinch or scroll with Ctrl to zoom. " +
+  "Select a line to open its page, or a blue box to expand it. Drag to move, and scroll with Ctrl to zoom. " +
   "A dashed line holds only under conditions, and a red one is a warning. " +
   "An amber box is from an older edition.";
 const CHARACTERS_A_PIXEL = 0.235; // of a box's width, for a label of two lines
 const THRESHOLD = /(?:[<>≤≥]|below|above|under|over|less than|more than|exceed) ?\d[\d.,]*(?: ?mg)?/;
 const ROW = 62; // pixels between the facts of an expanded neighbour
+const GAP = 44; // and between them and it
+const EDGE = 16; // pixels around what is drawn
+const ZOOM_STEP = 1.25;
+const [LEAST_ZOOM, MOST_ZOOM] = [0.3, 3];
 const container = $("canvas");
 let network = null;
 let drawn = null;
@@ -26,12 +30,14 @@ function render() {
   drawnWidth = container.clientWidth;
   if (!drawnWidth) return;
   const layout = layOut(drawn.links, drawnWidth);
-  const { nodes, edges, actions } = elements(layout);
+  const { nodes, edges, actions, newestX } = elements(layout);
+  const reach = Math.max(layout.height / 2, ...nodes.map(({ y }) => Math.abs(y) + ROW / 2));
   network?.destroy();
-  container.style.height = `${layout.height}px`;
+  container.style.height = `${2 * reach}px`;
   network = new vis.Network(container, { nodes, edges }, OPTIONS);
-  if (drawn.expanded.size) network.fit({ maxZoomLevel: 1 });
-  else network.moveTo({ position: { x: 0, y: 0 }, scale: 1 });
+  // Shrunk to fit, it could not be read: so it slides to show what was expanded last.
+  const overhang = Math.abs(newestX) + layout.leafWidth / 2 + EDGE - drawnWidth / 2;
+  network.moveTo({ position: { x: Math.sign(newestX) * overhang, y: 0 }, scale: 1 });
   // The keyboard has the list of the same facts.
   for (const element of container.querySelectorAll("[tabindex]"))
     element.removeAttribute("tabindex");
@@ -49,6 +55,8 @@ function elements({ branches, centreX, centreWidth, leafWidth }) {
   const actions = new Map();
   const unshown = new Map(drawn.expanded);
   const lowest = new Map(); // on each side, the place of the last fact of an expanded neighbour
+  const newest = [...drawn.expanded.keys()].at(-1);
+  let newestX = 0;
 
   function add(list, element, action) {
     const id = `element-${actions.size}`;
@@ -117,10 +125,11 @@ function elements({ branches, centreX, centreWidth, leafWidth }) {
       for (const link of unshown.get(leaf.entity) ?? []) {
         const y = Math.max(leaf.place.y - ROW, (lowest.get(side) ?? -Infinity) + ROW);
         const words = `${relationName(link.edge.fact.relation)}: ${labelOf(link, room)}`;
-        const place = { x: leaf.place.x + side * (leafWidth + 70), y, widthConstraint: leafWidth };
+        const place = { x: leaf.place.x + side * (leafWidth + GAP), y, widthConstraint: leafWidth };
         const far = add(nodes, { ...box(words, 12, "text", "surface", "line"), ...place }, opener(link));
         add(edges, line({ ...link, warning: link.edge.warning }, near, far), opener(link));
         lowest.set(side, y);
+        if (leaf.entity === newest) newestX = place.x;
       }
       unshown.delete(leaf.entity);
       // A line aims at a node's middle, and would run behind the boxes in between.
@@ -137,7 +146,7 @@ function elements({ branches, centreX, centreWidth, leafWidth }) {
       );
     }
   }
-  return { nodes, edges, actions };
+  return { nodes, edges, actions, newestX };
 }
 
 const OPTIONS = {
@@ -180,6 +189,13 @@ function shortened(text, most) {
   return `${words.replace(/\s*(?<!\p{L}-?|[Tt]ype )\d.*$/u, "")}…`;
 }
 
+function zoomBy(factor) {
+  network?.moveTo({ scale: Math.min(Math.max(network.getScale() * factor, LEAST_ZOOM), MOST_ZOOM) });
+}
+
+$("zoom-in").addEventListener("click", () => zoomBy(ZOOM_STEP));
+$("zoom-out").addEventListener("click", () => zoomBy(1 / ZOOM_STEP));
+$("zoom-fit").addEventListener("click", () => network?.fit({ maxZoomLevel: 1 }));
 new ResizeObserver(() => {
   if (drawn && container.clientWidth !== drawnWidth) requestAnimationFrame(render);
 }).observe(container);

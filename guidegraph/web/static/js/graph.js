@@ -196,7 +196,7 @@ function factRow({ edge, entity }, expanded, links) {
       " ",
       h("small.muted", place, " ", editionBadge(edge)),
     ),
-    isFirst && h("button.quiet.square", inPlace, icon("plus")),
+    isFirst && h("button.quiet.square", inPlace, icon(inner ? "minus" : "plus")),
     entity && h("button.quiet.square", onward, icon("right")),
   );
   if (!inner) return row;

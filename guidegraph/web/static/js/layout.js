@@ -1,7 +1,7 @@
 // Places an entity's facts as a tree: the entity, then a branch for each relation, then its leaves.
 
 const MOST_LEAVES = 30;
-const ROW_HEIGHT = 44;
+const ROW_HEIGHT = 52; // a label of three lines fits
 const BRANCH_GAP = 12;
 const TWO_SIDES_FROM = 800;
 const MARGIN = 16;

@@ -33,7 +33,8 @@ async function review(patient) {
     showPatient(found.patient);
     fill($("alerts"), results(found, patient));
     announce(plural(found.alerts.length, "alert"));
-    $("alerts").focus();
+    $("alerts").focus({ preventScroll: true });
+    $("alerts").firstChild.scrollIntoView({ block: "center" });
   } catch (error) {
     if (isLatest()) fill($("alerts"), problem("No review", error, () => review(patient)));
   }

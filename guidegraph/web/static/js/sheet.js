@@ -1,6 +1,7 @@
 // A spreadsheet of questions: asked a row at a time, and saved with its answers.
 
 import { call } from "./api.js";
+import { modal } from "./dialogs.js";
 import { $, fill, h } from "./dom.js";
 import { sheetButtons } from "./downloads.js";
 import { announce, problem, toast } from "./notices.js";
@@ -20,6 +21,7 @@ const STATUSES = {
 };
 const fields = $("sheet-form").elements;
 let stopper = null;
+let unsaved = false;
 
 export function showSheet() {
   const { max_sheet_mb: megabytes, max_sheet_rows: rows } = state.session;
@@ -46,12 +48,11 @@ async function open(file, column) {
 function show(sheet) {
   const { name, column, body, rows } = sheet;
   for (const row of rows) row.item = showRow(row, h("li"));
-  const answered = async () => ({
-    name,
-    column,
-    file: await base64(body),
-    outcomes: rows.map(({ outcome }) => outcome),
-  });
+  async function answered() {
+    const file = await base64(body);
+    unsaved = false;
+    return { name, column, file, outcomes: rows.map(({ outcome }) => outcome) };
+  }
   const saving = sheetButtons("sheet", answered, `${name.replace(/\.[^.]*$/, "")}-answers`);
   fill(
     $("sheet-results"),
@@ -99,6 +100,7 @@ async function run(sheet) {
       row.outcome = await askRow({ question: row.question, ...sheet.options }, signal);
       row.failed = false;
       failures = 0;
+      unsaved = true;
     } catch (error) {
       if (signal.aborted) break;
       const isRowsFault = [400, 413, 422].includes(error.status);
@@ -129,6 +131,15 @@ async function askRow(json, signal) {
   }
 }
 
+const mayDiscard = () =>
+  modal({
+    title: "Discard the answers on this page?",
+    content: h("p", "They have not been saved."),
+    action: "Discard",
+    danger: true,
+    submit() {},
+  });
+
 const base64 = (blob) =>
   new Promise((resolve, reject) => {
     const reader = new FileReader();
@@ -139,11 +150,12 @@ const base64 = (blob) =>
 
 $("sheet-form").addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (fields.start.ariaDisabled) return;
+  if (fields.start.ariaDisabled || (unsaved && !(await mayDiscard()))) return;
   fields.start.ariaDisabled = "true";
   fill($("sheet-refusal"));
   try {
     const sheet = await open(fields.file.files[0], fields.column.value.trim() || null);
+    unsaved = false;
     show(sheet);
     run(sheet);
   } catch (error) {
@@ -151,4 +163,4 @@ $("sheet-form").addEventListener("submit", async (event) => {
     fill($("sheet-refusal"), problem("This file cannot be used", error));
   }
 });
-window.addEventListener("beforeunload", (event) => stopper && event.preventDefault());
+window.addEventListener("beforeunload", (event) => (stopper || unsaved) && event.preventDefault());
