@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from guidegraph.graph import quotation
 from guidegraph.graph.answer import Citation, Claim
 from guidegraph.graph.citations import Citations
-from guidegraph.graph.markdown import escape
+from guidegraph.graph.markdown import escape, escape_inline
 from guidegraph.graph.state import Sentence
 from guidegraph.graph.verify import Verified
 from guidegraph.graph.work import Work
@@ -16,6 +16,7 @@ from guidegraph.kg.text import word_count
 
 _HEADING_WORDS = 8
 _TITLE_WORDS = 4
+_CHANGES = ("Before:", "After:", "Only before:", "Only after:")
 
 
 def write_prose(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
@@ -99,6 +100,26 @@ def write_quotes(work: Work, verified: Verified, citations: Citations) -> tuple[
         claims.append(Claim(text=_plain(sentence, passage), citations=numbers, verdict=verdict))
     blocks += [[" ".join(pending)]] if pending else []
     return "\n\n".join("\n".join(lines) for lines in blocks), claims
+
+
+def write_table(
+    work: Work, verified: Verified, citations: Citations, columns: Sequence[str]
+) -> tuple[str, list[Claim]]:
+    lines, claims = [quotation.table_row(columns), quotation.table_row(["-"] * len(columns))], []
+    for sentence, verdict in verified.statements:
+        quote = sentence.quotes[0]
+        passage = work.passages([quote.key])[quote.key]
+        cited, text = citations.cite(quote, passage), joined(passage, quote.ranges)
+        source = _label(work, cited[:1], None)
+        change = (
+            escape(sentence.label.partition(":")[0]) if sentence.label.startswith(_CHANGES) else ""
+        )
+        marks = "".join(f"[{citation.number}]" for citation in cited)
+        name = f"**{change}**: {source}" if change else source
+        words = escape_inline(" ".join(text.replace(" | ", "; ").split()))
+        lines.append(quotation.table_row([name, f"{words} {marks}"]))
+        claims.append(Claim(text=text, citations=[c.number for c in cited], verdict=verdict))
+    return "\n".join(lines), claims
 
 
 def _plain(sentence: Sentence, passage: Passage) -> str:

@@ -43,23 +43,26 @@ def table(passage: Passage, quote: Quote, marks: str, *, with_header: bool) -> l
     rows = [headers, values]
     if len(values) > _MOST_COLUMNS:
         rows = [["", ""], *map(list, zip(headers, values, strict=True))]
-    lines = [_row(row) for row in rows]
-    return [lines[0], _row(["-"] * len(rows[0])), *lines[1:]] if with_header else lines[1:]
+    lines = [table_row(row) for row in rows]
+    return [lines[0], table_row(["-"] * len(rows[0])), *lines[1:]] if with_header else lines[1:]
 
 
 def written_row(text: str, marks: str, table: Sequence[str]) -> list[str]:
     """The lines that a model's row adds to the table. Without marks, it is the header."""
     cells = [escape_inline(cell) for cell in text.split("|")]
     if not marks:
-        return [_row(cells), _row(["-"] * len(cells))]
+        return [table_row(cells), table_row(["-"] * len(cells))]
     # Markdown would lose a cell that its header has no column for.
     width = table[1].count("-") if table else len(cells)
     cells = [*cells[: width - 1], " ".join(["; ".join(cells[width - 1 :]), marks]).strip()]
     cells[-1:-1] = [""] * (width - len(cells))
-    return [*([] if table else [_row([""] * width), _row(["-"] * width)]), _row(cells)]
+    return [
+        *([] if table else [table_row([""] * width), table_row(["-"] * width)]),
+        table_row(cells),
+    ]
 
 
-def _row(cells: Sequence[str]) -> str:
+def table_row(cells: Sequence[str]) -> str:
     return "|" + "|".join(cell.replace("|", "\\|") for cell in cells) + "|"
 
 

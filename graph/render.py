@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from guidegraph.graph.answer import Answer, Citation, Status
-from guidegraph.graph.body import write_prose, write_quotes
+from guidegraph.graph.body import write_prose, write_quotes, write_table
 from guidegraph.graph.citations import Citations
 from guidegraph.graph.markdown import escape
 from guidegraph.graph.state import Finding, Quote, Ranked, State, Support, unreferenced
@@ -26,7 +26,10 @@ _CLOSEST_SHOWN = 3
 def compose(work: Work, state: State, verified: Verified) -> Answer:
     question, support, citations = state.question, state.draft.support, Citations(work)
     is_written = state.draft.is_written
-    body, claims = (write_prose if is_written else write_quotes)(work, verified, citations)
+    if state.draft.columns:
+        body, claims = write_table(work, verified, citations, state.draft.columns)
+    else:
+        body, claims = (write_prose if is_written else write_quotes)(work, verified, citations)
     limits = [] if is_written else _limits(state)  # a model names its own gaps
     lost = (
         ["A statement that could not be confirmed was left out."]

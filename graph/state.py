@@ -15,7 +15,17 @@ from guidegraph.kg.excerpts import Range
 from guidegraph.kg.records import Evidence, Fact, Key
 
 Channel = Literal["fast", "semantic", "relational"]
-Task = Literal["review", "pair", "set", "short set", "instead", "symptoms"]
+Task = Literal[
+    "review",
+    "pair",
+    "set",
+    "short set",
+    "instead",
+    "symptoms",
+    "recommendations",
+    "compare",
+    "changes",
+]
 Layout = Literal["paragraph", "same", "bullet", "row"]
 
 REFERENCE = re.compile(r"(?:Entity)?#(\d+)")
@@ -129,7 +139,7 @@ class Quote(BaseModel):
 
     @property
     def identity(self) -> object:
-        return self.key, self.label, self.fact and self.fact.id
+        return self.key, self.label, self.fact.id if self.fact else self.label and self.ranges[-1]
 
 
 class Support(BaseModel):
@@ -196,6 +206,7 @@ class Sentence(BaseModel):
 class Draft(BaseModel):
     sentences: list[Sentence] = []
     missing: list[str] = []
+    columns: list[str] = []  # of a table with a row for each sentence: its label, and its quote
     silent: list[str] = []  # entities of a list about which the library says nothing
     subject: str = ""
     support: Support | None = None

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 import sqlalchemy as sql
 from pydantic import ValidationError
 
+from guidegraph.kg.advice.records import Change, Position, Recommendation
 from guidegraph.kg.clinical.patient import Patient
 from guidegraph.kg.encoders.configured import fetch_all, preload
 from guidegraph.kg.errors import LibraryError, NotFoundError, UsageError, invalid
@@ -271,6 +272,36 @@ class Library:
         case = read_case(snapshot, checked_query(patient) if isinstance(patient, str) else patient)
         return review(snapshot, case, snapshot.catalog.select(documents))
 
+    def recommendations(
+        self,
+        topic: str | None = None,
+        documents: Sequence[str] | None = None,
+        number: str | None = None,
+    ) -> list[Recommendation]:
+        """In the documents' order; or on a topic, the closest first."""
+        from guidegraph.kg.advice.listing import list_recommendations
+
+        snapshot = self.snapshot()
+        scope = snapshot.catalog.select(_names(documents))
+        return list_recommendations(snapshot, scope, topic and checked_query(topic), number)
+
+    def compare(self, topic: str, documents: Sequence[str] | None = None) -> list[Position]:
+        """What each publisher's current editions, or each of those documents, recommend."""
+        from guidegraph.kg.advice.comparison import compare, sources_among
+
+        snapshot = self.snapshot()
+        scope = snapshot.catalog.select(_names(documents))
+        sources = sources_among(snapshot, scope, each_apart=bool(documents))
+        return compare(snapshot, checked_query(topic), sources)
+
+    def changes(self, older: str, newer: str, topic: str | None = None) -> list[Change]:
+        """What the newer document adds, removes and changes, the gravest first."""
+        from guidegraph.kg.advice.changes import changes_between
+
+        snapshot = self.snapshot()
+        first, second = (snapshot.catalog.named(name).id for name in (older, newer))
+        return changes_between(snapshot, first, second, topic and checked_query(topic))
+
     def reject_fact(self, fact_id: str) -> None:
         """Hides a wrong fact, in later versions of its document too."""
         from guidegraph.kg.knowledge.curation import reject_fact
@@ -307,6 +338,10 @@ class Library:
     def warm_up(self) -> None:
         """Starts to load the models that a question needs, and returns at once."""
         preload(self.settings)
+
+
+def _names(documents: Sequence[str] | None) -> Sequence[str]:
+    return [documents] if isinstance(documents, str) else documents or ()
 
 
 def checked_query(query: str) -> str:

@@ -135,4 +135,5 @@ class IngestReport(BaseModel):
     removed: list[str] = []
     duplicates: dict[str, str] = {}  # a file, and the document that it is a copy of
     documents: list[Document] = []  # what was read from each added or updated one
+    changes: dict[str, str] = {}  # for a new edition or a replaced file, what changed, in a line
     warnings: list[str] = []

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from langchain_core.tools import BaseTool
 
 from guidegraph.kg.library import Library
+from guidegraph.tools.advice import CompareSources, ListChanges, ListRecommendations
 from guidegraph.tools.knowledge import (
     ExpandNeighbors,
     FindPaths,
@@ -20,7 +21,8 @@ GRAPH_PROBES = (LinkEntities, ExpandNeighbors, MatchTriples, FindPaths, RankDise
 TEXT_PROBES = (SearchPassages, SearchPages, ReadPage)
 PROBES: dict[str, type[Probe]] = {probe.name: probe for probe in (*GRAPH_PROBES, *TEXT_PROBES)}
 GATHERERS = (ReviewMedicines, ListWarnings)
-TOOLS = PROBES | {tool.name: tool for tool in GATHERERS}
+ADVICE_TOOLS = (ListRecommendations, CompareSources, ListChanges)
+TOOLS = PROBES | {tool.name: tool for tool in (*GATHERERS, *ADVICE_TOOLS)}
 
 
 def probes(
@@ -34,3 +36,8 @@ def probes(
 def review_tool(library: Library, *, documents: Sequence[str] = ()) -> BaseTool:
     """`Library.review`, for any LangChain agent."""
     return ReviewMedicines.tool(Scope(library, documents))
+
+
+def recommendation_tools(library: Library, *, documents: Sequence[str] = ()) -> list[BaseTool]:
+    """`Library.recommendations`, `compare` and `changes`, for any LangChain agent."""
+    return [tool.tool(Scope(library, documents)) for tool in ADVICE_TOOLS]

@@ -45,7 +45,7 @@ def fit_claims(published: Sequence[Claim], work: Path, out: Path) -> None:
         ]
         label = load_entailment(settings).labels.index("entailment")
         tune_entailment(settings.entailment, label, taught, adapter)
-    save_weights(out, read_weights(settings.fitted))
+    save_weights(out, read_weights(settings.fitted), afresh=True)
     shutil.copyfile(adapter, out / adapter.name)
     held = [*published, *(claim for group in groups[::_HELD_OUT] for claim in group)]
     for each in (LibrarySettings(fitted=out), LibrarySettings(fitted=work / "no adapters")):

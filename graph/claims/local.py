@@ -36,7 +36,7 @@ from guidegraph.kg.weights import Features, Profile, fitted
 _LONGEST_STATEMENT = 3_000
 _MOST_NUMBERS = 25
 _READ_WHOLE = 700  # characters of evidence; of more, the model reads what bears on the claim
-_LARGEST_ODDS = 7.0  # as a logarithm
+_LARGEST_ODDS, _DOUBTFUL_ODDS = 7.0, -5.0  # as logarithms
 
 _RULES = (
     check_numbers,
@@ -152,12 +152,20 @@ def _weighed(
         pair = premise(case.support, case.statements), pair[1]
     if len(_PIECE.findall(" ".join(pair))) >= model.max_tokens:
         return Doubt(["The claim and the sentences that bear on it are too long to check."])
-    logits = dict(zip(model.labels, model.logits([pair])[0].tolist(), strict=True))
-    odds = logits.pop("entailment") - np.logaddexp.reduce(list(logits.values()))
+    # It often misreads a list or a table, and does better with the sentences that they stand for.
+    closest = " ".join(statement.text for statement in case.support)[:_READ_WHOLE]
+    logits = model.logits([pair, entailment_pair(pair[1], closest, case.asked.text)])
+    column = list(model.labels).index("entailment")
+    odds = logits[:, column] - np.logaddexp.reduce(np.delete(logits, column, 1), axis=1)
+    whole, near = np.clip(odds, -_LARGEST_ODDS, _LARGEST_ODDS).tolist()
+    if not faults and not (case.novel or case.asked.text) and max(whole, near) > _DOUBTFUL_ODDS:
+        return Doubt([])  # of a claim in the evidence's own words, the rules miss little
     copied = 1 - len(case.novel) / max(len(case.claim.keys), len(case.novel), 1)
     features = {
         "bias": 1.0,
-        "entailment": float(np.clip(odds, -_LARGEST_ODDS, _LARGEST_ODDS)),
+        "entailment": whole,
+        "entailment, by the closest": near,
+        "entailment, at best, if no fault": max(whole, near) * (not faults),
         "copied": copied,
         "only its words": float(not case.novel),
         "only its words, and no fault": float(not (case.novel or faults)),

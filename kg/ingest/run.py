@@ -12,6 +12,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
+from guidegraph.kg.advice.changes import summary
 from guidegraph.kg.errors import GuidegraphError, ReadError, first_line
 from guidegraph.kg.ingest.files import File, digest_of, find_files, path_of, require_filled_folders
 from guidegraph.kg.ingest.plan import is_current, make_plan, name_taken
@@ -29,6 +30,7 @@ from guidegraph.kg.store.documents import (
     save_correction,
     write_document,
 )
+from guidegraph.kg.store.passages import passages_of
 
 # Called with the file in hand, and the share of the whole ingest that is done.
 OnProgress = Callable[[str, float], None]
@@ -177,6 +179,8 @@ class Ingest:
             self._store.generation(connection, self._settings.embedder)
             columns = sql.select(table.c.id, table.c.origin, table.c.digest)
             old = connection.execute(columns.where(table.c.name == name)).first()
+            is_revised = old and old.digest != new["digest"] and not new["is_row"]
+            earlier = passages_of(connection, old.id) if old and is_revised else {}
             if old and old.digest == new["digest"]:
                 if old.id != planned_id:
                     self._report.unchanged.append(name)
@@ -189,6 +193,24 @@ class Ingest:
             if name in self._corrections:
                 save_correction(connection, name, self._corrections[name])
         (self._report.updated if old else self._report.added).append(name)
+        if earlier:
+            now = {(0, ordinal): passage for ordinal, passage in enumerate(prepared.passages)}
+            self._report.changes[name] = (
+                f"Against the file that it replaces: {summary(earlier, now, self._settings)}."
+            )
+
+    def _summarize_editions(self, catalog: Catalog) -> None:
+        """Each new edition, against the latest of its earlier ones."""
+        for name in self._report.added:
+            earlier = [catalog.by_name[old] for old, new in catalog.newer.items() if new == name]
+            if last := max(earlier, key=lambda entry: entry.year or 0, default=None):
+                with self._store.reading() as connection:
+                    old, new = (
+                        passages_of(connection, e.id) for e in (last, catalog.by_name[name])
+                    )
+                self._report.changes[name] = (
+                    f"Against {last.name}: {summary(old, new, self._settings)}."
+                )
 
     def _prune(self, folders: Sequence[Path]) -> None:
         inside = tuple(folder.resolve().as_uri().rstrip("/") + "/" for folder in folders)
@@ -210,6 +232,7 @@ class Ingest:
                 self._fail(copy, f"It is a copy of {name}, which failed. Mend that one first.")
         for names in (report.added, report.updated, report.unchanged):
             names.sort()
+        self._summarize_editions(catalog)
         report.failed.sort(key=lambda failure: failure.document)
         report.documents = [
             catalog.describe(catalog.by_name[name])

@@ -6,6 +6,8 @@ Two fitted models add up the signals, one before the cross-encoder and one after
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+import numpy as np
+
 from guidegraph.kg.encoders.configured import load_reranker
 from guidegraph.kg.encoders.models import Embedder
 from guidegraph.kg.passages import Passage
@@ -13,7 +15,7 @@ from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.search.query import Query, parse_query
 from guidegraph.kg.search.signals import Coverage, passage_signals, source_signals, word_signals
-from guidegraph.kg.search.vectors import VectorSearch
+from guidegraph.kg.search.vectors import ExactSearch, VectorSearch
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.text import sentence_ranges, terms
 from guidegraph.kg.weights import Features, Profile, fitted, profile_of
@@ -49,6 +51,16 @@ def search(
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
 
+def score_among(snapshot: Snapshot, query: Query, keys: Collection[Key]) -> dict[Key, Features]:
+    """The same ranking, of the best of some passages only. Each gains its "score"."""
+    options = SearchOptions(walk=False)
+    found = candidates(snapshot, ExactSearch(), query, {key[0] for key in keys}, options, [], keys)
+    passages = snapshot.passages(list(found)[:_RERANKED_FIRST])
+    features = reranked(snapshot, query, found, passages, options)
+    model = fitted(snapshot.settings, "search", profile_for(snapshot, query, options))
+    return {key: each | {"score": model.score(each)} for key, each in features.items()}
+
+
 def profile_for(snapshot: Snapshot, query: Query, options: SearchOptions) -> Profile:
     return profile_of(snapshot.settings, reranked=options.rerank and query.is_english)
 
@@ -60,12 +72,15 @@ def candidates(
     document_ids: Collection[int],
     options: SearchOptions,
     warnings: list[str],
+    among: Collection[Key] = (),
 ) -> dict[Key, Features]:
     """Best first, as far as can be told without reading them."""
     index, settings = snapshot.index, snapshot.settings
     bm25, coverage = index.lexical.scores(query.term_weights), Coverage(index, query.concepts)
     bm25 /= max(bm25.max(), 1e-6)
     allowed = index.mask(document_ids) & (bm25 > 0)
+    if among:
+        allowed &= np.isin(np.arange(len(index)), [index.row(key) for key in among])
     keys = index.best(bm25, allowed, _CANDIDATES) | index.best(coverage.whole, allowed, _CANDIDATES)
     if named := query.sources.intersection(document_ids):
         keys |= index.best(coverage.whole + bm25, index.mask(named) & allowed, _CANDIDATES // 2)
@@ -73,7 +88,8 @@ def candidates(
     embedder, vector = Embedder.load(settings.embedder, settings.models_dir), None
     if query.is_english or not embedder.is_english:
         vector = embedder.embed(list(dict.fromkeys([query.text, query.brief]))).mean(axis=0)
-        keys |= vectors.nearest(index, vector, document_ids, _CANDIDATES, warnings)
+        if not among:
+            keys |= vectors.nearest(index, vector, document_ids, _CANDIDATES, warnings)
 
     walked: dict[Key, float] = {}
     if options.walk and query.is_english and keys:

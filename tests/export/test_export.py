@@ -106,11 +106,11 @@ def test_each_file_has_every_fact_with_its_source(samples):
         [dict(zip(header, row, strict=True)) for row in rows],
         [fact | {"conditions": "\n".join(fact["conditions"])} for fact in listed],
     ):
-        assert len(facts) == len(wanted)
+        assert len(facts) == len(graph.facts)
         found = {
             f["id"]: (f["document"], int(f["page"]), f["quote"], f["conditions"]) for f in facts
         }
-        assert found == wanted
+        assert wanted.items() <= found.items()  # a file also has those that a document repeats
 
 
 def test_the_order_of_ingest_leaves_no_trace(library, tmp_path):

@@ -42,6 +42,8 @@ Concomitant use of NSAIDs increases the risk of kidney injury.
 No dose adjustment is needed when simvastatin is given with digoxin.
 
 Avoid concomitant use with trimethoprim.
+
+Avoid concomitant use with St. John’s wort.
 """
 GUIDELINE = """# Hypertension
 
@@ -249,3 +251,8 @@ def test_a_library_of_older_rules_gains_the_new_facts_on_opening(tmp_path):
 
     with Library.open(tmp_path / "library") as library:
         assert library.facts() == facts != []
+
+
+def test_a_name_with_a_full_stop_in_it_is_found(library):
+    [alert] = library.review("On simvastatin and St John's wort").alerts
+    assert alert.kind == "avoid"

@@ -71,7 +71,7 @@ def test_rewording_is_supported(claim, evidence):
         ("Offer surgery if drops have failed.", ALL_OF, "condition"),
         ("Broadband UVB is more effective than narrowband UVB.", LIGHT, "other way"),
         ("Screen type 2 diabetes 5 years after diagnosis.", SCREEN, "something else"),
-        (f"{COUGH} It is caused by dry air.", COUGH, "evidence"),
+        (f"{COUGH} It is caused by dry air.", COUGH, "claim"),
         ("口服甲氨蝶呤可用于重度湿疹。", CHINESE, "excerpt"),
         ("轻度湿疹首选外用润肤剂，每日3次。", CHINESE, "excerpt"),
         ("Emollients are used 2 times a day.", CHINESE, "translation"),

@@ -6,10 +6,10 @@ from itertools import zip_longest
 
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence
 from guidegraph.graph.work import Work
+from guidegraph.kg.advice.finding import advises, is_aside
 from guidegraph.kg.clinical.assertion import DOUBT, main_clause
 from guidegraph.kg.clinical.comparison import compare
 from guidegraph.kg.clinical.groups import SPECIAL
-from guidegraph.kg.clinical.sections import is_background
 from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.excerpts import lead_ins, statements
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
@@ -50,13 +50,17 @@ def write_alternatives(work: Work, query: Query, findings: Sequence[Finding]) ->
         main = {
             t.start for t in main_clause(statement.tokens) if not verb or t.start > verb.start()
         }
-        advised = (
-            m for m in knowledge.mentions_in(statement.text, quote.key[0]) if m.start in main
-        )
+        item = len(statement.lead_in) or len(statement.text)  # all of a list's item is offered
+        mentions = knowledge.mentions_in(statement.text, quote.key[0])
+        advised = [
+            m for m in mentions if m.start in main or (m.start >= item and not statement.is_row)
+        ]
+        if barred & {m.entity for m in advised}:
+            continue
         named = {m.entity for m in advised if m.type == "drug" and not knowledge.is_broad(m.entity)}
-        for name in named - barred - ruled_out.keys():
+        for name in named - ruled_out.keys():
             ruled_out[name] = _is_ruled_out(work, case, drug, name)
-        is_fit = named - offered and not named & barred and not any(ruled_out[n] for n in named)
+        is_fit = named - offered and not any(ruled_out[n] for n in named)
         if alike := next(
             (s for s in sentences if named and same[id(s)] == _without_number(statement)), None
         ):
@@ -77,10 +81,7 @@ def _advice(
     groups = query.patient.groups & SPECIAL
     for key, passage in work.passages(keys).items():
         catalog = work.snapshot.catalog
-        if (
-            any(map(is_background, passage.path[-3:]))
-            or catalog.edition(catalog.by_id[key[0]]) != "current"
-        ):
+        if is_aside(passage) or catalog.edition(catalog.by_id[key[0]]) != "current":
             continue
         stated = statements(passage, "")
         for span, statement in stated.items():
@@ -90,7 +91,7 @@ def _advice(
                 and "outside" not in verdicts.values()
             )
             is_advice = _SECOND_OR_FIRST_CHOICE.search(statement.text.lower()) or (
-                groups and statement.advises
+                groups and (statement.is_row or advises(statement.text)) and statement.advises
             )
             if (
                 is_advice

@@ -6,7 +6,8 @@ from typing import Any
 
 from langchain_core.messages import ToolCall
 
-from guidegraph.graph.reasoners.extractive import gathering, lists
+from guidegraph.graph.advice_questions import plan_advice
+from guidegraph.graph.reasoners.extractive import gathering, lists, tabulating
 from guidegraph.graph.reasoners.extractive.alternatives import write_alternatives
 from guidegraph.graph.reasoners.extractive.bridges import kind_sought, sub_answer
 from guidegraph.graph.reasoners.extractive.candidate import Inquiry
@@ -59,7 +60,8 @@ class ExtractiveReasoner:
     def plan(self, findings: Sequence[Finding]) -> Plan:
         query = self._parse(self._work.question.text)
         if plan := self._task(query):
-            plan.semantic.append(SubQuery(text=self._work.question.text))
+            if plan.task not in ("compare", "changes"):
+                plan.semantic.append(SubQuery(text=self._work.question.text))
             return plan
         steps = decompose(query)
         return Plan(
@@ -77,7 +79,8 @@ class ExtractiveReasoner:
             ]
         if finding.tried or not triple:
             queries = finding.follow if finding.tried else [finding.query.text]
-            where = {"document": finding.follow_in} if finding.follow else {}
+            document = finding.follow_in if finding.follow else finding.query.document
+            where = {"document": document} if document else {}
             return [_call("search_passages", query=q, k=CONSIDERED, **where) for q in queries]
         limit = _FACTS_AS_EVIDENCE if finding.query.optional else _FACTS_IN_A_LIST
         subjects, objects = triple.subjects, triple.objects
@@ -151,6 +154,8 @@ class ExtractiveReasoner:
 
     def _task(self, query: Query) -> Plan | None:
         work = self._work
+        if plan := plan_advice(work.snapshot, query.text, work.scope.document_ids(work.snapshot)):
+            return plan
         plan = None if lists.list_chain(work, query) else plan_task(work.snapshot, query)
         is_plain = plan and (plan.task in ("review", "set") or not decompose(query))
         return plan if is_plain else None
@@ -172,6 +177,12 @@ class ExtractiveReasoner:
                 draft = gathering.write_set(
                     work, query, findings, is_short=plan is not None and plan.task != "set"
                 )
+            case "recommendations":
+                draft = tabulating.write_recommendations(work, findings)
+            case "compare":
+                draft = tabulating.write_comparison(work, findings)
+            case "changes":
+                draft = tabulating.write_changes(work, findings)
             case "symptoms":
                 draft = gathering.write_possibilities(work, query, findings)
             case "instead":
@@ -179,7 +190,12 @@ class ExtractiveReasoner:
             case _:
                 return None
         draft.support = Support(confidence=support.confidence, is_sure=True, is_near=True)
-        is_final = plan and plan.task in ("review", "instead")  # search's own best might mislead
+        is_final = plan and plan.task in (
+            "review",
+            "instead",
+            "compare",
+            "changes",
+        )  # search's own best might mislead
         return draft if draft.sentences or is_final else None
 
     def _inquiry(self, text: str) -> Inquiry:

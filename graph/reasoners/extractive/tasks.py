@@ -10,6 +10,7 @@ from guidegraph.kg.clinical.groups import SPECIAL, find_groups
 from guidegraph.kg.review.reading import read_case
 from guidegraph.kg.search.query import Query
 from guidegraph.kg.snapshot import Snapshot
+from guidegraph.kg.text import terms
 
 _REMEDIES = r"(?:treatments|therapies|drugs|medicines|medications|agents|labels)"
 _ASKS_FOR_DRUGS = re.compile(
@@ -121,8 +122,12 @@ def _alternatives(snapshot: Snapshot, query: Query) -> list[SubQuery]:
     reasons = [n.entity for n in query.names if n.type in ("disease", "symptom", "sign")]
     reasons = list(dict.fromkeys([*reasons, *sorted(query.patient.groups)]))
     known = "indicated_for" in knowledge.ontology.relations
-    uses = Counter(f.object_entity for f in knowledge.facts(drug, "indicated_for")) if known else {}
-    disease = max((name for name in uses if name not in reasons), key=uses.__getitem__, default="")
+    stated = knowledge.facts([drug, group], "indicated_for") if known else []
+    uses = Counter(fact.object_entity for fact in stated)
+    # A disease that the drug treats is why it was wanted, and not why it is ruled out.
+    named = (name for name in reasons if any(set(terms(name)) <= set(terms(use)) for use in uses))
+    disease = next(named, None) or max(uses, key=uses.__getitem__, default="")
+    reasons = [name for name in reasons if name != disease]
     texts = [
         f"If {drug if knowledge.is_class(drug) else f'{drug} ({group})'} is not tolerated or "
         f"contraindicated, because of {', '.join(reasons) or 'side effects'}, what is offered?",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from langchain_core.messages import ToolCall
 
+from guidegraph.graph.advice_questions import plan_advice
 from guidegraph.graph.chat import Chat, prompted
 from guidegraph.graph.reasoners.model import prompts, showing
 from guidegraph.graph.reasoners.model.calls import Calls
@@ -37,7 +38,11 @@ class ModelReasoner:
         understood: dict[str, object] = {
             "reworded": reworded or asked,
             "earlier": [turn.asked for turn in history],
-            "searches": [SubQuery(text=reworded or asked), *searches],
+            "searches": [
+                SubQuery(text=reworded or asked),
+                *searches,
+                *self._advice(reworded or asked),
+            ],
             "route": "slow" if read.needs_several_lookups else "fast",
             "audience": read.asker,
             "emergency": question.emergency or GENERAL_ADVICE * is_urgent,
@@ -45,6 +50,12 @@ class ModelReasoner:
         if not (is_urgent and read.asker == "patient"):  # the advice stands, but not the hurry
             understood["model_deadline"] = None
         return question.model_copy(update=understood)
+
+    def _advice(self, text: str) -> list[SubQuery]:
+        """The recommendations or changes that it asks for join what the model searches for."""
+        snapshot = self._work.snapshot
+        plan = plan_advice(snapshot, text, self._work.scope.document_ids(snapshot))
+        return plan.semantic if plan else []
 
     def plan(self, findings: Sequence[Finding]) -> Plan:
         """Each channel gets its whole chain at once, and the model fills in the references."""
@@ -60,6 +71,7 @@ class ModelReasoner:
         planned = self._calls.structured(prompts.Planned, prompted(prompts.PLAN, data)).value
         searches = _steps(planned.searches[:_PLANNED_SEARCHES])
         plan = Plan(direct=[text for text in planned.background if text.strip()])
+        searches = [*searches, *self._advice(question.standalone)] if searches else []
         plan.semantic = [SubQuery(text=question.text, steps=searches or question.searches or [])]
         triples = [
             SubQuery(

@@ -1,0 +1,1 @@
+"""What documents recommend: listed, compared between sources, and between editions."""
