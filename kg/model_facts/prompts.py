@@ -75,8 +75,15 @@ def prompt_for(ontology: Ontology, name: str) -> Prompt:
         relation=_one_of([name]),
         object_type=_one_of(relation.object),
     )
-    schema = create_model("Triples", __base__=Triples, facts=(list[triple], ...))
-    return Prompt(instructions, schema, _digest(instructions, schema.model_json_schema()))
+    listed = create_model("Triples", __base__=Triples, facts=(list[triple], ...))
+    # OpenAI's strict mode refuses a printed default. Stored replies are found by the digest, which
+    # was made with one.
+    conditions = Field(
+        default_factory=list, description=Triple.model_fields["conditions"].description
+    )
+    strict: Any = create_model("Triple", __base__=triple, conditions=(list[str], conditions))
+    schema = create_model("Triples", __base__=Triples, facts=(list[strict], ...))
+    return Prompt(instructions, schema, _digest(instructions, listed.model_json_schema()))
 
 
 def _one_of(values: list[str]) -> Any:

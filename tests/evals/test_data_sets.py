@@ -52,7 +52,7 @@ def test_ablations_switch_one_part_each_and_mark_what_cannot_run(data, monkeypat
 
     monkeypatch.setattr(Agent, "ask", recorded)
     (result,) = evaluate("ablations", data, "--kind", "fact")
-    off = [{part: False} for part in ("rewrite", "rerank", "graph_walk", "relational")]
+    off = [{part: False} for part in ("rewrite", "rerank", "graph_walk", "relational", "facts")]
     assert options == [{}, {"mode": "fast"}, *off, {"expansion": True}]
     assert {row.label: row.remark for row in result.rows if not row.figures} == {
         "no direct answers": "not run: needs a model",

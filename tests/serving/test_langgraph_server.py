@@ -96,8 +96,8 @@ def test_studio_is_shown_both_channels_and_every_edge(sdk):
         *(("fast", target) for target in ("planner", "synthesize")),
         *(("planner", channel) for channel in channels),
         *((channel, "synthesize") for channel in channels),
-        ("synthesize", "verify"),
-        ("verify", "__end__"),
+        *(("synthesize", target) for target in ("verify", "planner")),
+        *(("verify", target) for target in ("synthesize", "__end__")),
     }
     opened = sdk.assistants.get_graph(assistant["assistant_id"], xray=True)
     edges = {(edge["source"], edge["target"]) for edge in opened["edges"]}
