@@ -36,7 +36,7 @@ from guidegraph.kg.weights import Features, Profile, fitted
 _LONGEST_STATEMENT = 3_000
 _MOST_NUMBERS = 25
 _READ_WHOLE = 700  # characters of evidence; of more, the model reads what bears on the claim
-_LARGEST_ODDS, _DOUBTFUL_ODDS = 7.0, -5.0  # as logarithms
+_LARGEST_ODDS, _DOUBTFUL_ODDS = 7.0, -2.0  # as logarithms
 
 _RULES = (
     check_numbers,

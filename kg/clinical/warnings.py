@@ -19,6 +19,7 @@ _SUPPOSED = re.compile(
     r"\b(?:if|when|where|unless|for whom|in whom|who have)\b"
     r"[^,;:]*?\b(?:contra-?indicat\w+|stopped)"
 )
+_CLASS_FIRST = re.compile(r"(inhibitor|inducer)s? of (.*)")
 _STRENGTHS = {"potent": "strong", "p-glycoprotein": "p-gp"}
 _REACH = 220  # characters
 
@@ -44,6 +45,7 @@ def enzyme_classes(text: str) -> Iterator[tuple[int, int, str]]:
     """Where each is named, and one name for every way of writing it."""
     for found in _RULES["enzyme_class"].finditer(text) if "cyp" in text or "p-g" in text else ():
         plain = re.sub(r" \([^)]*\)|\bcombined |^and |s$", "", found[0])
+        plain = _CLASS_FIRST.sub(r"\2 \1", plain)
         plain = plain.replace("cytochrome p450 ", "cyp").replace("cyp ", "cyp")
         name = " ".join(_STRENGTHS.get(word, word) for word in plain.split())
         name = re.sub(r"cyp\w+|oatp\w*|bcrp", lambda m: m[0].upper(), name).replace("p-gp", "P-gp")

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise, zip_longest
@@ -40,6 +40,11 @@ _CAPITALIZED = re.compile(r"\b[A-Z][a-z]+\b(?!['’]s|(?:-\w+)* [Ss]yndrome)")
 _MID_SENTENCE = re.compile(r"\b[a-z]+,? $")
 _SUBTYPE = re.compile(r",? [Tt]ype (?:\d+|[IVX]+)[A-Da-d]?\b")
 _PROPER_NAME = re.compile(r"[A-ZÀ-Þ][\w'’-]+(?: (?:(?:of|the|de|von|van) )*[A-ZÀ-Þ][\w'’-]+)*")
+
+_BRAND = re.compile(
+    r"\b(?P<brand>[A-Z]{5,}) ?[®™]? \((?P<generic>[a-z]+(?: [a-z]+)?)\) "
+    r"(?:tablets|capsules|(?:for )?injection|oral|cream|inhal|extended|transdermal)"
+)
 
 
 class Found(NamedTuple):
@@ -80,7 +85,7 @@ class Text:
 class Recognizer:
     """The vocabulary, the ontology's own terms and endings, and what this document defines."""
 
-    def __init__(self, vocabulary: Vocabulary, ontology: Ontology, texts: Iterable[str]) -> None:
+    def __init__(self, vocabulary: Vocabulary, ontology: Ontology, texts: Collection[str]) -> None:
         self._vocabulary = vocabulary
         self._types = ontology.types.keys()
         self._own: dict[str, Concept] = {}  # entities that the vocabulary lacks
@@ -105,6 +110,8 @@ class Recognizer:
         # Short ones first: a long form may itself hold an abbreviation.
         for short, long in sorted(self.long_forms.items(), key=lambda pair: len(pair[0])):
             self._define(short, long)
+        for match in (match for text in texts for match in _BRAND.finditer(text)):
+            self._define_brand(match["brand"], match["generic"])
 
     @classmethod
     def for_document(
@@ -118,6 +125,9 @@ class Recognizer:
 
     def classes_of(self, key: str) -> list[str]:
         return self._vocabulary.broader(key)
+
+    def is_class(self, key: str) -> bool:
+        return self._vocabulary.has_members(key)
 
     def entity(self, name: str, kind: str) -> str:
         """The key of the entity with this name, which is made if there is none."""
@@ -223,6 +233,13 @@ class Recognizer:
         key = self.entity(long, kind or self._type_of(last, modified=True) or UNTYPED)
         self.names[name_key(long)] = self.abbreviations[name_key(short)] = key
         self._expect(name_key(long), name_key(short))
+
+    def _define_brand(self, brand: str, generic: str) -> None:
+        """A new drug's label gives its brand before any vocabulary does."""
+        drugs = [found for found in self.read(generic).mentions if found.type == "drug"]
+        if drugs and drugs[0].start == 0 and not self._lookup(name_key(brand), brand):
+            self.names[name_key(brand)] = drugs[0].key
+            self._expect(name_key(brand))
 
     def _type_of(self, word: str, *, modified: bool) -> str | None:
         if word in self._heads:

@@ -67,6 +67,10 @@ class Vocabulary:
         """The keys of a concept's classes, the nearest first."""
         return (_line(self._concepts, f"{key}\t") or "").split("\t")[3:]
 
+    def has_members(self, key: str) -> bool:
+        """It reads the whole vocabulary."""
+        return any(key in line.split("\t")[3:] for line in self._concepts if f"\t{key}" in line)
+
     def words_from(self, opening: str) -> list[str]:
         """The keys of the one-word names that start so."""
         return [key for key in self._keys_from(opening) if " " not in key]

@@ -78,7 +78,7 @@ def prompt_for(ontology: Ontology, name: str) -> Prompt:
     listed = create_model("Triples", __base__=Triples, facts=(list[triple], ...))
     # OpenAI's strict mode refuses a printed default. Stored replies are found by the digest, which
     # was made with one.
-    conditions = Field(
+    conditions: Any = Field(
         default_factory=list, description=Triple.model_fields["conditions"].description
     )
     strict: Any = create_model("Triple", __base__=triple, conditions=(list[str], conditions))

@@ -1,12 +1,15 @@
 """The names under which a source may speak of a patient's medicine or condition."""
 
 import re
+import tomllib
 from collections.abc import Set
+from pathlib import Path
 
 from guidegraph.kg.clinical.statement import read_statement
 from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
 
+_ENZYME_CLASSES = tomllib.loads((Path(__file__).parent / "data/enzymes.toml").read_text("utf-8"))
 OPERATION = re.compile(
     r"\b\w{3,}(?:ectomy|otomy|plasty)\b|\b(?:operation|pre-?op\w*|\w+ surgery)\b"
 )
@@ -17,6 +20,7 @@ def drug_names(knowledge: KnowledgeGraph, drug: str, *, with_facts: bool) -> dic
     classes = knowledge.classes_of(drug) if with_facts else knowledge.known_classes_of(drug)
     # A class of enzyme inhibitors counts only under a name that keeps its strength.
     classes = [name for name in classes if "cytochrome" not in name.lower()]
+    classes += [name for name, members in _ENZYME_CLASSES.items() if drug in members.split()]
     classes += [
         found.entity for found in knowledge.mentions_in(drug.split()[0]) if found.type == "drug"
     ]

@@ -30,6 +30,8 @@ WARNINGS = tuple(_SEVERITY_OF)
 _ALLERGY_WORDS = "allergy allergic hypersensitivity hypersensitive anaphylaxis"
 _MAKES_ADJECTIVE = re.compile(r"-(?:dependent|like|resistant|sensitive)")
 _LONGEST_ROW = 40  # words
+_LONGEST_WARNING = 70
+_ROUTE = len("intravenous ")
 _LABEL_SHARE = 0.15  # of a label's passages, at least, name its drug
 
 
@@ -135,7 +137,7 @@ def _label(
             if kind == "drug"
         ).most_common(1)
     ]
-    if not (drugs and is_prescribing(passages.values())):
+    if not drugs or knowledge.is_class(drugs[0]) or not is_prescribing(passages.values()):
         return "", {}
     roles = {key: (passage, section_role(passage)) for key, passage in passages.items()}
     return drugs[0], {key: pair for key, pair in roles.items() if is_advisory(pair[1])}
@@ -156,11 +158,55 @@ def from_label(snapshot: Snapshot, drug: str, label: int, names: Set[str]) -> It
                     if is_drug
                     else is_had_already(text.lower(), found.start, found.end)
                 )
+                if not is_drug and caution.is_interplay and role == "contraindications":
+                    continue  # "with aliskiren in diabetes" does not rule it out in diabetes
                 is_adjective = is_drug and _MAKES_ADJECTIVE.match(text, found.end)
                 if found.entity in names and (is_meant or caution.is_listed) and not is_adjective:
                     targets = {found.entity, *(() if is_drug else find_groups(found.text))}
                     yield Lead(
                         drug, drug, targets, found.text, caution.severity, is_drug, key, passage,
+                        caution.spans,
+                    )  # fmt: skip
+
+
+def from_guidelines(
+    snapshot: Snapshot, drug: str, own: Set[str], names: Set[str], documents: Set[int]
+) -> Iterator[Lead]:
+    """For a medicine with no label: warnings that name it, or stand under it, and another name."""
+    knowledge = snapshot.knowledge
+    mine, theirs = (
+        {k for name in each for k in knowledge.passages_of(name)} for each in (own, names)
+    )
+    for key, passage in snapshot.passages(
+        sorted(k for k in mine & theirs if k[0] in documents)
+    ).items():
+        role = section_role(passage)
+        if role in ("about", "rationale", "studies") or _label(weakref.ref(snapshot), key[0])[0]:
+            continue
+        above = {
+            found.entity for found in knowledge.mentions_in("".join(passage.path[-1:]), key[0])
+        }
+        for caution in cautions_in(passage, role if role == "interactions" else ""):
+            text = " ".join(passage.text[slice(*span)] for span in caution.spans)
+            mentions = knowledge.mentions_in(text, key[0])
+            drugs = {found.entity for found in mentions if found.type == "drug"}
+            if not own & (drugs | above) or word_count(text) > _LONGEST_WARNING:
+                continue
+            named = (m for m in mentions if m.entity in own)
+            wording = next((text[max(m.start - _ROUTE, 0) : m.end] for m in named), drug)
+            for found in (found for found in mentions if found.entity in names):
+                is_drug = found.type == "drug"
+                is_meant = (
+                    caution.is_interplay
+                    if is_drug
+                    else is_had_already(text.lower(), found.start, found.end)
+                    and not drugs - own
+                    and caution.severity != "caution"
+                )
+                if is_meant:
+                    targets = {found.entity, *(() if is_drug else find_groups(found.text))}
+                    yield Lead(
+                        drug, wording, targets, found.text, caution.severity, is_drug, key, passage,
                         caution.spans,
                     )  # fmt: skip
 

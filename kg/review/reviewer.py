@@ -193,6 +193,15 @@ class _Reviewer:
                 self._snapshot, drug, label, names - self._names[drug].keys()
             ):
                 yield from self._applying(drug, lead)
+        knowledge = self._snapshot.knowledge
+        own = {name for name in self._names[drug] if not knowledge.is_broad(name)}
+        others = {name for name in names - self._names[drug].keys() if not knowledge.is_broad(name)}
+        for lead in (
+            ()
+            if labels
+            else leads.from_guidelines(self._snapshot, drug, own, others, self._documents)
+        ):
+            yield from self._applying(drug, lead)
 
     def _applying(self, drug: str, lead: Lead) -> Iterator[Match]:
         if is_other_route(lead.subject_wording, self._routes(drug)):

@@ -256,3 +256,28 @@ def test_a_library_of_older_rules_gains_the_new_facts_on_opening(tmp_path):
 def test_a_name_with_a_full_stop_in_it_is_found(library):
     [alert] = library.review("On simvastatin and St John's wort").alerts
     assert alert.kind == "avoid"
+
+
+def test_a_guideline_on_a_class_is_no_label_and_its_tables_fill_in(tmp_path):
+    (tmp_path / "art.md").write_text(
+        "# Antiretroviral treatment guidelines\n\n## Contraindications\n\n"
+        "Tenofovir is contraindicated in renal impairment.\n\n"
+        "## Drug interactions with dolutegravir\n\n"
+        "With dolutegravir, the maximum dose of metformin is 500 mg twice daily.\n"
+    )
+    with Library.open(tmp_path / "library") as library:
+        library.ingest(tmp_path / "art.md")
+        found = library.review("eGFR 20, on tenofovir, lopinavir, dolutegravir and metformin")
+    concerned = {frozenset(alert.medicines) for alert in found.alerts}
+    assert concerned == {frozenset(["tenofovir"]), frozenset(["dolutegravir", "metformin"])}
+
+
+def test_a_new_drugs_brand_is_learnt_from_its_label(tmp_path):
+    (tmp_path / "new.md").write_text(
+        "# Zorvelda: prescribing information\n\nZORVELDA (gepotidacin) tablets, for oral use.\n\n"
+        "## Drug interactions\n\nAvoid coadministration of ZORVELDA with strong CYP3A4 inducers.\n"
+    )
+    with Library.open(tmp_path / "library") as library:
+        library.ingest(tmp_path / "new.md")
+        [alert] = library.review("On Zorvelda and carbamazepine").alerts
+    assert (alert.kind, alert.medicines) == ("avoid", ["gepotidacin", "carbamazepine"])

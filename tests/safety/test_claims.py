@@ -94,7 +94,7 @@ def test_a_change_of_meaning_is_not(claim, evidence, reason):
 
 def test_the_end_of_long_evidence_is_read():
     evidence = "Clinics keep records of their visits. " * 300 + WEEKLY
-    assert check_claim("Methotrexate starts at 7.5 mg weekly.", evidence).supported
+    assert check_claim(WEEKLY.replace("is started", "starts"), evidence).supported
     with pytest.raises(InputError, match="in parts"):
         check_claim("Anything.", "x" * (LONGEST_EVIDENCE + 1))
 

@@ -7,15 +7,20 @@ from itertools import zip_longest
 
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence
 from guidegraph.graph.work import Work
+from guidegraph.kg.advice.finding import is_aside
 from guidegraph.kg.clinical.assertion import without_denial
-from guidegraph.kg.clinical.sections import is_background
-from guidegraph.kg.excerpts import lead_ins, units
+from guidegraph.kg.clinical.comparison import compare
+from guidegraph.kg.clinical.groups import SPECIAL
+from guidegraph.kg.clinical.patient import Patient
+from guidegraph.kg.clinical.statement import read_statement
+from guidegraph.kg.clinical.warnings import TOGETHER, severity_of
+from guidegraph.kg.excerpts import joined, lead_ins, units
 from guidegraph.kg.knowledge.cautions import cautions_in, section_role
 from guidegraph.kg.records import Key
 from guidegraph.kg.review.reading import read_case
 from guidegraph.kg.review.records import NOT_ALL
 from guidegraph.kg.review.reviewer import unchecked
-from guidegraph.kg.search.query import Query
+from guidegraph.kg.search.query import Query, parse_query
 from guidegraph.kg.text import terms, word_count
 
 _NOT_EVERY_MEMBER = "This lists what was found in this library, and may not be complete."
@@ -31,7 +36,7 @@ _SOURCE_WORDS = 6  # for a source's name and marks
 _LONGEST_EXCERPT = 60
 _SHORT_LIST = 35
 _POSSIBILITIES = 4
-_HITS_READ = 5
+_HITS_READ, _HITS_FOR_REVIEW = 5, 8
 
 
 def write_review(work: Work, findings: Sequence[Finding]) -> Draft:
@@ -43,7 +48,31 @@ def write_review(work: Work, findings: Sequence[Finding]) -> Draft:
     missing += [f"No prescribing information on {', '.join(unlabelled)}."] * bool(unlabelled)
     room = _MOST_WORDS - word_count(" ".join(missing))
     sentences = _labelled(work, _from_graph(findings), room, names_all=True)
+    room -= sum(_words(work, s.quotes[:1]) * (not s.brief) + word_count(s.label) for s in sentences)
+    cited = {quote.key for sentence in sentences for quote in sentence.quotes}
+    for quote in _advice_on(work, case.patient, findings):
+        if quote.key not in cited and (cost := _words(work, [quote]) + _SOURCE_WORDS) <= room:
+            sentences.append(Sentence(quotes=[quote]))
+            cited, room = cited | {quote.key}, room - cost
     return Draft(sentences=sentences, missing=missing, note=NOT_ALL, patient=case.patient)
+
+
+def _advice_on(work: Work, patient: Patient, findings: Sequence[Finding]) -> Iterator[Quote]:
+    """What search found on a medicine and one more thing about the patient. Guidelines warn in
+    more ways than a review knows."""
+    knowledge, query = work.snapshot.knowledge, parse_query(work.snapshot, work.question.text)
+    drugs = [{drug, *knowledge.known_classes_of(drug)} for drug in patient.medicines]
+    for hit in _hits(work, query, findings)[:_HITS_FOR_REVIEW]:
+        quote, passage = _best_part(work, query, hit.key), work.passages([hit.key])[hit.key]
+        statement = read_statement(joined(passage, quote.ranges))
+        text = f"{''.join(passage.path[-1:])}. {statement.text}"
+        named = {found.entity for found in knowledge.mentions_in(text, hit.key[0])}
+        count = sum(bool(names & named) for names in drugs)
+        is_theirs = named & set(patient.conditions) or statement.groups & patient.groups & SPECIAL
+        is_caution = severity_of(text.lower()) or TOGETHER.search(text.lower())
+        applies = "outside" not in compare(patient, statement).values() and not is_aside(passage)
+        if (count > 1 or (count and is_theirs)) and is_caution and applies:
+            yield quote
 
 
 def write_set(work: Work, query: Query, findings: Sequence[Finding], *, is_short: bool) -> Draft:
@@ -118,7 +147,7 @@ def write_possibilities(work: Work, query: Query, findings: Sequence[Finding]) -
 def _warns(work: Work, quote: Quote) -> bool:
     passage = work.passages([quote.key])[quote.key]
     spans = (c.span for c in cautions_in(passage, section_role(passage)))
-    if _OFFERS.match(passage.text, quote.ranges[0][0]) or is_background(passage.context):
+    if _OFFERS.match(passage.text, quote.ranges[0][0]) or is_aside(passage):
         return False
     return any(a < d and c < b for a, b in spans for c, d in quote.ranges)
 

@@ -166,10 +166,11 @@ class ExtractiveReasoner:
         plan = self._task(query) if work.question.route == "slow" else None
         whole = next((f.support for f in findings if f.query.text == work.question.text), None)
         support, has_run = whole or Support(), any(f.query.call for f in findings)
+        alerts = {quote.label for f in findings if f.query.call for quote in f.quotes}
         match plan and plan.task:
             case "review" if has_run:
                 draft = gathering.write_review(work, findings)
-            case "pair" if has_run and not support.is_sure:
+            case "pair" if has_run and (len(alerts) > 1 or not support.is_sure):
                 draft = gathering.write_review(work, findings)
             case "set" | "short set" if support.is_near or any(
                 f.query.call and f.quotes for f in findings

@@ -35,6 +35,10 @@ class Topics:
             self._main = diseases
         if not self._main:
             self._main = self._most_named(texts)
+        # A guideline on a class of drugs warns of one member at a time.
+        self._main = [
+            t for t in self._main if not (t.type == "drug" and recognizer.is_class(t.key))
+        ]
         self.about_a_drug = bool(self._main) and self._main[0].type in REMEDIES
         is_label = self.about_a_drug and self._main[0].type == "drug" and is_prescribing(passages)
         # The drug whose prescribing information this is, by its generic name.
