@@ -93,6 +93,8 @@ def _by_position(row: Passage) -> Iterator[Graded]:
             continue
         if not strength and number > 1:  # "1 | A | In patients with…"
             strength, grade = texts[number - 2 : number]
+        if re.fullmatch(_CLASS, strength) and re.fullmatch(r"II ?[ab]|I{1,3}", grade):
+            strength, grade = grade, ""  # its class in the last edition, and in this one
         is_graded = _STRENGTH_CELL.fullmatch(strength) and (
             not grade or _GRADE_CELL.fullmatch(grade)
         )

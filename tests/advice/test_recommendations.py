@@ -2,7 +2,7 @@
 
 import pytest
 
-from guidegraph import Agent, GuidegraphError
+from guidegraph import Agent, GuidegraphError, Library
 from guidegraph.kg.advice.grades import grades_in
 from guidegraph.tools import recommendation_tools
 
@@ -97,3 +97,11 @@ def test_the_tools_keep_to_their_documents(shelf):
     assert "atenolol" in listing.invoke({"number": "1.1.2"})
     assert '"NICE" conflicts with "WHO"' in comparing.invoke({"topic": "atenolol"})
     assert "outside" in changes.invoke({"older": "nice_2011.md", "newer": "nice.md"})
+
+
+def test_a_row_with_last_editions_class_and_this_ones_has_this_ones(tmp_path):
+    row = "|Rescue thrombolysis is recommended on deterioration.|IIa|I|"
+    (tmp_path / "new.md").write_text(f"# Embolism\n\n|Advice|2014|2019|\n|-|-|-|\n{row}\n")
+    with Library.open(tmp_path / "library") as library:
+        library.ingest(tmp_path / "new.md")
+        assert [(each.strength, each.grade) for each in library.recommendations()] == [("I", "")]
