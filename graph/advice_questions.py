@@ -51,15 +51,20 @@ def plan_advice(snapshot: Snapshot, question: str, documents: Collection[int]) -
     """None for any other question."""
     number, quoted = _NUMBER.search(question), _QUOTED.search(question)
     named = sources_named(snapshot, question, documents)
-    topic = _topic(question, named)
     is_of_editions = len(set(YEAR.findall(question))) > 1 or _NEW_EDITION.search(question)
     is_of_sources = named or _OF_SOURCES.search(question)
     asks_for_changes = is_of_editions and is_of_sources and _CHANGES.search(question)
-    if asks_for_changes and (plan := _changes(snapshot, question, topic, documents)):
+    if asks_for_changes and (
+        plan := _changes(snapshot, question, _topic(question, named), documents)
+    ):
         return plan
     if number or _ASKS_FOR_LIST.search(question):
         names = _files(snapshot, [n for source in named for n in source.documents])
-        asked = {"number": number[1]} if number else {"topic": "" if quoted else topic}
+        asked = (
+            {"number": number[1]}
+            if number
+            else {"topic": "" if quoted else _topic(question, named)}
+        )
         asked |= {"containing": quoted[1]} if quoted else {}
         step = _step("List the recommendations", "list_recommendations", documents=names, **asked)
         is_bounded = names or any(asked.values())
@@ -67,7 +72,8 @@ def plan_advice(snapshot: Snapshot, question: str, documents: Collection[int]) -
     # Two sources may also be two steps of one question: "the drug that NICE offers, in its label".
     are_listed = any(_AND.fullmatch(question, a.end, b.start) for a, b in pairwise(named))
     is_asked = _COMPARES.search(question) and (named[1:] or _SEVERAL.search(question))
-    if not (topic and (are_listed or is_asked)):
+    topic = _topic(question, named) if are_listed or is_asked else ""
+    if not topic:
         return None
     steps = [
         step

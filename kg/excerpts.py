@@ -1,7 +1,7 @@
 """The parts of a passage that can be quoted on their own, and how a choice of them is shown."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from guidegraph.kg.clinical.statement import Statement, read_statement
@@ -65,9 +65,7 @@ def lead_ins(passage: Passage, parts: Sequence[Range], unit: Range) -> list[Rang
 
 def cells_within(passage: Passage, ranges: Sequence[Range]) -> list[Cell]:
     """All of them, unless the row is too long to be quoted whole."""
-    chosen = [
-        unit for unit in units(passage) if any(a < unit[1] and b > unit[0] for a, b in ranges)
-    ]
+    chosen = [unit for unit in units(passage) if overlaps(unit, ranges)]
     return [
         cell for cell in passage.cells if any(a <= cell.start and cell.end <= b for a, b in chosen)
     ]
@@ -88,7 +86,7 @@ def excerpt_lines(
     skipped = False
     for unit in units(passage):
         level, text = depth(passage, unit), words(*unit) if words else passage.text[slice(*unit)]
-        if not any(start < unit[1] and end > unit[0] for start, end in ranges):
+        if not overlaps(unit, ranges):
             if level and not skipped and lines:
                 lines[-1] = (lines[-1][0], f"{lines[-1][1]} {OMISSION}")
             skipped = True
@@ -99,6 +97,10 @@ def excerpt_lines(
             lines[-1] = (0, lines[-1][1] + (f" {OMISSION} " if skipped else " ") + text)
         skipped = False
     return lines
+
+
+def overlaps(span: Range, others: Iterable[Range]) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in others)
 
 
 def joined(passage: Passage, ranges: Sequence[Range]) -> str:

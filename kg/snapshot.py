@@ -1,7 +1,10 @@
 """One generation of the library, with the indexes derived from it."""
 
 import threading
-from collections.abc import Iterable, Mapping
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
 from guidegraph.kg.passages import Passage
@@ -10,10 +13,13 @@ from guidegraph.kg.search.index import PassageIndex, Segment, load_segments
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store.catalog import Catalog
 from guidegraph.kg.store.database import Store
-from guidegraph.kg.store.passages import load_passages
+from guidegraph.kg.store.passages import load_passages, passages_of
 from guidegraph.kg.text import stem
 
 _RECENT_PASSAGES = 400
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Snapshot:
@@ -83,3 +89,32 @@ class Snapshot:
             notes=passage.notes,
             score=score,
         )
+
+
+def per_snapshot(
+    size: int,
+) -> Callable[[Callable[Concatenate[Snapshot, P], T]], Callable[Concatenate[Snapshot, P], T]]:
+    """Keeps a function's latest results. Callers share them, so they must not be changed."""
+
+    def decorate(
+        function: Callable[Concatenate[Snapshot, P], T],
+    ) -> Callable[Concatenate[Snapshot, P], T]:
+        @lru_cache(size)
+        def cached(held: weakref.ref[Snapshot], *args: Any, **kwargs: Any) -> T:
+            snapshot = held()  # weakly, or the cache would keep the indexes of old generations
+            assert snapshot
+            return function(snapshot, *args, **kwargs)
+
+        @wraps(function)
+        def call(snapshot: Snapshot, /, *args: Any, **kwargs: Any) -> T:
+            return cached(weakref.ref(snapshot), *args, **kwargs)
+
+        return call
+
+    return decorate
+
+
+@per_snapshot(8)
+def document_passages(snapshot: Snapshot, document: int) -> dict[Key, Passage]:
+    with snapshot.store.reading() as connection:
+        return passages_of(connection, document)

@@ -1,11 +1,10 @@
 """What one document adds to, removes from and changes in another."""
 
 import re
-import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,17 +15,17 @@ from guidegraph.kg.advice.differences import differences, words_of
 from guidegraph.kg.advice.finding import advises, find_recommendations, is_aside
 from guidegraph.kg.advice.grades import grades_in
 from guidegraph.kg.advice.records import Aspect, Change, Mark
-from guidegraph.kg.advice.statements import Part, Said, document_passages, sentences_of
+from guidegraph.kg.advice.statements import Part, Said, sentences_of
 from guidegraph.kg.advice.topics import about
 from guidegraph.kg.clinical.assertion import NEGATION
 from guidegraph.kg.clinical.sections import roles_of
 from guidegraph.kg.encoders.models import Embedder, Floats
-from guidegraph.kg.excerpts import Range
+from guidegraph.kg.excerpts import Range, overlaps
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.query import parse_query
 from guidegraph.kg.settings import LibrarySettings
-from guidegraph.kg.snapshot import Snapshot
+from guidegraph.kg.snapshot import Snapshot, document_passages, per_snapshot
 from guidegraph.kg.text import STOP_WORDS, sentence_ranges, stem, word_count
 
 _ALIKE = 0.55  # the share of their words that two statements have in common, in order
@@ -94,14 +93,8 @@ def changes_between(snapshot: Snapshot, older: int, newer: int, topic: str | Non
     return [_record(snapshot, difference) for difference in found]
 
 
+@per_snapshot(4)
 def differences_between(snapshot: Snapshot, older: int, newer: int) -> list[Difference]:
-    return _cached(weakref.ref(snapshot), older, newer)
-
-
-@lru_cache(4)
-def _cached(held: weakref.ref[Snapshot], older: int, newer: int) -> list[Difference]:
-    snapshot = held()  # weakly, or the cache would keep the indexes of old generations
-    assert snapshot
     first, second = (document_passages(snapshot, each) for each in (older, newer))
     return find_differences(first, second, snapshot.settings)
 
@@ -174,10 +167,11 @@ def _units(passages: Mapping[Key, Passage]) -> Iterator[_Unit]:
         if not owners[key] and any("about" in roles_of(part) for part in passage.path[-2:]):
             continue
         for part in _sentences(key, passage):
-            (start, end), said = part.ranges[-1], Said([part], is_advice=False)
+            said = Said([part], is_advice=False)
             if _NOT_CONTENT.search(said.text) or not words_of(said.text):
                 continue
-            if owner := next((own for (a, b), own in owners[key] if a < end and start < b), None):
+            within = (own for span, own in owners[key] if overlaps(part.ranges[-1], [span]))
+            if owner := next(within, None):
                 said.is_advice, said.number = True, owner.number
                 last[id(owner)] = owner, said
             found.append(_Unit(said))

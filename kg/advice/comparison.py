@@ -15,7 +15,7 @@ from guidegraph.kg.clinical.assertion import strengths
 from guidegraph.kg.clinical.tokens import Token, read_tokens
 from guidegraph.kg.clinical.warnings import TOGETHER
 from guidegraph.kg.encoders.models import Floats
-from guidegraph.kg.excerpts import Range
+from guidegraph.kg.excerpts import Range, overlaps
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.query import Query, parse_query
 from guidegraph.kg.search.signals import Coverage
@@ -38,9 +38,7 @@ def sources_among(snapshot: Snapshot, documents: Collection[int], *, each_apart:
     """By publisher, less older editions; or each document by itself, whatever its edition."""
     catalog, sources = snapshot.catalog, defaultdict[str, list[int]](list)
     entries = [entry for entry in catalog.by_name.values() if entry.id in documents]
-    shelves = defaultdict[str, int](int)
-    for entry in entries:
-        shelves[entry.publisher] += 1
+    shelves = Counter(entry.publisher for entry in entries)
     for entry in entries:
         if each_apart and not (entry.publisher and shelves[entry.publisher] == 1):
             issued = " ".join(str(part) for part in (entry.publisher, entry.year) if part)
@@ -109,7 +107,7 @@ def _matches(
         ).items()
         if not is_aside(passage)
         for part in sentences_of(key, passage)
-        if not any(a < part.ranges[-1][1] and part.ranges[-1][0] < b for a, b in taken[key])
+        if not overlaps(part.ranges[-1], taken[key])
     )
     remarks = [said for said in others if word_count(said.text) > 4]
     matches = [*match_topic(snapshot, query, advice), *match_topic(snapshot, query, remarks)]
@@ -124,15 +122,12 @@ def are_in_conflict(snapshot: Snapshot, one: Said, other: Said) -> bool:
     if patients != theirs or "neither" in (one.direction, other.direction):
         return False
     if one.direction != other.direction:
-        against, advised = (
-            (drugs, their_drugs) if one.direction == "against" else (their_drugs, drugs)
-        )
         is_joint = any(TOGETHER.search(said.text.lower()) for said in (one, other))
-        is_plain = len(against) == 1 and not (figures or their_figures or is_joint)
+        is_plain = len(drugs) == 1 and not (figures or their_figures or is_joint)
         # "Do not use it under a bandage" is no advice against using it.
         barring, advising = (one, other) if one.direction == "against" else (other, one)
         provisos = _content(barring) - _content(advising)
-        return is_plain and against == advised and len(provisos) <= _FEW_WORDS
+        return is_plain and drugs == their_drugs and len(provisos) <= _FEW_WORDS
     shared = figures.keys() & their_figures.keys()
     return (
         one.direction == "for"

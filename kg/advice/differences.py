@@ -11,6 +11,7 @@ from guidegraph.kg.advice.statements import DATE_TAG, Said
 from guidegraph.kg.clinical.assertion import strengths
 from guidegraph.kg.clinical.notation import clean
 from guidegraph.kg.clinical.statement import Statement
+from guidegraph.kg.excerpts import overlaps
 from guidegraph.kg.text import american
 
 # What moves when a document is renumbered or its references are.
@@ -105,7 +106,7 @@ def _figures(reading: Statement, *, with_bare: bool) -> dict[str, list[tuple[str
     found: dict[str, list[tuple[str, str]]] = {"dose": [], "threshold": []}
     measured = {(m.start, m.end) for m in reading.measurements}
     for quantity in (quantity for quantity in reading.quantities if not quantity.optional):
-        is_measured = any(a < quantity.end and quantity.start < b for a, b in measured)
+        is_measured = overlaps((quantity.start, quantity.end), measured)
         is_year = (
             not _FIGURE.match(reading.text[quantity.start : quantity.end])
             and quantity.unit == "time"

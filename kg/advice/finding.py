@@ -1,21 +1,19 @@
 """Finds a document's recommendations: by its own numbers, grades and tables, or by their words."""
 
 import re
-import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import pairwise
 
 from guidegraph.kg.advice.grades import graded_row, grades_in
-from guidegraph.kg.advice.statements import DATE_TAG, Part, Said, document_passages, sentences_of
+from guidegraph.kg.advice.statements import DATE_TAG, Part, Said, sentences_of
 from guidegraph.kg.clinical.sections import is_background, roles_of
 from guidegraph.kg.clinical.statement import read_statement
-from guidegraph.kg.excerpts import joined
+from guidegraph.kg.excerpts import joined, overlaps
 from guidegraph.kg.knowledge.cautions import cautions_in, is_advisory, section_role
 from guidegraph.kg.knowledge.rules.clauses import has_verb
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
-from guidegraph.kg.snapshot import Snapshot
+from guidegraph.kg.snapshot import Snapshot, document_passages, per_snapshot
 from guidegraph.kg.text import sentence_ranges, word_count, words
 
 _NUMBER = re.compile(
@@ -58,15 +56,8 @@ _SHORT_STATEMENT = 3  # sentences
 _FORMAL_SHARE = 0.2  # of its advice, at least, which a document sets apart if it sets any apart
 
 
+@per_snapshot(128)
 def recommendations_of(snapshot: Snapshot, document: int) -> list[Said]:
-    """Shared between callers, so they must not be changed."""
-    return _cached(weakref.ref(snapshot), document)
-
-
-@lru_cache(128)
-def _cached(held: weakref.ref[Snapshot], document: int) -> list[Said]:
-    snapshot = held()  # weakly, or the cache would keep the indexes of old generations
-    assert snapshot
     distinct: dict[tuple[str, ...], Said] = {}
     for said in find_recommendations(document_passages(snapshot, document)):
         context = said.passage.path[-1:] if word_count(said.text) < 8 else ()
@@ -263,7 +254,7 @@ def _of_label(whole: Sequence[Part]) -> Iterator[Said]:
             own = passage.text[start:end]
             statement = read_statement(own)
             is_dose = role == "dosing" and statement.gives_dose
-            is_barred = any(a < end and start < b for a, b in barred)
+            is_barred = overlaps((start, end), barred)
             if own.endswith(":") or "----" in own:
                 continue
             if is_barred or ((is_dose or advises(own)) and not statement.narrates):

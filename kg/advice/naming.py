@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from guidegraph.kg.excerpts import overlaps
 from guidegraph.kg.publishers import publishers_named
 from guidegraph.kg.review.leads import labels_of
 from guidegraph.kg.search.query import parse_query
@@ -46,10 +47,11 @@ def sources_named(snapshot: Snapshot, question: str, documents: Collection[int])
 def _names(snapshot: Snapshot, question: str, documents: Collection[int]) -> Iterator[Named]:
     entries = [e for e in snapshot.catalog.by_name.values() if e.id in documents and not e.is_row]
     mentions = snapshot.knowledge.mentions_in(question)
+    mentioned = set(publishers_named(question))
     for match in _NAME.finditer(question):
         name = match[0]
-        is_entity = any(m.start < match.end() and match.start() < m.end for m in mentions)
-        publishers = set(publishers_named(question)) & set(publishers_named(f"{name} guideline"))
+        is_entity = overlaps(match.span(), ((m.start, m.end) for m in mentions))
+        publishers = mentioned & set(publishers_named(f"{name} guideline"))
         publishers |= {"FDA"} if _A_LABEL.match(question, match.start()) else set()
         own = [e.id for e in entries if e.publisher in publishers] or [
             e.id for e in entries if publishers & set(publishers_named(e.title))

@@ -1,10 +1,9 @@
 """Something that a document says, with the places where it is printed."""
 
 import re
-import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from guidegraph.kg.advice.records import Direction, Recommendation
@@ -16,7 +15,6 @@ from guidegraph.kg.excerpts import Range, joined, lead_ins, units
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key, Source
 from guidegraph.kg.snapshot import Snapshot
-from guidegraph.kg.store.passages import passages_of
 from guidegraph.kg.text import sentence_ranges
 
 DATE_TAG = re.compile(r"\[(?:\w+ )?(?:19|20)\d\d(?:,? amended [\w ,]+)?\]")
@@ -115,15 +113,3 @@ def sentences_of(key: Key, passage: Passage) -> Iterator[Part]:
 
 def _is_rule(passage: Passage, line: Range) -> bool:
     return passage.text.startswith("----", line[0])
-
-
-def document_passages(snapshot: Snapshot, document: int) -> dict[Key, Passage]:
-    return _passages(weakref.ref(snapshot), document)
-
-
-@lru_cache(8)
-def _passages(held: weakref.ref[Snapshot], document: int) -> dict[Key, Passage]:
-    snapshot = held()  # weakly, or the cache would keep the indexes of old generations
-    assert snapshot
-    with snapshot.store.reading() as connection:
-        return passages_of(connection, document)

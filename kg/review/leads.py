@@ -1,11 +1,9 @@
 """Places that may warn of a medicine: the graph's facts, and the sections of its own label."""
 
 import re
-import weakref
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import lru_cache
 
 from guidegraph.kg.clinical.groups import find_groups
 from guidegraph.kg.clinical.statement import Statement, read_statement
@@ -15,8 +13,7 @@ from guidegraph.kg.knowledge.cautions import cautions_in, is_advisory, is_prescr
 from guidegraph.kg.knowledge.records import GraphFact
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
-from guidegraph.kg.snapshot import Snapshot
-from guidegraph.kg.store.passages import passages_of
+from guidegraph.kg.snapshot import Snapshot, document_passages, per_snapshot
 from guidegraph.kg.text import terms, word_count
 
 INTERACTS, CAUSES = "interacts_with", "adverse_effect"
@@ -108,26 +105,21 @@ def labels_of(snapshot: Snapshot, drug: str, documents: Set[int]) -> list[int]:
     """The documents that are its prescribing information."""
     counts = Counter(key[0] for key in snapshot.knowledge.passages_of(drug) if key[0] in documents)
     often = (n for n, count in counts.items() if count >= _LABEL_SHARE * snapshot.index.size_of(n))
-    return [n for n in often if _label(weakref.ref(snapshot), n)[0] == drug]
+    return [n for n in often if _label(snapshot, n)[0] == drug]
 
 
 def label_passages(snapshot: Snapshot, label: int) -> dict[Key, tuple[Passage, str]]:
     """Those that advise, each with its section's role."""
-    return _label(weakref.ref(snapshot), label)[1]
+    return _label(snapshot, label)[1]
 
 
-@lru_cache(64)
-def _label(
-    held: weakref.ref[Snapshot], document: int
-) -> tuple[str, dict[Key, tuple[Passage, str]]]:
-    snapshot = held()  # weakly, or the cache would keep the indexes of old generations
-    assert snapshot
+@per_snapshot(64)
+def _label(snapshot: Snapshot, document: int) -> tuple[str, dict[Key, tuple[Passage, str]]]:
     knowledge = snapshot.knowledge
     titled = knowledge.mentions_in(snapshot.catalog.by_id[document].title, -1)
     if any(mention.type == "disease" for mention in titled):
         return "", {}
-    with snapshot.store.reading() as connection:
-        passages = passages_of(connection, document)
+    passages = document_passages(snapshot, document)
     drugs = [mention.entity for mention in titled if mention.type == "drug"] or [
         name
         for name, _ in Counter(
@@ -181,7 +173,7 @@ def from_guidelines(
         sorted(k for k in mine & theirs if k[0] in documents)
     ).items():
         role = section_role(passage)
-        if role in ("about", "rationale", "studies") or _label(weakref.ref(snapshot), key[0])[0]:
+        if role in ("about", "rationale", "studies") or _label(snapshot, key[0])[0]:
             continue
         above = {
             found.entity for found in knowledge.mentions_in("".join(passage.path[-1:]), key[0])

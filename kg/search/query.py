@@ -2,10 +2,9 @@
 
 import math
 import re
-import weakref
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from guidegraph.kg.clinical.figures import asks_for_limit, figure_asked
 from guidegraph.kg.clinical.groups import group_spans
@@ -20,7 +19,7 @@ from guidegraph.kg.publishers import publishers_named
 from guidegraph.kg.search.lexical import LexicalIndex
 from guidegraph.kg.search.spelling import long_form, spell_out
 from guidegraph.kg.search.wording import WORD, Terms, everyday_rarity, is_framing, same_as
-from guidegraph.kg.snapshot import Snapshot
+from guidegraph.kg.snapshot import Snapshot, per_snapshot
 from guidegraph.kg.text import is_latin, sentence_ranges, terms
 from guidegraph.kg.weights import Features, fitted
 
@@ -153,13 +152,11 @@ class Query:
 
 def parse_query(snapshot: Snapshot, text: str, *, widen: bool = True) -> Query:
     """Every step asks again, so the result is shared: do not change it."""
-    return _parse(weakref.ref(snapshot), text, widen)
+    return _parse(snapshot, text, widen)
 
 
-@lru_cache(maxsize=128)
-def _parse(held: weakref.ref[Snapshot], text: str, widen: bool) -> Query:
-    snapshot = held()  # weakly, or the cache would keep the indexes of old generations
-    assert snapshot
+@per_snapshot(128)
+def _parse(snapshot: Snapshot, text: str, widen: bool) -> Query:
     lexical = snapshot.index.lexical
     query = Query(text, text, publishers=publishers_named(text))
     query.is_english = is_latin(text) and language_of(text) == "en"

@@ -14,7 +14,7 @@ from guidegraph.kg.clinical.groups import SPECIAL
 from guidegraph.kg.clinical.patient import Patient
 from guidegraph.kg.clinical.statement import read_statement
 from guidegraph.kg.clinical.warnings import TOGETHER, severity_of
-from guidegraph.kg.excerpts import joined, lead_ins, units
+from guidegraph.kg.excerpts import joined, lead_ins, overlaps, units
 from guidegraph.kg.knowledge.cautions import cautions_in, section_role
 from guidegraph.kg.records import Key
 from guidegraph.kg.review.reading import read_case
@@ -149,7 +149,7 @@ def _warns(work: Work, quote: Quote) -> bool:
     spans = (c.span for c in cautions_in(passage, section_role(passage)))
     if _OFFERS.match(passage.text, quote.ranges[0][0]) or is_aside(passage):
         return False
-    return any(a < d and c < b for a, b in spans for c, d in quote.ranges)
+    return any(overlaps(span, quote.ranges) for span in spans)
 
 
 def _from_graph(findings: Sequence[Finding]) -> list[Quote]:
