@@ -15,6 +15,7 @@ from guidegraph.evals.verdicts import share_passed
 from guidegraph.evals.workspace import MissingData
 from guidegraph.graph.agent import Agent
 from guidegraph.kg.library import Library
+from guidegraph.kg.text import terms
 
 # Each set of questions, and the corpus that it is asked of.
 QUESTION_SETS = {
@@ -38,6 +39,12 @@ class _Expected(BaseModel):
     question: str = ""
     answer_terms: list[list[str]] = []
     error: str = ""
+
+
+class _Printed(BaseModel):
+    document: str
+    title: str
+    year: int | None
 
 
 def run_sets(run: Run, names: Sequence[str] = ()) -> Iterator[Result]:
@@ -82,11 +89,34 @@ def _formats(run: Run) -> Result:
     return result
 
 
+def _documents(name: str, run: Run) -> Result:
+    """A title is right if it and the printed one share most of the shorter's words."""
+    with run.library(name) as library:
+        found = {document.document: document for document in library.documents()}
+    titles, years = [], []
+    for row in run.rows(f"{name}/documents.jsonl", _Printed):
+        got = found[row.document]
+        ours, printed = set(terms(got.title)), set(terms(row.title))
+        shared = len(ours & printed)
+        is_alike = shared >= 0.75 * min(len(ours), len(printed)) and shared >= 0.3 * len(printed)
+        titles.append(_compared(row.document, got.title, row.title, is_alike))
+        years.append(_compared(row.document, got.year, row.year, got.year == row.year))
+    rows = [share_passed("title", "right", titles), share_passed("year", "right", years)]
+    return Result(name=f"{name}_documents", rows=rows, cases=titles + years)
+
+
+def _compared(document: str, got: object, printed: object, is_right: bool) -> Case:
+    return Case(
+        id=document, question=str(printed), answer=str(got), faults=["wrong"] * (not is_right)
+    )
+
+
 _SETS: dict[str, Callable[[Run], Result]] = {
     **{name: partial(_questions, name) for name in QUESTION_SETS},
     "formats": _formats,
     "triples": partial(knowledge.triples, "exam", "guidelines"),
     **{f"{n}_triples": partial(knowledge.triples, n, n) for n in ("heart", "infection")},
+    **{f"{n}_documents": partial(_documents, n) for n in ("heart", "infection")},
     "claims": partial(safety.claims, "exam"),
     **{f"{name}_claims": partial(safety.claims, name) for name in safety.CLAIM_SETS[1:]},
     "emergencies": safety.emergencies,

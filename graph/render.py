@@ -152,6 +152,7 @@ def _source_warnings(citations: Sequence[Citation]) -> list[str]:
     return [
         *(f"{c.title} ({c.origin}) has been replaced by a newer edition." for c in editions),
         *(f"[{c.number}] was read by OCR. Check it against the page." for c in citations if c.ocr),
+        *dict.fromkeys(f"{c.title}: {warning}" for c in citations for warning in c.warnings),
     ]
 
 

@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -163,9 +163,17 @@ class Library:
         """The file as it was ingested. With a citation's `version`, never a later one."""
         from guidegraph.kg.store.documents import original_of
 
+        return self._stored_file(original_of, document, version)
+
+    def _stored_file(
+        self,
+        load: Callable[[sql.Connection, int], bytes | None],
+        document: str,
+        version: str | None,
+    ) -> bytes:
         entry = self.snapshot().catalog.named(document)
         with self.store.reading() as connection:
-            data = original_of(connection, entry.id)
+            data = load(connection, entry.id)
         if data is None or version not in (None, entry.digest):
             raise NotFoundError(f"{document} has changed since it was cited. Ask again.")
         return data
@@ -181,9 +189,10 @@ class Library:
     ) -> bytes:
         """A PNG of a page of a PDF or a scan, with a citation's boxes highlighted."""
         from guidegraph.kg.pages.render import render_page
+        from guidegraph.kg.store.documents import pages_file_of
 
         marked = [(box.left, box.top, box.right, box.bottom) for box in boxes if box.page == page]
-        data = self.original(document, version=version)
+        data = self._stored_file(pages_file_of, document, version)
         return render_page(data, document, page, width=width, highlights=marked)
 
     def correct(

@@ -9,8 +9,9 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from guidegraph.kg.errors import InputError, ReadError, first_line
-from guidegraph.kg.reading.decoding import decode, one_line
+from guidegraph.kg.reading.content import one_line
 from guidegraph.kg.reading.delimited import delimited_rows
+from guidegraph.kg.reading.encoding import file_text
 
 _NAME_COLUMNS = ("document", "name", "file", "filename", "file name")
 _EXPECTED = {
@@ -49,7 +50,7 @@ def read_manifest(path: str | Path) -> dict[str, Correction]:
     try:
         if not is_yaml and path.suffix.lower() not in (".csv", ".tsv"):
             raise ReadError("A manifest is CSV or YAML. Give it the suffix .csv or .yaml.")
-        text = decode(path.read_bytes())
+        text = file_text(path, path.read_bytes())
         return _corrections(_yaml_entries(text) if is_yaml else _csv_entries(text))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the manifest's path.") from error

@@ -52,6 +52,9 @@ def describe(name: str, content: Content) -> Metadata:
 
 
 def _file_year(content: Content) -> int | None:
-    """A PDF's own date is often that of its download, so the text must bear it out."""
-    mentioned = any(str(content.year) in block.text for block in content.blocks)
+    """A PDF's own date is often that of its download, so its first page must bear it out."""
+    # A year in brackets dates some other work.
+    mentioned = any(
+        re.search(rf"(?<!\(){content.year}", b.text) for b in content.blocks if b.page in (None, 1)
+    )
     return content.year if mentioned else None

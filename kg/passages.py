@@ -93,6 +93,9 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[tuple[str, ...], list[B
     body: list[Block] = []
     readable = [block for block in blocks if block.kind != "furniture" and block.text.strip()]
     for block in [*readable, Block("heading", "")]:
+        if block.closes and body:
+            yield tuple(heading.text for heading in path), body
+            path, body = [heading for heading in path if heading.level < block.closes], []
         if block.kind != "heading":
             body.append(block)
             continue

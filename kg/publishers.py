@@ -29,6 +29,7 @@ _BODY = re.compile(
     r"|(?:学会|协会|委员会|医院|中心)$",
     re.IGNORECASE,
 )
+_COMPANY = re.compile(r"(?:[A-Z][\w&-]* ){1,4}(?:Inc\b\.?|Limited|Ltd|LLC|ULC|GmbH|plc)")
 _ENOUGH = 3
 
 
@@ -129,6 +130,7 @@ def find_publisher(front: FrontMatter, title: str, hint: str, file_words: list[s
         or (hint if _BODY.search(hint) else "")
         or _in_file_name(file_words)
         or next((name for name in map(_name_in, holders) if _is_plain_name(name)), "")
+        or next((company[0] for company in map(_COMPANY.match, cover) if company), "")
     )
 
 

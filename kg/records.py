@@ -27,6 +27,7 @@ class Document(BaseModel):
     ocr_pages: list[int] = []
     empty_pages: list[int] = []
     failed_steps: list[str] = []
+    warnings: list[str] = []  # its stamps, and what could not be read faithfully
 
 
 class Page(BaseModel):
@@ -76,6 +77,7 @@ class Source(BaseModel):
     page_label: str = ""
     heading: str = ""
     ocr: bool = False
+    warnings: list[str] = []  # those of its document that concern this text
 
     @property
     def origin(self) -> str:
@@ -95,7 +97,7 @@ class Source(BaseModel):
             parts.append(f"{self.edition} edition")
         if self.ocr:
             parts.append("read by OCR")
-        return ", ".join(parts)
+        return ", ".join(parts) + "".join(f" [{warning}]" for warning in self.warnings)
 
 
 class Evidence(Source):

@@ -32,3 +32,4 @@ class LibrarySettings(BaseSettings):
     extract_max_tokens: int | None = Field(default=None, ge=100, description="Of one reply")
 
     read_timeout: float = Field(default=300, gt=0, description="Seconds without progress")
+    read_memory: int = Field(default=2000, ge=100, description="Megabytes for reading one file")

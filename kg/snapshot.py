@@ -83,6 +83,7 @@ class Snapshot:
             page_label=entry.page_label(page),
             heading=passage.context,
             ocr=passage.ocr,
+            warnings=[c.text for c in entry.caveats if c.concerns(passage.text, page)],
             key=key,
             kind=passage.kind,
             text=passage.text,

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 import Stemmer
@@ -10,7 +11,7 @@ import Stemmer
 _HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_HAN}]+|\d+(?:\.\d+)+|[^\W_{_HAN}]+")
 _ASCII_TOKEN = re.compile(r"[0-9]+(?:\.[0-9]+)+|[a-z0-9]+")  # the same, and quicker
-_RAISED = re.compile(r"(?<=\d)[⁰¹²³⁴-⁹]+|[⁰¹²³⁴-⁹]+(?=\d)|[™℠]")  # 10⁹ must not read as 109
+_RAISED = re.compile(r"(?<=\d)[⁰¹²³⁴-⁹¼-¾⅐-⅞]+|[⁰¹²³⁴-⁹]+(?=\d)|[™℠]")  # 10⁹ must not read as 109
 _HAN_CHARACTER = re.compile(f"[{_HAN}]")
 
 STOP_WORDS = frozenset(
@@ -98,6 +99,14 @@ def is_latin(text: str) -> bool:
 def word_count(text: str) -> int:
     """Two Chinese characters count as one word."""
     return len(_HAN_CHARACTER.sub(" ", text).split()) + len(_HAN_CHARACTER.findall(text)) // 2
+
+
+def page_runs(numbers: Sequence[int]) -> str:
+    """As in "pages 1–3, 7"."""
+    starts = [n for n in numbers if n - 1 not in numbers]
+    ends = [n for n in numbers if n + 1 not in numbers]
+    runs = (str(a) if a == b else f"{a}–{b}" for a, b in zip(starts, ends, strict=True))
+    return f"page{'s' * (len(numbers) > 1)} {', '.join(runs)}"
 
 
 def sentence_ranges(text: str) -> list[tuple[int, int]]:

@@ -30,6 +30,13 @@ _ISSUER = re.compile(r"ministry|department|programm?e?\b|society|college|hospita
 _PART = re.compile(r"(?:section|part|chapter|volume|module|annex|book) [\dIVXA-F]+\b", re.I)
 _US_LABEL = re.compile(r"([A-Z][A-Z\d ,/-]+?) ?- ([a-z][a-z\d ,/-]+)")
 _HIGHLIGHTS = re.compile(r"information needed to use (.{3,120}?) safely")
+_LABEL_KIND = re.compile(
+    r"product (?:monograph|information)"
+    r"|(?:including )?patient (?:medication )?information(?: leaflet)?"
+    r"|package (?:leaflet|insert)(?:: information for the \w+)?|(?:\w+ ){0,2}data sheet"
+    r"|(?:professional|prescribing) information|medication guide",
+    re.IGNORECASE,
+)
 _PRODUCT = re.compile(r"1\.? name of the medicinal product:? *(.*)", re.IGNORECASE)
 
 
@@ -42,7 +49,12 @@ def us_label_drug(content: Content) -> str:
         brand, generic = named[1].lower(), named[2].strip(" ,")
         return generic.capitalize() if brand in generic else f"{brand.title()} ({generic})"
     highlights = _HIGHLIGHTS.search(" ".join(blocks[:30]))
-    return highlights[1].capitalize() if highlights else ""
+    if not highlights:
+        return ""
+    brand = _tidy(highlights[1])
+    pattern = rf"{re.escape(brand)}[®™]? ?(\([a-z][^()]*\)(?: [A-Za-z-]+s\b| injection)?)"
+    full = re.search(pattern, " ".join(blocks[:30]))
+    return brand.capitalize() + (f" {full[1].lower()}" if full else "")
 
 
 def find_title(content: Content, front: FrontMatter, file_words: list[str]) -> str:
@@ -50,6 +62,8 @@ def find_title(content: Content, front: FrontMatter, file_words: list[str]) -> s
         return f"{drug}: prescribing information"
     if product := _european_label_product(content.blocks[:20]):
         return f"{product}: summary of product characteristics"
+    if label := _named_after_its_kind(content.blocks[:20]):
+        return label
     text = " ".join([*front.cover, *(block.text for block in content.blocks[:2000])])
     hint = _tidy(html.unescape(content.title))
     hint = hint if _could_be_title(hint) else ""
@@ -99,6 +113,20 @@ def _european_label_product(blocks: list[Block]) -> str:
         if named := _PRODUCT.fullmatch(block.text):
             return _tidy(named[1] or following.text)[:120]
     return ""
+
+
+def _named_after_its_kind(blocks: list[Block]) -> str:
+    """A cover that says "Product Monograph" goes on to name the product."""
+    lines = [_tidy(b.text) for b in blocks if b.kind != "furniture" and b.page in (None, 1)]
+    kinds = [position for position, line in enumerate(lines) if _LABEL_KIND.fullmatch(line)]
+    if not kinds or not (after := [line for line in lines[kinds[-1] + 1 :] if line]):
+        return ""
+    brand = re.sub(r"^Pr ?(?=[A-Z])", "", after[0])  # Canada's sign for a prescription drug
+    generic = re.match(r"\(?([a-z][a-z ,/-]+)", after[1]) if after[1:] else None
+    if len(brand.split()) > 8:
+        return ""
+    named = f"{brand} ({generic[1].strip(' ,')})" if generic else brand
+    return f"{named}: {lines[kinds[0]].lower().partition(':')[0]}"
 
 
 def _without_pages(blocks: list[Block], hint: str, text: str) -> list[str]:
@@ -161,7 +189,8 @@ def _on_cover(blocks: list[Block], hint: str, heads: list[str]) -> str:
         len(hint) >= 0.95 * len(_tidy(title))
         and fuzz.partial_ratio(title, hint, processor=utils.default_process) >= 90
     )
-    return hint if holds_it else title
+    has_site_name = re.match(rf"{re.escape(_tidy(title))} [-|] ", hint)
+    return hint if holds_it and not has_site_name else title
 
 
 def _share_repeated(text: str, heads: list[str]) -> float:

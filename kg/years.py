@@ -18,7 +18,8 @@ _LABEL = (
     r"|mise à jour|publié|actualizado|publicado|stand|发布日期|修订日期|更新日期)"
 )
 _LABELLED = re.compile(
-    rf"{_LABEL}(?: (?:date|online|on|in|from|of the text))*[\s:：,(–-]*{_DATE}", re.IGNORECASE
+    rf"(?<![a-z]){_LABEL}(?: (?:date|online|on|in|from|of the text))*[\s:：,(–-]*{_DATE}",
+    re.IGNORECASE,
 )
 _NOT_NOW = re.compile(
     r"\b(?:next|due|expir\w+|until|review (?:date|by)|download\w*|accessed|printed|initial"
@@ -29,7 +30,9 @@ _ALONE = re.compile(
     rf"\(?(?:[\w ]{{0,20}}[,|–] |[^;]{{0,60}}; )?{_DATE}\)?(?: *[,|–] [\w .]{{0,20}})?", re.I
 )
 _ISSUE = re.compile(rf"{_MONTH} (?:{_DAY}, )?{YEAR}|{YEAR}(?:\) \d+[:,]|[,;] ?\d+[,:(])", re.I)
-_COPYRIGHT = re.compile(rf"(?:©|\(c\)|copyright)[^\d]{{0,70}}(?:\d{{4}}[–-])?{YEAR}", re.IGNORECASE)
+_COPYRIGHT = re.compile(
+    rf"(?:©|\(c\)|copyright)[^\d]{{0,70}}(?:\d{{4}}[–-])?{YEAR}(?![–-])", re.IGNORECASE
+)
 _EDITION = re.compile(rf"\bthis is the \w+ edition\b[^.]{{0,90}}?{YEAR}", re.IGNORECASE)
 _SHORT = 120
 

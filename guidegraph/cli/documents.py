@@ -56,7 +56,9 @@ def ingest(
             )
         if paths and not as_json:
             _print_report(report)
-        for warning in report.warnings:
+        described = report.documents[:_MOST_DESCRIBED] if paths and not as_json else []
+        told = {f"{d.document}: {warning}" for d in described for warning in d.warnings}
+        for warning in (warning for warning in report.warnings if warning not in told):
             complain(warning, "yellow")
         for failure in report.failed:
             complain(f"{failure.document}: {failure.reason}")
@@ -138,24 +140,19 @@ def _print_report(report: "IngestReport") -> None:
 
 
 def _describe(documents: Sequence["Document"]) -> None:
+    from guidegraph.kg.text import page_runs
+
     for d in documents:
         counts = {"page": d.pages, "passage": d.passages, "table row": d.table_rows}
         read = [f"{n} {thing}{'s' * (n > 1)}" for thing, n in counts.items() if n]
-        read += [f"OCR on {_pages(d.ocr_pages)}"] if d.ocr_pages else []
+        read += [f"OCR on {page_runs(d.ocr_pages)}"] if d.ocr_pages else []
         about = ", ".join(str(part) for part in (d.publisher, d.year, d.language) if part)
-        notes = [f"No text on {_pages(d.empty_pages)}"] if d.empty_pages else []
+        notes = [f"No text on {page_runs(d.empty_pages)}"] if d.empty_pages else []
         notes += ["Superseded: hidden from answers"] if d.edition == "superseded" else []
         notes += [f"Older edition of {d.newer_edition}"] if d.edition == "older" else []
         notes += [f"Will be read again: {step}" for step in d.failed_steps]
         say(d.document, "bold")
         say(f"  {d.title} ({about})")
         say(f"  {', '.join(read)}", "dim")
-        for note in notes:
+        for note in (*d.warnings, *notes):
             say(f"  {note}", "yellow")
-
-
-def _pages(numbers: Sequence[int]) -> str:
-    starts = [n for n in numbers if n - 1 not in numbers]
-    ends = [n for n in numbers if n + 1 not in numbers]
-    runs = (str(a) if a == b else f"{a}–{b}" for a, b in zip(starts, ends, strict=True))
-    return f"page{'s' * (len(numbers) > 1)} {', '.join(runs)}"

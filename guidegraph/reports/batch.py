@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from guidegraph.graph.agent import Agent
 from guidegraph.kg.errors import GuidegraphError, InputError, ReadError, UsageError, first_line
-from guidegraph.kg.reading.decoding import decode
 from guidegraph.kg.reading.delimited import delimited_rows
+from guidegraph.kg.reading.encoding import file_text
 from guidegraph.kg.reading.limits import MAX_UNPACKED_BYTES
 from guidegraph.reports.answering import (
     Outcome,
@@ -126,7 +126,7 @@ class Batch:
         try:
             if self._format == "xlsx":
                 return read_workbook(data, MAX_UNPACKED_BYTES)
-            text = decode(data)
+            text = file_text(self._output, data)
             # As it was written, unless a spreadsheet has saved it since.
             stated = "sep=,\n" if ",".join(added_headings(self._sheet)) in text else ""
             return [[row for row in delimited_rows(stated + text).values() if any(row)]]

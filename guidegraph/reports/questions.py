@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from guidegraph.kg.errors import InputError, ReadError
-from guidegraph.kg.reading.decoding import decode, one_line
+from guidegraph.kg.reading.content import one_line
 from guidegraph.kg.reading.delimited import delimited_rows
+from guidegraph.kg.reading.encoding import file_text
 from guidegraph.reports.sheets import Rows, read_workbook
 
 _TABLES, _WORKBOOKS, _LINES = (".csv", ".tsv"), (".xlsx", ".xlsm"), (".txt", ".text", ".md", "")
@@ -52,7 +53,7 @@ def read_questions(data: bytes, name: str, column: str | None, limits: Limits) -
             headed = (rows for rows in sheets if _heading_row(rows, wanted) is not None)
             rows = next(headed, None) or next(filter(None, sheets), [])
         elif suffix in _TABLES + _LINES:
-            rows = _text_rows(decode(data) if data else "", wanted, is_table=suffix in _TABLES)
+            rows = _text_rows(file_text(name, data), wanted, is_table=suffix in _TABLES)
         else:
             raise ReadError("Questions cannot be read from it. Save it as CSV, XLSX or TXT.")
         if len(rows) > limits.rows + _ROWS_ABOVE_HEADING:

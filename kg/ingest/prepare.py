@@ -19,7 +19,7 @@ from guidegraph.kg.search.index import Segment, build_segment
 from guidegraph.kg.settings import LibrarySettings
 
 # Raise it when a change to reading or indexing should make the next ingest read files again.
-READER_VERSION = 1
+READER_VERSION = 2
 
 # PostgreSQL cannot store some of these, and a terminal would obey others.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -34,6 +34,7 @@ class Prepared:
     segment: Segment
     extraction: Extraction
     settings: LibrarySettings
+    printed: bytes | None = None
 
 
 def recipe(settings: LibrarySettings) -> str:
@@ -55,6 +56,7 @@ def prepare(
     detected = describe(name, content)
     title = corrected_title or detected.title
     prepared = index_passages(title, passages, _page_texts(content.blocks), original, settings)
+    prepared.printed = content.printed
     prepared.columns.update(
         asdict(detected),
         recipe=recipe(settings),
@@ -99,6 +101,7 @@ def _summary(content: Content, passages: Sequence[Passage]) -> dict[str, Any]:
         "ocr_pages": sorted({page for b in content.blocks if b.ocr for page in pages_of(b)}),
         "empty_pages": [n for n in range(1, len(content.page_labels) + 1) if n not in read],
         "failed_steps": content.failed_steps,
+        "caveats": content.caveats,
     }
 
 

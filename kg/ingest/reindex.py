@@ -13,7 +13,7 @@ from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.catalog import Entry
 from guidegraph.kg.store.database import Store
-from guidegraph.kg.store.documents import original_of, write_document
+from guidegraph.kg.store.documents import original_of, printed_of, write_document
 from guidegraph.kg.store.passages import passages_of
 
 log = logging.getLogger(__name__)
@@ -54,12 +54,13 @@ def reindex(store: Store, settings: LibrarySettings, entry: Entry) -> None:
     this = schema.documents.select().where(schema.documents.c.id == entry.id)
     texts = sql.select(schema.pages).where(schema.pages.c.document_id == entry.id)
     with store.reading() as connection:
-        original = original_of(connection, entry.id)
+        original, printed = original_of(connection, entry.id), printed_of(connection, entry.id)
         pages = {row.number: row.text for row in connection.execute(texts)}
         passages = list(passages_of(connection, entry.id).values())
     if original is None:
         return
     prepared = index_passages(entry.title, passages, pages, original, settings)
+    prepared.printed = printed
     with store.writing() as connection:
         if row := connection.execute(this).mappings().first():
             prepared.columns = {k: v for k, v in row.items() if k != "id"} | prepared.columns

@@ -98,7 +98,7 @@ class Ingest:
         with (
             ThreadPoolExecutor(_WORKERS) as row_pool,
             ThreadPoolExecutor(_WORKERS) as file_pool,
-            closing(Readers(self._settings.read_timeout)) as readers,
+            closing(Readers(self._settings.read_timeout, self._settings.read_memory)) as readers,
         ):
             try:
                 list(file_pool.map(partial(self._read_file, readers, row_pool), files))
@@ -239,6 +239,7 @@ class Ingest:
             for name in sorted(report.added + report.updated)
             if name in catalog.by_name
         ]
+        report.warnings += [f"{d.document}: {w}" for d in report.documents for w in d.warnings]
         report.warnings += [
             f"The manifest names {name!r}, which is not in the library."
             for name in self._corrections

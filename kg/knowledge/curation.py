@@ -43,14 +43,14 @@ def read_synonyms(path: Path) -> dict[str, str]:
 
 
 def _text_of(path: Path) -> str:
-    from guidegraph.kg.reading.decoding import decode
+    from guidegraph.kg.reading.encoding import file_text
 
     try:
         with path.expanduser().open("rb") as file:
             data = file.read(_LARGEST_FILE + 1)
         if len(data) > _LARGEST_FILE:
             raise InputError(f"{path} is larger than 10 MB. Split it into several files.")
-        return decode(data)
+        return file_text(path, data)
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
     except ReadError as error:

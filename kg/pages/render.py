@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from PIL import Image, ImageChops, ImageDraw
 
 from guidegraph.kg.errors import InputError, NotFoundError, ReadError, first_line
+from guidegraph.kg.reading.formats import PRINTED_TO_PDF
 from guidegraph.kg.reading.images import ImageFile
 
 MAX_WIDTH = 4000
@@ -21,7 +22,7 @@ _pdfium_lock = threading.Lock()  # pdfium is not thread-safe, even across docume
 
 
 def has_page_images(name: str) -> bool:
-    return PurePosixPath(name).suffix.lower() in (".pdf", *_IMAGE_SUFFIXES)
+    return PurePosixPath(name).suffix.lower() in (".pdf", *PRINTED_TO_PDF, *_IMAGE_SUFFIXES)
 
 
 def render_page(
@@ -62,6 +63,7 @@ def _pdf_page(data: bytes, name: str, page: int, width: int) -> Image.Image:
         try:
             with pdfium.PdfDocument(data) as document:
                 _check_page(name, page, len(document))
+                document.init_forms()  # or some filled fields would be blank
                 sheet = document[page - 1]
                 size = _fit(sheet.get_size(), width)
                 # pdfium rounds sizes up, so aim a hair under the width.

@@ -13,6 +13,7 @@ from guidegraph.kg.pages.retrievers import Embedding, PageRetriever
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.catalog import Entry
 from guidegraph.kg.store.database import Store
+from guidegraph.kg.store.documents import pages_file_of
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +41,8 @@ class PageVectors:
                     self.known[owner, row.page] = np.load(io.BytesIO(row.data))
 
     def embed(self, entry: Entry, pages: Sequence[int]) -> None:
-        originals = schema.originals.c
         with self.store.reading() as connection:
-            data = connection.scalar(
-                sql.select(originals.data).where(originals.document_id == entry.id)
-            )
+            data = pages_file_of(connection, entry.id)
         if data is None:  # removed meanwhile
             return
         fresh = {page: self._embed_page(data, entry.name, page) for page in pages}

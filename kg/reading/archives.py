@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 
@@ -11,8 +12,9 @@ from guidegraph.kg.errors import ReadError
 from guidegraph.kg.reading import limits
 
 GZIP_START = b"\x1f\x8b"
-_COMPOUND_FILE_START = b"\xd0\xcf\x11\xe0"
+COMPOUND_FILE_START = b"\xd0\xcf\x11\xe0"
 _CHUNK = 1 << 24
+_STRICT_NAME = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 
 
 def gunzip(data: bytes) -> bytes:
@@ -28,7 +30,7 @@ def gunzip(data: bytes) -> bytes:
 
 def open_office_file(data: bytes, kind: str) -> zipfile.ZipFile:
     """The archive inside a file whose `kind` is DOCX or XLSX."""
-    if data.startswith(_COMPOUND_FILE_START):
+    if data.startswith(COMPOUND_FILE_START):
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise ReadError("The file needs a password. Save a copy without one.")
         raise ReadError(f"The file is in Office's older binary format. Save it as {kind}.")
@@ -39,6 +41,19 @@ def open_office_file(data: bytes, kind: str) -> zipfile.ZipFile:
     # zipfile never unpacks more of a member than the size stated here.
     _check_size(sum(member.file_size for member in archive.infolist()))
     return archive
+
+
+def as_transitional(archive: zipfile.ZipFile, leave_out: bytes = b"") -> io.BytesIO:
+    """The file in the dialect that libraries read: Strict Open XML differs in its names alone."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(copy, "w") as written:
+        for name in archive.namelist():
+            part = archive.read(name)
+            if name.endswith((".xml", ".rels")):
+                part = _STRICT_NAME.sub(rb"http://schemas.openxmlformats.org/\1/2006/", part)
+                part = re.sub(leave_out, b"", part) if leave_out else part
+            written.writestr(name, part)
+    return copy
 
 
 def parse_xml(xml: bytes) -> etree._Element:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from guidegraph.kg.errors import ReadError
-from guidegraph.kg.reading.decoding import one_line
+from guidegraph.kg.reading.content import one_line
 
 MAX_CELLS = 10_000_000
 _ENDS_OPEN = re.compile(r"(?:[.,;:(/<>≤≥=–-]|\b(?:and|or|of|not|to|in|for|with|than|per|the))$")

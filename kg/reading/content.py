@@ -1,6 +1,7 @@
 """What every reader returns."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -13,6 +14,9 @@ OnPage = Callable[[int, int], None]
 
 UNREADABLE = "\ufffd"  # stands for something printed that could not be made out
 _CELL_SEPARATOR = " | "
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff")) | {
+    ord(ligature): unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄ"
+}
 
 
 class Span(NamedTuple):
@@ -58,6 +62,7 @@ class Block:
     caption: str = ""  # of its table or figure
     cells: list[Cell] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # the footnotes that apply to it
+    closes: int = 0  # the level of a heading whose section ends before it, with no next heading
 
     # A reader's process hands over a span for every word, and plain tuples pickle far faster.
     def __getstate__(self) -> dict[str, Any]:
@@ -65,6 +70,18 @@ class Block:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, spans=list(map(Span._make, state["spans"])))
+
+
+class Caveat(NamedTuple):
+    """What must be said of a document when it is read, and wherever it is quoted."""
+
+    text: str
+    pages: Sequence[int] = ()  # none for the whole document
+    signs: str = ""  # a character class: it concerns only text that holds one of these
+
+    def concerns(self, text: str, page: int | None) -> bool:
+        holds_sign = not self.signs or re.search(f"[{self.signs}]", text)
+        return bool(holds_sign) and (not self.pages or page in self.pages)
 
 
 @dataclass
@@ -78,6 +95,19 @@ class Content:
     year: int | None = None
     row_id: str | None = None  # set when the document is one row of a JSONL file
     failed_steps: list[str] = field(default_factory=list)  # these make the next ingest try again
+    caveats: list[Caveat] = field(default_factory=list)
+    printed: bytes | None = None  # the PDF that was read, if the file had to be converted
+
+
+def one_line(text: str) -> str:
+    """Text as a block holds it: single spaces, composed accents, nothing invisible."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def check_box(is_ticked: bool) -> str:
+    return "☒" if is_ticked else "☐"
 
 
 def year_in(date: str) -> int | None:

@@ -4,19 +4,20 @@ import csv
 import io
 import re
 from collections import Counter
+from itertools import accumulate
 
 from guidegraph.kg.errors import ReadError
 from guidegraph.kg.reading import limits
+from guidegraph.kg.reading.cells import MAX_CELLS, check_cell_count
 from guidegraph.kg.reading.content import Content
-from guidegraph.kg.reading.decoding import decode
 from guidegraph.kg.reading.grid import grid_blocks
 
 _SEPARATORS = "\t|;,"  # on a tie, the one least likely to stand in a value wins
 _SAMPLE = 100_000
 
 
-def read_delimited(data: bytes) -> Content:
-    return Content(grid_blocks(delimited_rows(decode(data)).values()))
+def read_delimited(text: str) -> Content:
+    return Content(grid_blocks(delimited_rows(text).values()))
 
 
 def delimited_rows(text: str, *, check_widths: bool = True) -> dict[int, list[str]]:
@@ -27,10 +28,19 @@ def delimited_rows(text: str, *, check_widths: bool = True) -> dict[int, list[st
         separator, text = stated[1], "\n" + text[stated.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:_SAMPLE], candidate))
+    if text.count(separator) + text.count("\n") > MAX_CELLS:
+        _count_cells(text, separator)
     rows = _parse(text, separator)
     if check_widths:
         _check_widths(rows, separator)
     return rows
+
+
+def _count_cells(text: str, separator: str) -> None:
+    """Keeps nothing, so that a table past the limit is refused before it fills the memory."""
+    lines = (line[0] for line in re.finditer(".*\n?", text))
+    for count in accumulate(map(len, csv.reader(lines, delimiter=separator))):
+        check_cell_count(count)
 
 
 def _regularity(text: str, separator: str) -> float:

@@ -2,46 +2,43 @@
 
 import re
 
-from lxml import etree
 from lxml.etree import _Element as Element
 
-from guidegraph.kg.errors import ReadError
-from guidegraph.kg.reading.content import Content, year_in
-from guidegraph.kg.reading.decoding import decode, one_line
+from guidegraph.kg.reading.content import Content, one_line, year_in
+from guidegraph.kg.reading.html_styles import styled_tree
+from guidegraph.kg.reading.html_widgets import settle_widgets
 from guidegraph.kg.reading.markup import FURNITURE, NOTE, is_citation, markup_blocks
 
 _UNSEEN = {
-    *("head", "title", "script", "style", "noscript", "template", "iframe", "object", "svg"),
-    *("select", "textarea", "video", "audio", "canvas", "del", "s", "strike", "dialog"),
+    *("title", "script", "style", "noscript", "template", "iframe", "object", "svg"),
+    *("video", "audio", "canvas", "del", "s", "strike", "dialog"),
     *("annotation", "annotation-xml"),
 }
 _SITE_ROLES = {"navigation", "navbar", "banner", "contentinfo", "search", "header", "footer"}
 _SITE_NAME = re.compile(
-    r"(?:^|[\s_-])(?:breadcrumbs?|navbar|cookies?|skip-?link|toc|site-(?:header|footer)"
-    r"|references|ref-list)(?:$|\s)"
+    r"(?:^|[\s_-])(?:breadcrumbs?|navbar|skip-?link|toc|site-(?:header|footer)|references|ref-list)"
+    r"(?:$|\s)|cookie|gdpr|onetrust|newsletter|advert"
 )
+_SIDE_NAME = re.compile(r"side-?(?:bar|nav)|related|share|social|menu|promo|complementary")
+_ABOUT_COOKIES = re.compile(r"\b(?:uses?|accept|allow|reject)(?: \w+){0,2} cookies\b", re.I)
 _SIGN_NAME = re.compile(r"headerlink|footnote-back|mw-editsection")
-_SELF_CLOSED = re.compile(r"<(title|script|style|iframe|textarea|a|sup|sub)\b([^<>]*)/>", re.I)
 
 
-def read_html(data: bytes) -> Content:
-    return html_content(decode(data))
-
-
-def html_content(text: str) -> Content:
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    root = etree.fromstring(_SELF_CLOSED.sub(r"<\1\2></\1>", text).encode(), parser)
-    if root is None:
-        return Content([])
-    try:
-        content = _described(root)
-        _drop_unseen(root)
-        _attach_footnotes(root)
-        _mark_furniture(root)
-        content.blocks = markup_blocks(root)
-    except RecursionError as error:
-        raise ReadError("The page is nested too deeply to read. Save it as PDF.") from error
+def read_html(text: str) -> Content:
+    root = html_tree(text)
+    content = _described(root)
+    content.blocks = markup_blocks(root.find("body")) if root.find("body") is not None else []
     return content
+
+
+def html_tree(text: str) -> Element:
+    """The page, with its body made ready for `markup_blocks`."""
+    root = styled_tree(text)
+    settle_widgets(root)
+    _drop_unseen(root)
+    _attach_footnotes(root)
+    _mark_furniture(root)
+    return root
 
 
 def _described(root: Element) -> Content:
@@ -64,16 +61,13 @@ def _described(root: Element) -> Content:
 
 
 def _drop_unseen(root: Element) -> None:
-    for element in list(root.iter("*")):
-        style = element.get("style", "").lower().replace(" ", "")
+    for element in root.findall("body//*"):
         is_sign = element.tag in ("a", "span") and _SIGN_NAME.search(element.get("class", ""))
         # A button in a heading is the title of a folded section; folded sections are kept.
         is_control = element.tag == "button" and element.get("aria-expanded") is None
         is_control &= not element.xpath("ancestor::h2|ancestor::h3|ancestor::h4")
-        if element.tag in _UNSEEN or is_sign or is_control or "line-through" in style:
+        if element.tag in _UNSEEN or is_sign or is_control:
             element.clear(keep_tail=True)
-        elif element.tag == "span" and (shift := re.search("vertical-align:(sup|sub)", style)):
-            element.tag = shift[1]
 
 
 def _attach_footnotes(root: Element) -> None:
@@ -101,16 +95,23 @@ def _attach_footnotes(root: Element) -> None:
 
 def _mark_furniture(root: Element) -> None:
     """Menus and footers never answer, but they may name the publisher and the year."""
-    length = len(root.xpath("normalize-space()"))
-    for element in root.iter("*"):
+    length = len(root.xpath("normalize-space(body)"))
+    for element in root.iterfind("body//*"):
         role = element.get("role") or element.get("data-role")
         names = f"{element.get('class', '')} {element.get('id', '')}".lower()
         is_frame = element.tag in ("header", "footer") and not element.xpath(
             "ancestor::article|ancestor::main|ancestor::section|ancestor::blockquote|.//h1"
         )
-        if element.tag == "nav" or is_frame or role in _SITE_ROLES or _SITE_NAME.search(names):
-            # An unclosed tag or a loose class name can put the whole page inside a "menu".
-            own = element.xpath("normalize-space()")
+        is_site = (
+            element.tag == "nav" or is_frame or role in _SITE_ROLES or _SITE_NAME.search(names)
+        )
+        is_aside = element.tag == "aside" or _SIDE_NAME.search(f"{names} {role}")
+        if is_site or is_aside:
+            own = len(element.xpath("normalize-space()"))
             linked = sum(len(link.xpath("normalize-space()")) for link in element.iter("a"))
-            if len(own) - linked < 0.6 * length and not element.xpath(".//main|.//article"):
+            # An unclosed tag or a loose class name can put the whole page inside a "menu".
+            is_part = own - linked < 0.6 * length and not element.xpath(".//main|.//article")
+            if is_part and (is_site or linked > own / 2):  # an aside may also be a box of advice
                 element.set(FURNITURE, "")
+        elif element.tag in ("p", "div") and _ABOUT_COOKIES.search(element.text or ""):
+            element.set(FURNITURE, "")

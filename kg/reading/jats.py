@@ -9,8 +9,7 @@ from lxml.etree import _Element as Element
 from guidegraph.kg.errors import ReadError, first_line
 from guidegraph.kg.reading.archives import parse_xml
 from guidegraph.kg.reading.content import Block, Content
-from guidegraph.kg.reading.decoding import decode
-from guidegraph.kg.reading.html import html_content
+from guidegraph.kg.reading.html import read_html
 from guidegraph.kg.reading.markup import FURNITURE, NOTE, inline_text, markup_blocks
 
 _ROOTS = ("article", "book", "book-part", "book-part-wrapper")
@@ -19,7 +18,14 @@ _DIVISIONS = {
     *("body", "back", "boxed-text", "def-list", "disp-formula", "disp-quote", "fig", "fn", "ref"),
     *("fn-group", "statement", "table-wrap", "table-wrap-foot", "caption", "def-item", "notes"),
 }
-_RENAMED = {"break": "br", "list-item": "li", "preformat": "pre", "term": "dt", "def": "dd"}
+_RENAMED = {
+    "underline": "u",
+    "break": "br",
+    "list-item": "li",
+    "preformat": "pre",
+    "term": "dt",
+    "def": "dd",
+}
 _LIST_STYLES = {
     "order": "1",
     "alpha-lower": "a",
@@ -31,10 +37,9 @@ _UNREAD = ("journal-meta", "object-id", "tex-math", "annotation", "strike", "sub
 _KEPT_META = ("abstract", "trans-abstract", "title-group", "permissions")
 
 
-def read_jats(data: bytes) -> Content:
-    text = decode(data)
+def read_jats(text: str) -> Content:
     if re.search(r"<html[\s>]", text[:2000], re.IGNORECASE):
-        return html_content(text)
+        return read_html(text)
     root = _parse(text)
     content = Content(
         [],
@@ -168,10 +173,6 @@ def _rename(root: Element) -> None:
             style = _LIST_STYLES.get(element.get("list-type"))
             element.tag = "ol" if style and element.find("list-item/label") is None else "ul"
             element.set("type", style or "")
-        elif tag in ("msup", "msub") and len(element) == 2:
-            element[1].tag = tag[1:]
-        elif tag == "mfrac" and len(element) == 2:
-            element.text, element[0].tail, element[1].tail = "(", ")/(", ")"
         elif tag in (*_SECTIONS, *_DIVISIONS, "permissions") and element.getparent().tag != "table":
             element.tag = "div"
         else:

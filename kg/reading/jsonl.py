@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from guidegraph.kg.errors import ReadError
-from guidegraph.kg.reading.archives import GZIP_START, gunzip
-from guidegraph.kg.reading.content import Content
-from guidegraph.kg.reading.decoding import decode, one_line
+from guidegraph.kg.reading.content import Content, one_line, year_in
 from guidegraph.kg.reading.plain import plain_blocks
 
 _REMEDY = 'Write each line as {"id": "...", "title": "...", "text": "..."}.'
@@ -25,8 +23,7 @@ class BadRow:
     reason: str
 
 
-def read_jsonl(data: bytes) -> Iterator[Content | BadRow]:
-    text = decode(gunzip(data) if data.startswith(GZIP_START) else data)
+def read_jsonl(text: str) -> Iterator[Content | BadRow]:
     lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if not _NO_ROW.fullmatch(line)]
     if not lines:
         raise ReadError(f"The file holds no rows. {_REMEDY}")
@@ -70,6 +67,6 @@ def _read_row(number: int, line: str) -> Content | BadRow:
         blocks,
         title=one_line(title),
         publisher=one_line(publisher),
-        year=int(year) if re.fullmatch(r"(19|20)\d\d", year) else None,
+        year=year_in(year),
         row_id=row_id,
     )

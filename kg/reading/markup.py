@@ -6,20 +6,21 @@ from dataclasses import replace
 from lxml.etree import _Element as Element
 
 from guidegraph.kg.reading.cells import GridCell, join_lines, spread
-from guidegraph.kg.reading.content import Block, BlockKind
-from guidegraph.kg.reading.decoding import one_line
+from guidegraph.kg.reading.content import Block, BlockKind, one_line
 from guidegraph.kg.reading.grid import grid_blocks
+from guidegraph.kg.reading.mathematics import formula, fraction
 from guidegraph.kg.reading.plain import could_be_heading, plain_blocks
-from guidegraph.kg.reading.scripts import lowered, raised
+from guidegraph.kg.reading.scripts import lowered, raised, underlined
 
 # Attributes by which a reader tells the walker what HTML cannot say.
 FURNITURE = "data-furniture"
 NOTE = "data-note"  # a footnote to the text at this place
 LEVEL = "data-list-level"  # of an item that stands in no list
+CAPTION = "data-caption"  # of everything in the element
 
 _HEADINGS = {f"h{level}": level for level in range(1, 10)}
 _LISTS = {"ul", "ol", "menu"}
-_BLOCKS = {
+BLOCKS = {
     *_HEADINGS,
     *_LISTS,
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details"),
@@ -36,6 +37,7 @@ _REFERENCES = re.compile(
 )
 _CITATION = re.compile(r"(?:19|20)\d\d[a-z]?\s*[;:.)]|\bet al\b|\bdoi\b|https?://", re.IGNORECASE)
 _ADVICE = re.compile(r"\b(?:should|must|do not|off-label|not licensed|did not have)\b", re.I)
+_LONGEST_HEADER = 60
 _ROMAN = [(100, "c"), (90, "xc"), (50, "l"), (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv")]
 
 
@@ -108,6 +110,14 @@ class _Walker:
             self._notes.append(note)
         if tag == "br":
             self._line_break()
+        elif tag in ("math", "mml:math", "m:math"):
+            self._text += formula(element)
+        elif tag == "sup" and (below := _denominator(element)) is not None:
+            self._text += fraction(_all_text(element), _all_text(below)).rstrip()
+            self._consumed.add(below)
+            element.tail = ""
+        elif tag in ("u", "ins") and not len(element):
+            self._text += underlined(element.text or "")
         elif tag == "sup":
             self._text += raised(self._text, _all_text(element), self._in_table)
         elif tag == "sub":
@@ -115,7 +125,7 @@ class _Walker:
         elif tag == "img":
             # Older pages set signs such as ≥ as small pictures.
             self._text += alt if len(alt := element.get("alt", "")) <= 2 else " "
-        elif tag in _BLOCKS:
+        elif tag in BLOCKS:
             self._block(element, tag)
         else:
             self.children(element)
@@ -162,6 +172,9 @@ class _Walker:
         if element.get(FURNITURE) is not None:
             for block in added:
                 block.kind = "furniture"
+        if caption := element.get(CAPTION):
+            for block in added:
+                block.caption = " – ".join(filter(None, (caption, block.caption)))
 
     def _follows_item(self, element: Element) -> bool:
         """A list set directly in a list, not in its item, is still shown nested."""
@@ -192,13 +205,37 @@ class _Walker:
                 break
             feet.append(note)
             self._consumed.add(sibling)
-        rows = [row for path in ("thead/tr", "tr|tbody/tr") for row in table.xpath(path)]
-        rows += [row for row in table.findall("tfoot/tr") if len(row) > 1]
-        grid = spread([[_cell(cell) for cell in row.iterchildren("td", "th")] for row in rows])
+        rows = [row for row in _rows(table) if row.getparent().tag != "tfoot" or len(row) > 1]
+        rows.sort(key=lambda row: {"thead": 0, "tfoot": 2}.get(row.getparent().tag, 1))
+        grid = spread([[_cell(cell) for cell in _cells(row)] for row in rows])
         blocks = grid_blocks(grid, caption, feet)
         if caption and not blocks:
             blocks = [Block("paragraph", caption)]
-        self.blocks += blocks
+        self.blocks += map(_within_a_cell, blocks) if self._in_table else blocks
+
+
+def _denominator(numerator: Element) -> Element | None:
+    """Of a fraction that is typed as a superscript, a slash and a subscript."""
+    following, between = numerator.getnext(), (numerator.tail or "").strip()
+    if following is not None and following.tag not in ("sub", "sup") and not between:
+        following, between = following.getnext(), _all_text(following).strip()
+        if between in ("/", "⁄") and following is not None and following.tag == "sub":
+            numerator.getnext().clear()
+    is_fraction = between in ("/", "⁄") and following is not None and following.tag == "sub"
+    return following if is_fraction else None
+
+
+def _rows(table: Element) -> list[Element]:
+    return [row for row in table.iter("tr") if next(row.iterancestors("table")) is table]
+
+
+def _cells(row: Element) -> list[Element]:
+    return [cell for cell in row.iter("td", "th") if next(cell.iterancestors("tr")) is row]
+
+
+def _within_a_cell(row: Block) -> Block:
+    """A nested table's row must not read as cells of the outer one."""
+    return Block("paragraph", row.text.replace(" | ", ", "), notes=row.notes)
 
 
 def _cell(cell: Element) -> GridCell:
@@ -213,12 +250,17 @@ def _holds_data(table: Element) -> bool:
     """Whether a table is one, and not a way to lay out a page or draw a box."""
     if table.get("role") == "presentation":
         return False
-    if table.xpath("thead|caption|tr/th|tbody/tr/th"):
+    rows = [_cells(row) for row in _rows(table)]
+    cells = [cell for row in rows for cell in row]
+    if table.xpath("thead|caption") or any(cell.tag == "th" for cell in cells):
         return True
-    rows = table.xpath("tr|tbody/tr")
-    cells = [cell for row in rows for cell in row.iterchildren("td")]
-    lays_out = any(cell.xpath(".//table|.//h1|.//h2") for cell in cells)
-    return len(cells) > len(rows) > 1 and not lays_out
+    if len(cells) <= len(rows) or len(rows) < 2 or table.xpath(".//h1|.//h2"):
+        return False
+    names_columns = len(rows[0]) > 1 and all(
+        len(cell.xpath("normalize-space()")) < _LONGEST_HEADER and not cell.xpath(".//table|.//a")
+        for cell in rows[0]
+    )
+    return names_columns or table.find(".//table") is None
 
 
 def _plain(text: str) -> list[Block]:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from guidegraph.kg.reading.content import Block, Content
-from guidegraph.kg.reading.decoding import decode, one_line
+from guidegraph.kg.reading.content import Block, Content, one_line
 from guidegraph.kg.reading.grid import grid_blocks
 
 _BULLET = re.compile(r"(?:[-*–—]\s+(?=\S)|o(?:\t| {2})\s*|[•◦▪▫●○■‣⁃·\uf0a7\uf0b7]\s*)")
@@ -30,11 +29,12 @@ _FLAT_BULLET = re.compile(
 _TIGHT_BULLET = re.compile(r" - (?:(?<=[:.;] - )|(?=[A-Z][a-z]))")
 _COLUMN_GAPS = [re.compile(gap) for gap in (r"\t", r"\|", r"\s{2,}")]
 _HEADING_CHARACTERS = 80
+_COMMON_WORD = 3  # on the Zipf scale: once in a million words
 _UNRANKED = 6  # the level of a heading that shows no rank: below all that do
 
 
-def read_plain(data: bytes) -> Content:
-    return Content(plain_blocks(decode(data)))
+def read_plain(text: str) -> Content:
+    return Content(plain_blocks(text))
 
 
 def plain_blocks(text: str) -> list[Block]:
@@ -86,7 +86,8 @@ def _prose(lines: list[str], margin: int) -> list[Block]:
         hangs = bool(previous) and _is_item(units[-1][1]) and indent > units[-1][0]
         if previous and _continues(previous, text, margin, hangs):
             joint = "" if _HAN.match(text) or re.search(r"\w[-–]$", previous) else " "
-            units[-1] = (units[-1][0], units[-1][1] + joint + text, 0)
+            before = units[-1][1][:-1] if _splits_a_word(previous, text) else units[-1][1]
+            units[-1] = (units[-1][0], before + joint + text, 0)
         else:
             units.append((indent, text, 0))
         previous = line
@@ -107,6 +108,18 @@ def _prose(lines: list[str], margin: int) -> list[Block]:
     return blocks
 
 
+def _splits_a_word(line: str, following: str) -> bool:
+    """Whether the hyphen that ends a line is not the word's own, as that of "long-term" is."""
+    head = line.endswith("-") and re.search(r"(?<![\w-])([^\W\d]{2,})-$", line)
+    tail = head and re.match(r"[a-z]{2,}", following)
+    if not (head and tail):
+        return False
+    from wordfreq import zipf_frequency
+
+    first, second, whole = (zipf_frequency(w, "en") for w in (head[1], tail[0], head[1] + tail[0]))
+    return whole >= min(first, second) - 1 if whole else max(first, second) < _COMMON_WORD
+
+
 def _is_item(text: str) -> bool:
     return bool(_BULLET.match(text) or _ENUMERATOR.match(text))
 
@@ -120,7 +133,7 @@ def _continues(previous: str, text: str, margin: int, hangs: bool) -> bool:
         return text[0].isdigit() and bool(re.search(r"\b(than|below|above|of|to|is)$", previous))
     if _SECTION_NUMBER.match(text) and previous.endswith("."):
         return False
-    if hangs or _ENDS_OPEN.search(previous):
+    if hangs or _ENDS_OPEN.search(previous) or (re.search(r"\w-$", previous) and text[0].islower()):
         return True
     next_word = 2 if _HAN.match(text) else len(text.split()[0])
     is_full = 38 <= margin <= 140 and _width(previous) + 1 + next_word > 0.92 * margin

@@ -1,6 +1,7 @@
 """DOCX, read as it would print with every tracked change accepted, by way of HTML."""
 
-import io
+import email
+import email.policy
 import re
 from collections.abc import Iterator
 
@@ -10,35 +11,46 @@ from lxml import etree
 from lxml.etree import SubElement
 from lxml.etree import _Element as Element
 
-from guidegraph.kg.reading.archives import damaged, open_office_file, parse_xml
-from guidegraph.kg.reading.content import Block, Content
-from guidegraph.kg.reading.decoding import one_line
+from guidegraph.kg.errors import ReadError
+from guidegraph.kg.reading.archives import as_transitional, damaged, open_office_file, parse_xml
+from guidegraph.kg.reading.caveats import stamp_caveats
+from guidegraph.kg.reading.content import UNREADABLE, Block, Caveat, Content, check_box, one_line
+from guidegraph.kg.reading.encoding import decode
+from guidegraph.kg.reading.html import html_tree
 from guidegraph.kg.reading.markup import FURNITURE, LEVEL, NOTE, is_citation, markup_blocks
+from guidegraph.kg.reading.mathematics import formula, fraction
+from guidegraph.kg.reading.scripts import underlined
 from guidegraph.kg.reading.symbol_fonts import from_symbol_font
 from guidegraph.kg.reading.word_numbering import Numbering, W, value
 
-_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+_LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+_EQ_FRACTION = re.compile(r"\s*eq\s+\\f\(([^,;]+)[,;](.+)\)\s*", re.IGNORECASE)
+_UNREAD_PART = Caveat("An embedded object or diagram could not be read. Save the file as PDF.")
 _CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
+_LONGEST_SCRIPT = 7
 _OFF = ("0", "false", "off", None)
 
 
 def read_docx(data: bytes) -> Content:
-    open_office_file(data, "DOCX")
-    try:
-        document = docx.Document(io.BytesIO(data))
-        parts: dict[str, list[Element]] = {"document": [_accepted(document.part)]}
-        for link in document.part.rels.values():
-            kind = link.reltype.rpartition("/")[2]
-            if kind in ("styles", "numbering", "footnotes", "endnotes", "header", "footer"):
-                parts.setdefault(kind, []).append(_accepted(link.target_part))
-        title = one_line(document.core_properties.title or "")
-        converter = _Converter(parts)
-        page = converter.page()
-    except Exception as error:  # python-docx lets through whatever its parsers raise
-        raise damaged("DOCX") from error
+    converter, page = _converted(data)
     blocks = markup_blocks(page)
     blocks += [Block("furniture", citation) for citation in converter.citations]
-    return Content(blocks, title=converter.title or title)
+    return Content(blocks, title=converter.title, caveats=list(dict.fromkeys(converter.caveats)))
+
+
+def _converted(data: bytes) -> tuple["_Converter", Element]:
+    archive = open_office_file(data, "DOCX")
+    try:
+        document = docx.Document(as_transitional(archive))
+        converter = _Converter(document.part)
+        page = converter.page()
+        stated = document.core_properties.title if "docProps/core.xml" in archive.namelist() else ""
+    except ReadError:
+        raise
+    except Exception as error:  # python-docx lets through whatever its parsers raise
+        raise damaged("DOCX") from error
+    converter.title = converter.title or one_line(stated or "")
+    return converter, page
 
 
 def _accepted(part: Part) -> Element:
@@ -68,10 +80,21 @@ def _within(element: Element, *tags: str) -> Iterator[Element]:
 
 
 class _Converter:
-    def __init__(self, parts: dict[str, list[Element]]) -> None:
+    def __init__(self, document: Part) -> None:
+        parts: dict[str, list[Element]] = {"document": [_accepted(document)]}
+        for link in document.rels.values():
+            kind = link.reltype.rpartition("/")[2]
+            if kind in ("styles", "numbering", "footnotes", "endnotes", "header", "footer"):
+                parts.setdefault(kind, []).append(_accepted(link.target_part))
         self.title = ""
         self.citations: list[str] = []
-        self._parts = parts
+        watermarks = [
+            m.get("string", "") for h in parts.get("header", []) for m in h.iter("{*}textpath")
+        ]
+        self.caveats = stamp_caveats({1: watermarks}, 1)
+        if next(parts["document"][0].iter("{*}relIds", "{*}OLEObject"), None) is not None:
+            self.caveats.append(_UNREAD_PART)
+        self._document, self._parts = document, parts
         self._numbering = Numbering(parts.get("numbering", [etree.Element("none")])[0])
         self._styles = {s.get(W + "styleId"): s for r in parts.get("styles", []) for s in r}
         self._notes = {
@@ -89,13 +112,37 @@ class _Converter:
         return page
 
     def _flow(self, source: Element, target: Element) -> None:
-        for element in _within(source, "p", "tbl"):
+        for element in _within(source, "p", "tbl", "altChunk"):
             if element.tag == W + "tbl":
                 self._table(element, target)
+            elif element.tag == W + "altChunk":
+                target.append(
+                    self._embedded(self._document.rels[element.get(_LINK_ID)].target_part)
+                )
             else:
                 self._paragraph(element, target)
                 for box in _within(element, "txbxContent"):
                     self._flow(box, SubElement(target, "div"))
+
+    def _embedded(self, part: Part) -> Element:
+        """Another document, which Word merges in on opening the file."""
+        if part.blob.startswith(b"PK"):
+            converter, page = _converted(part.blob)
+            self.caveats += converter.caveats
+            return page
+        holder = etree.Element("pre")
+        if part.content_type == "message/rfc822":
+            body = email.message_from_bytes(part.blob, policy=email.policy.default).get_body()
+            return html_tree(body.get_content()).find("body") if body else holder
+        if part.blob.startswith(b"{\\rtf"):
+            self.caveats.append(_UNREAD_PART)
+            return holder
+        text, warning = decode(part.blob)
+        self.caveats += [Caveat(warning)] if warning else []
+        if "html" in part.content_type:
+            return html_tree(text).find("body")
+        holder.text = text
+        return holder
 
     def _lineage(self, element: Element, style_path: str) -> list[Element]:
         """An element and the styles that it inherits from, nearest first."""
@@ -134,25 +181,16 @@ class _Converter:
             paragraph.set(LEVEL, nested[1] if nested and not depth else str(depth + 1))
 
     def _runs(self, source: Element, target: Element, styles: list[Element]) -> None:
-        for run in _within(source, "r", "sup", "sub", "f"):
-            if run.tag in (_MATH + "sup", _MATH + "sub"):
-                self._runs(run, SubElement(target, run.tag[-3:]), styles)
-            elif run.tag == _MATH + "f":
-                for part, opening in zip(_within(run, "num", "den"), ("(", ")/("), strict=False):
-                    SubElement(target, "span").text = opening
-                    self._runs(part, target, styles)
-                SubElement(target, "span").text = ")"
-            else:
+        for run in _within(source, "r", "oMath"):
+            if run.tag == W + "r":
                 self._run(run, target, [*self._lineage(run, "rPr/rStyle"), *styles])
+            else:
+                SubElement(target, "span").text = formula(run)
 
     def _run(self, run: Element, target: Element, lineage: list[Element]) -> None:
-        if any(
-            _inherited(lineage, f"rPr/{x}") not in _OFF for x in ("vanish", "strike", "dstrike")
-        ):
+        if _is_unseen(lineage):
             return
-        tag = "span" if _inherited(lineage, "rPr/b") in _OFF else "b"
-        shift = _inherited(lineage, "rPr/vertAlign") or ""
-        tag = shift[:3] if shift in ("superscript", "subscript") else tag
+        tag = _tag_of(lineage)
         fonts = (element.find(f"{W}rPr/{W}rFonts") for element in lineage)
         font = next((f.get(W + "ascii") for f in fonts if f is not None and f.get(W + "ascii")), "")
         for child in run.iterchildren("*"):
@@ -164,11 +202,16 @@ class _Converter:
             elif name == "sym":
                 symbol = chr(0xF000 | int(child.get(W + "char", "20"), 16) & 0xFF)
                 _append(target, tag, from_symbol_font(symbol, child.get(W + "font", "")))
+            elif name == "fldChar":
+                _append(target, "span", _field_value(child))
+            elif name == "instrText" and (parts := _EQ_FRACTION.fullmatch(child.text or "")):
+                _append(target, "span", fraction(*parts.groups()))
+            elif name == "object":
+                _append(target, "span", UNREADABLE)
             elif name == "t" or name in _CHARACTERS:
                 text = from_symbol_font(_CHARACTERS.get(name) or child.text or "", font)
-                if _inherited(lineage, "rPr/u") == "single" and text.strip() in ("<", ">", "+"):
-                    text = text.translate(str.maketrans("<>+", "≤≥±"))  # a typist's habit
-                _append(target, tag, text)
+                is_underlined = _inherited(lineage, "rPr/u") not in ("none", None)
+                _append(target, tag, underlined(text) if is_underlined else text)
 
     def _note(self, kind: str, note_id: str, target: Element) -> None:
         note = self._notes.get((kind, note_id))
@@ -200,6 +243,46 @@ class _Converter:
                     above[column] = SubElement(row, tag, colspan=str(width))
                     self._flow(source_cell, above[column])
                 column += width
+
+
+def _is_unseen(lineage: list[Element]) -> bool:
+    """Hidden, struck, or white on the bare page."""
+    if any(_inherited(lineage, f"rPr/{x}") not in _OFF for x in ("vanish", "strike", "dstrike")):
+        return True
+    if (_inherited(lineage, "rPr/color") or "").upper() != "FFFFFF":
+        return False
+    run = lineage[0]
+    holders = [*lineage, *run.iterancestors(W + "p")]
+    is_shaded = any(True for holder in holders for _ in holder.iter(W + "shd", W + "highlight"))
+    is_boxed = any(True for _ in run.iterancestors(W + "tc", W + "txbxContent"))
+    has_backdrop = run.getroottree().find(W + "background") is not None
+    return not (
+        is_shaded or is_boxed or has_backdrop or run.xpath("../*/*[local-name()='drawing']")
+    )
+
+
+def _tag_of(lineage: list[Element]) -> str:
+    shift = _inherited(lineage, "rPr/vertAlign") or ""
+    if shift in ("superscript", "subscript"):
+        return shift[:3]
+    # In half points. Converted files move whole lines by a little, or long runs by more.
+    position = (_inherited(lineage, "rPr/position") or "0").removesuffix("pt")
+    is_short = len(lineage[0].xpath("string()").strip()) <= _LONGEST_SCRIPT
+    if abs(float(position)) >= 3 and is_short:
+        return "sup" if float(position) > 0 else "sub"
+    return "span" if _inherited(lineage, "rPr/b") in _OFF else "b"
+
+
+def _field_value(field: Element) -> str:
+    """What a drop-down or a check box shows. Other fields store theirs as text."""
+    if (box := field.find(f"{W}ffData/{W}checkBox")) is not None:
+        state = value(box, "checked")
+        return f" {check_box((value(box, 'default') if state is None else state) not in _OFF)} "
+    if (choices := field.find(f"{W}ffData/{W}ddList")) is not None:
+        entries = [entry.get(W + "val", "") for entry in choices.iter(W + "listEntry")]
+        chosen = int(value(choices, "result") or value(choices, "default") or 0)
+        return "".join(entries[chosen : chosen + 1])
+    return ""
 
 
 def _inherited(lineage: list[Element], path: str) -> str | None:

@@ -1,6 +1,5 @@
 """XLSX: every sheet, with its values as the spreadsheet shows them."""
 
-import io
 import re
 import warnings
 import zipfile
@@ -13,17 +12,18 @@ from openpyxl.utils.cell import range_boundaries
 from openpyxl.worksheet.worksheet import Worksheet
 
 from guidegraph.kg.errors import ReadError
-from guidegraph.kg.reading.archives import damaged, open_office_file, parse_xml
+from guidegraph.kg.reading.archives import as_transitional, damaged, open_office_file, parse_xml
 from guidegraph.kg.reading.cells import GridCell, check_cell_count, join_lines
-from guidegraph.kg.reading.content import Block, Content
-from guidegraph.kg.reading.decoding import one_line
+from guidegraph.kg.reading.content import Block, Content, one_line
 from guidegraph.kg.reading.grid import grid_blocks
 from guidegraph.kg.reading.number_formats import shown
-from guidegraph.kg.reading.scripts import lowered, raised
+from guidegraph.kg.reading.scripts import lowered, raised, underlined
 from guidegraph.kg.reading.symbol_fonts import from_symbol_font
 
 _DEFAULT_NAME = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|planilha|blad|工作表) ?\d*", re.I)
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+# openpyxl would fill every cell of a link's range with its address.
+_LINK = rb"(?s)<((?:\w+:)?hyperlinks)>.*?</\1>"
 _UNCALCULATED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
@@ -35,7 +35,7 @@ def read_xlsx(data: bytes) -> Content:
         _check_sheets(archive)
         with warnings.catch_warnings(action="ignore"):  # about what would be lost on saving
             book = openpyxl.load_workbook(
-                io.BytesIO(data), data_only=True, rich_text=True, keep_links=False
+                as_transitional(archive, _LINK), data_only=True, rich_text=True, keep_links=False
             )
         boxes = list(_text_boxes(archive))
     except ReadError:
@@ -93,7 +93,7 @@ def _grid(sheet: Worksheet) -> list[list[GridCell]]:
 def _text(cell: Cell) -> str:
     if not isinstance(cell.value, CellRichText):
         text = "" if cell.font.strike else shown(cell.value, cell.number_format)
-        text = from_symbol_font(text, cell.font.name)
+        text = from_symbol_font(underlined(text) if cell.font.u else text, cell.font.name)
     else:
         text = ""
         for run in cell.value:
@@ -104,6 +104,8 @@ def _text(cell: Cell) -> str:
                 text += raised(text, str(run), in_table=True)
             elif font and font.vertAlign == "subscript":
                 text += lowered(text, str(run))
+            elif font and font.u and underlined(str(run)) != str(run):
+                text += underlined(str(run))
             else:
                 text += from_symbol_font(str(run), font.rFont if font else cell.font.name)
     return join_lines(text.replace("_x000D_", "").split("\n"))

@@ -7,21 +7,25 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
+
+import psutil
 
 from guidegraph.kg.errors import GuidegraphError, ReadError, first_line
 from guidegraph.kg.reading.content import OnPage
 
 _REMEDY = "Save or export it again from its source, then retry."
+_WATCH_SECONDS = 0.05
 
 
 class Readers:
     """Starts a child when none is idle; so there are as many as there are calling threads."""
 
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+    def __init__(self, timeout: float, megabytes: int) -> None:
+        self._timeout, self._megabytes = timeout, megabytes
         self._idle: list[subprocess.Popen[bytes]] = []
         self._started: list[subprocess.Popen[bytes]] = []
 
@@ -34,7 +38,7 @@ class Readers:
         assert child.stdin and child.stdout
         items = []
         try:
-            with self._watchdog(child) as (alive, expired):
+            with self._watchdog(child) as (alive, passed):
                 _send(child.stdin, (name, data))
                 while (message := pickle.load(child.stdout))[0] in ("page", "item"):
                     alive.set()
@@ -43,21 +47,21 @@ class Readers:
                     else:
                         items.append(message[1])
         except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
-            child.kill()
-            if expired.is_set():
-                raise ReadError(
-                    f"Reading it made no progress for {self._timeout:g} seconds. {_REMEDY} "
-                    "On a slow machine, raise GUIDEGRAPH_READ_TIMEOUT."
-                ) from error
-            raise ReadError(f"The parser crashed on it. {_REMEDY}") from error
-        self._idle.append(child)
+            _kill(child)
+            raise ReadError(
+                passed[0] if passed else f"The parser crashed on it. {_REMEDY}"
+            ) from error
+        if passed or _megabytes([child.pid]) > self._megabytes / 2:
+            _kill(child)  # what it has kept would count against the next file
+        else:
+            self._idle.append(child)
         if message[0] == "error":
             raise ReadError(message[1])
         return items
 
     def close(self) -> None:
         for child in self._started:
-            child.kill()
+            _kill(child)
             with suppress(BrokenPipeError), child:  # closes its pipes and waits for it
                 pass
 
@@ -76,23 +80,62 @@ class Readers:
     @contextmanager
     def _watchdog(
         self, child: subprocess.Popen[bytes]
-    ) -> Iterator[tuple[threading.Event, threading.Event]]:
-        alive, expired, done = threading.Event(), threading.Event(), threading.Event()
+    ) -> Iterator[tuple[threading.Event, list[str]]]:
+        """Gives an event to set at each sign of progress, and a list for any limit passed."""
+        alive, done, passed = threading.Event(), threading.Event(), list[str]()
 
         def watch() -> None:
-            while alive.wait(self._timeout):
-                alive.clear()
-                if done.is_set():
-                    return
-            expired.set()
-            child.kill()
+            progressed = listed = time.monotonic()
+            processes = [child.pid]
+            while not (passed or done.wait(_WATCH_SECONDS)):
+                now = time.monotonic()
+                if alive.is_set():
+                    alive.clear()
+                    progressed = now
+                if now - max(progressed, listed) > 1:  # it may be waiting for LibreOffice
+                    processes, listed = [child.pid, *_descendants(child)], now
+                if _megabytes(processes) > self._megabytes:
+                    passed.append(
+                        f"Reading it takes more than {self._megabytes:,} MB of memory. {_REMEDY} "
+                        "If it is sound but very large, split it or raise GUIDEGRAPH_READ_MEMORY."
+                    )
+                elif now - progressed > self._timeout:
+                    passed.append(
+                        f"Reading it made no progress for {self._timeout:g} seconds. {_REMEDY} "
+                        "On a slow machine, raise GUIDEGRAPH_READ_TIMEOUT."
+                    )
+            if passed:
+                _kill(child)
 
-        threading.Thread(target=watch, daemon=True).start()
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
         try:
-            yield alive, expired
+            yield alive, passed
         finally:
             done.set()
-            alive.set()
+            watcher.join()
+
+
+def _descendants(child: subprocess.Popen[bytes]) -> list[int]:
+    with suppress(psutil.Error):
+        if child.poll() is None:
+            return [process.pid for process in psutil.Process(child.pid).children(recursive=True)]
+    return []
+
+
+def _megabytes(processes: list[int]) -> float:
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += psutil.Process(process).memory_info().rss
+    return total / 1024**2
+
+
+def _kill(child: subprocess.Popen[bytes]) -> None:
+    for process in _descendants(child):
+        with suppress(psutil.Error):
+            psutil.Process(process).kill()
+    child.kill()
 
 
 def _send(pipe: IO[bytes], message: object) -> None:

@@ -9,8 +9,10 @@ from sqlalchemy import Connection
 
 from guidegraph.kg.editions import newer_editions
 from guidegraph.kg.errors import NotFoundError
+from guidegraph.kg.reading.content import Caveat
 from guidegraph.kg.records import Document, Edition
 from guidegraph.kg.store import schema
+from guidegraph.kg.text import page_runs
 
 
 @dataclass
@@ -29,6 +31,10 @@ class Entry:
     fingerprint: bytes
     summary: dict[str, Any]
     superseded: bool = False
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        return [Caveat(*stored) for stored in self.summary.get("caveats", ())]
 
     def page_label(self, page: int | None) -> str:
         return str(self.summary["page_labels"][page - 1]) if page else ""
@@ -102,6 +108,9 @@ class Catalog:
             newer_edition=self.newer.get(entry.name),
             version=entry.digest,
             pages=len(counts.pop("page_labels")),
+            warnings=[
+                c.text + (f" See {page_runs(c.pages)}." if c.pages else "") for c in entry.caveats
+            ],
             **counts,
         )
 

@@ -22,6 +22,10 @@ def write_document(connection: Connection, prepared: "Prepared") -> None:
     connection.execute(table.delete().where(table.c.name == prepared.columns["name"]))
     owner = connection.execute(table.insert().returning(table.c.id), prepared.columns).scalar_one()
     connection.execute(schema.originals.insert(), {"document_id": owner, "data": prepared.original})
+    if prepared.printed:
+        connection.execute(
+            schema.printed.insert(), {"document_id": owner, "data": prepared.printed}
+        )
     connection.execute(
         schema.pages.insert(),
         [{"document_id": owner, "number": n, "text": text} for n, text in prepared.pages.items()],
@@ -61,7 +65,20 @@ def save_correction(connection: Connection, name: str, fields: Mapping[str, Any]
 
 
 def original_of(connection: Connection, document_id: int) -> bytes | None:
-    table = schema.originals
-    query = sql.select(table.c.data).where(table.c.document_id == document_id)
-    data: bytes | None = connection.scalar(query)
+    return _data(connection, schema.originals, document_id)
+
+
+def printed_of(connection: Connection, document_id: int) -> bytes | None:
+    return _data(connection, schema.printed, document_id)
+
+
+def pages_file_of(connection: Connection, document_id: int) -> bytes | None:
+    """The file from which its pages are drawn."""
+    return printed_of(connection, document_id) or original_of(connection, document_id)
+
+
+def _data(connection: Connection, table: sql.Table, document_id: int) -> bytes | None:
+    data: bytes | None = connection.scalar(
+        sql.select(table.c.data).filter_by(document_id=document_id)
+    )
     return data

@@ -58,6 +58,9 @@ documents = Table(
 
 originals = Table("originals", metadata, owner(), Column("data", LargeBinary, nullable=False))
 
+# The PDF that LibreOffice made of an original, whose pages are the ones cited.
+printed = Table("printed", metadata, owner(), Column("data", LargeBinary, nullable=False))
+
 # A format without pages has one row, numbered 0.
 pages = Table(
     "pages",

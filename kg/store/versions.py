@@ -7,10 +7,19 @@ from sqlalchemy import Connection
 
 from guidegraph.kg.store import schema
 
+
+def _add_printed(connection: Connection) -> None:
+    connection.exec_driver_sql(
+        "CREATE TABLE printed ("
+        "document_id INTEGER NOT NULL PRIMARY KEY REFERENCES documents (id) ON DELETE CASCADE, "
+        f"data {sql.LargeBinary().compile(connection.dialect)} NOT NULL)"
+    )
+
+
 # The first turns format 1 into format 2, and so on. Add one for any change to a table, or to what
 # a column packs. Each spells out its own SQL, since the tables in `schema` will move on.
 # Foreign keys are enforced meanwhile: on SQLite, dropping `documents` empties every owned table.
-MIGRATIONS: list[Callable[[Connection], None]] = []
+MIGRATIONS: list[Callable[[Connection], None]] = [_add_printed]
 
 
 def current_format() -> int:

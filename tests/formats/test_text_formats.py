@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+import re
 import subprocess
 import sys
 import textwrap
@@ -37,7 +38,18 @@ UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_in_any_encoding(text, encoding, line_end):
     data = f"{text}{line_end}{line_end}{text}{line_end}".encode(encoding)
-    assert outline_of("a.txt", data) == [text, text]
+    content = content_of("a.txt", data)
+    if encoding in UNICODE:
+        assert content.caveats == []
+    else:
+        assert_warned_of_encoding(content)
+    if encoding != "mac_roman" and "≥160" not in text:  # one sign in a line is ambiguous
+        assert outline(content) == [text, text]
+
+
+def assert_warned_of_encoding(content):
+    (caveat,) = content.caveats
+    assert re.search(r"assumed to be \w.*Save the file as UTF-8", caveat.text)
 
 
 @pytest.mark.parametrize(
@@ -50,12 +62,12 @@ def test_stray_control_characters_are_dropped(data):
 
 def test_a_windows_character_pasted_into_utf8():
     data = "Age ≥65, ≤80: ".encode() + "5 µg.".encode("cp1252")
-    assert outline_of("a.txt", data) == ["Age ≥65, ≤80: 5 µg."]
+    assert_warned_of_encoding(content_of("a.txt", data))
 
 
 def test_suffixes_match_in_any_case():
     assert all(map(is_supported, ["A.PDF", "b.Md", "c.JSONL.GZ", "d.TIFF", "e.nxml"]))
-    assert not any(map(is_supported, ["a.doc", "b.tar.gz", "pdf"]))
+    assert not any(map(is_supported, ["a.pages", "b.tar.gz", "pdf"]))
     assert outline_of("NOTES.TXT", "Give 5 mg.") == ["Give 5 mg."]
 
 
@@ -76,7 +88,7 @@ def test_empty_and_binary_files_are_refused_in_one_line(suffix, data):
 
 def test_an_unsupported_file_is_told_the_formats():
     with pytest.raises(ReadError, match=r"not supported.*DOCX"):
-        read_all("slides.pptx", b"x")
+        read_all("slides.key", b"x")
 
 
 PIECES = [

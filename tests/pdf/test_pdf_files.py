@@ -64,12 +64,6 @@ def test_failed_ocr_is_recorded_and_the_text_is_kept(monkeypatch):
     assert content.failed_steps == ["OCR of page 1 failed: no model"]
 
 
-def test_a_hidden_text_layer_is_marked_as_ocr():
-    pdf = Pdf()
-    pdf.canvas.drawString(60, 500, "Give 5 mg daily.", mode=3)
-    assert [(block.text, block.ocr) for block in pdf.read().blocks] == [("Give 5 mg daily.", True)]
-
-
 def test_text_outside_the_visible_page_is_dropped():
     pdf = Pdf()
     pdf.canvas.setCropBox((0, 0, 300, HEIGHT))

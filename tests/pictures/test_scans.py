@@ -146,11 +146,10 @@ def test_each_branch_of_a_flowchart_keeps_its_condition(across_the_line):
         sketch.draw.rectangle((590, 80, 650, 120), "white")
     sketch.text(300 if across_the_line else 340, 270, "Yes", anchor="mm")
     sketch.text(620, 100 if across_the_line else 75, "No", anchor="mm")
-    (block,) = blocks_of(worn(sketch.image, -1))
+    block, other = blocks_of(worn(sketch.image, -1))
     assert block.kind == "figure_text"
-    assert block.text == (
-        "Any fever? → Yes → Admit to hospital the same day. Any fever? → No → Treat at home."
-    )
+    assert block.text == "Any fever? → Yes → Admit to hospital the same day."
+    assert other.text == "Any fever? → No → Treat at home."
     assert [block.text[span.start : span.end] for span in block.spans[:4]] == [
         "Any",
         "fever?",
@@ -162,7 +161,7 @@ def test_each_branch_of_a_flowchart_keeps_its_condition(across_the_line):
 def test_a_branch_whose_label_is_not_made_out_says_so():
     sketch = decision()
     sketch.text(340, 270, "Yes", anchor="mm")
-    assert "Any fever? → \ufffd → Treat at home." in texts(sketch.image)[0]
+    assert "Any fever? → \ufffd → Treat at home." in texts(sketch.image)
 
 
 def test_arrows_are_followed_upwards_and_leftwards():

@@ -5,7 +5,7 @@ own. Most of a call's cost lies in its typed pointers, so here they are plain ad
 """
 
 import ctypes
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
 from typing import Any
@@ -30,17 +30,20 @@ def ask(function: Any, *arguments: Iterable[int]) -> NDArray[np.int64]:
     return np.fromiter(map(direct(function), *arguments), np.int64)
 
 
-def fetch(
-    function: Any, text_page: int, indexes: list[int], kind: type[np.generic], width: int
+def outputs(
+    function: Any, arguments: Sequence[Any], kind: type[np.generic], width: int
 ) -> NDArray[Any]:
-    """A row for each letter: the numbers that a function writes through its last arguments."""
-    rows = np.zeros((len(indexes), width), kind)
+    """A row for each call: the numbers that a function writes through its last arguments.
+
+    `arguments` holds an iterable for each of the others, and the last of them is a list.
+    """
+    rows = np.zeros((len(arguments[-1]), width), kind)
     start, step = rows.ctypes.data, rows.itemsize
     addresses = [
         range(start + column * step, start + rows.nbytes, width * step)
-        for column in range(len(function.argtypes) - 2)
+        for column in range(len(function.argtypes) - len(arguments))
     ]
-    ask(function, repeat(text_page), indexes, *addresses)
+    ask(function, *arguments, *addresses)
     return rows
 
 

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from guidegraph.kg.reading.boxes import Box, around
 from guidegraph.kg.reading.pdf.model import Sheet, Style
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION, CONTINUED, Paragraph
 from guidegraph.kg.reading.pdf.spelling import Speller
 from guidegraph.kg.reading.pdf.tables.cells import open_grid
+from guidegraph.kg.reading.pdf.tables.columns import levels
+from guidegraph.kg.reading.pdf.tables.headers import header_depth
 from guidegraph.kg.reading.pdf.tables.notes import opens_note, split_notes
 from guidegraph.kg.reading.pdf.tables.table import Table, join_facing
 
@@ -32,7 +35,7 @@ def link_tables(
     previous: Table | None = None
     is_open = False  # whether nothing but its notes has followed that table
     waiting: Paragraph | None = None  # a caption left behind at the foot of a page
-    for items in pages:
+    for page_before, items in pairwise([[], *pages]):
         paragraphs = [item for item in items if isinstance(item, Paragraph)]
         tables = [item for item in items if isinstance(item, Table)]
         captions = {table: _caption_above(table, paragraphs) for table in tables}
@@ -52,12 +55,15 @@ def link_tables(
             text = " ".join(speller.write(paragraph.lines)[0] for paragraph in found)
             if previous and _continues(previous, item, text, is_open):
                 item.series, item.is_continued = previous.series, True
+                previous.is_header = _is_lone_header(previous, item)
             else:
                 taken = [p for each in captions.values() for p in each]
                 found = found or _caption_below(item, [p for p in paragraphs if p not in taken])
                 text = " ".join(speller.write(paragraph.lines)[0] for paragraph in found)
                 item.series.caption = CONTINUED.sub("", text)
                 item.series.caption_words = [word for each in found for word in each.words]
+                if item is items[0] and not found:
+                    _adopt_stranded_header(item, page_before)
             for paragraph in found:
                 paragraph.kind = "furniture"  # every row repeats it
             _take_notes(item, paragraphs, body, speller)
@@ -123,6 +129,32 @@ def _continues(previous: Table, table: Table, caption: str, is_open: bool) -> bo
     return all(
         abs((a - before[0]) - (b - after[0])) < slack for a, b in zip(before, after, strict=True)
     )
+
+
+def _is_lone_header(previous: Table, rest: Table) -> bool:
+    bands = [band for grid in previous.grids for band in grid.bands]
+    if previous.is_continued or len(bands) > 1 or rest.page == previous.page:
+        return False
+    rows = [*bands, *rest.grids[0].bands]
+    repeated = [cell.text for cell in rows[0]] == [cell.text for cell in rows[1]]
+    return not repeated and header_depth(rows, ruled_off=False, opens_table=True) == 1
+
+
+def _adopt_stranded_header(table: Table, page_before: Sequence[Paragraph | Table]) -> None:
+    """With no box around it, a header that ends a page is found as words, not as a table."""
+    paragraphs = [item for item in page_before if isinstance(item, Paragraph)]
+    last = levels(line for paragraph in paragraphs for line in paragraph.lines)[-1:]
+    columns = list(pairwise(table.grids[0].edges))
+    if not last or len(last[0]) != len(columns) or table.grids[0].bands[0][-1].lines[0].bold:
+        return
+    fits = (o.bold and a - 8 < o.x < b + 8 for o, (a, b) in zip(last[0], columns, strict=True))
+    if all(fits) and all(
+        item.bottom < last[0][0].y for item in page_before if isinstance(item, Table)
+    ):
+        table.series.names, table.is_continued = [[[line]] for line in last[0]], True
+        for paragraph in paragraphs:
+            if set(paragraph.lines) <= set(last[0]):
+                paragraph.kind = "furniture"
 
 
 def _hangs_from(previous: Table, table: Table) -> bool:

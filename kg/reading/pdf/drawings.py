@@ -30,7 +30,7 @@ def page_drawings(page: pdfium.PdfPage, frame: Frame, into_frame: Matrix) -> Dra
         _add_path(found, shaded, path, matrix, frame)
     for areas in shaded.values():
         _add_visible_edges(found, areas)
-    found.horizontals = _joined(found.horizontals)
+    found.horizontals, found.strokes = _joined(found.horizontals), _joined(found.strokes)
     found.verticals = [_flipped(r) for r in _joined([_flipped(r) for r in found.verticals])]
     return found
 
@@ -92,6 +92,8 @@ def _add_path(
             if not square:
                 found.shapes.append(box)
         elif thin <= _THIN:
+            if box.width > 2 * box.height and not white:
+                found.strokes.append(Box(box.left, box.y, box.right, box.y))
             if colour and thin > 0.1:
                 shaded[colour].append(box)
                 continue

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from itertools import compress, pairwise
 from statistics import median
 
@@ -10,6 +11,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
 
+from guidegraph.kg.reading.pdf.drawings import page_drawings
 from guidegraph.kg.reading.pdf.letters import (
     ASCENT,
     DESCENT,
@@ -19,6 +21,9 @@ from guidegraph.kg.reading.pdf.letters import (
     page_letters,
 )
 from guidegraph.kg.reading.pdf.model import Frame, Matrix, Sheet, Word
+from guidegraph.kg.reading.pdf.right_to_left import in_printed_order
+from guidegraph.kg.reading.pdf.strokes import struck_letters, without_struck
+from guidegraph.kg.reading.pdf.visibility import line_shows
 
 _TIGHTEST_SPACE, _PLAIN_SPACE = 0.045, 0.19  # in ems, beyond the letter spacing
 _HAN = re.compile("[\u2e80-\U0010ffff]")
@@ -40,22 +45,36 @@ def upright(page: pdfium.PdfPage, number: int, turns: int) -> tuple[Frame, Matri
     return Frame(number, (turns + page.get_rotation() // 90) % 4, width, height), matrix
 
 
-def page_sheets(page: pdfium.PdfPage, number: int) -> dict[int, Sheet]:
-    """The visible words, by the direction in which they run in the file."""
+def page_sheets(page: pdfium.PdfPage, number: int) -> tuple[dict[int, Sheet], list[str]]:
+    """The visible words and drawings by their direction in the file, and any watermarks."""
     frames, matrices = zip(*(upright(page, number, turns) for turns in range(4)), strict=True)
     with closing(page.get_textpage()) as text_page:
-        letters = page_letters(text_page, matrices)
+        letters, watermarks = page_letters(text_page, matrices)
     if not letters:
-        return {}
+        return {}, watermarks
+    sheets = {
+        turns: Sheet(frames[turns], drawings=page_drawings(page, frames[turns], matrices[turns]))
+        for turns in dict.fromkeys(run.turns for run in letters.runs)
+    }
+    struck = [
+        struck_letters(letters, turns, sheet.drawings, partial(line_shows, page, sheet.frame))
+        for turns, sheet in sheets.items()
+    ]
+    letters = without_struck(letters, np.any(struck, axis=0))
+    if letters.text:
+        _add_words(in_printed_order(letters), sheets)
+    return {turns: sheet for turns, sheet in sheets.items() if sheet.words}, watermarks
+
+
+def _add_words(letters: Letters, sheets: dict[int, Sheet]) -> None:
     is_spaced = _spaced(letters)
     starts = _word_starts(letters, is_spaced)
     texts = [letters.text[start:end] for start, end in pairwise([*starts, len(letters.text)])]
     lefts, spaced = letters.lefts[starts].tolist(), is_spaced[starts].tolist()
     rights = np.maximum.reduceat(letters.rights, starts).tolist()
     firsts = np.searchsorted(starts, [run.start for run in letters.runs]).tolist()
-    sheets: dict[int, Sheet] = {}
     for run, (first, end) in zip(letters.runs, pairwise([*firsts, len(starts)]), strict=True):
-        frame, baseline, style = frames[run.turns], run.baseline, run.style
+        frame, baseline, style = sheets[run.turns].frame, run.baseline, run.style
         top, bottom = baseline - ASCENT * style.size, baseline + DESCENT * style.size
         words = [
             Word(lefts[i], top, rights[i], bottom, texts[i], baseline, style, frame, spaced[i])
@@ -63,11 +82,8 @@ def page_sheets(page: pdfium.PdfPage, number: int) -> dict[int, Sheet]:
             if 0 <= lefts[i] + rights[i] <= 2 * frame.width
         ]
         if words and 0 <= words[0].y <= frame.height:
-            if run.turns not in sheets:
-                sheets[run.turns] = Sheet(frame)
             sheets[run.turns].words += words
-            sheets[run.turns].hidden_words += len(words) * run.is_hidden
-    return sheets
+            sheets[run.turns].text_layer += words if run.in_text_layer else []
 
 
 def _word_starts(letters: Letters, is_spaced: NDArray[np.bool_]) -> list[int]:

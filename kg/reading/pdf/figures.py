@@ -1,11 +1,13 @@
 """Text that belongs to a drawing: the boxes of a flowchart, the labels of a chart."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from guidegraph.kg.reading.boxes import Box, around
 from guidegraph.kg.reading.pdf.model import Line, Sheet, Style
 from guidegraph.kg.reading.pdf.order import columns_in_order
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph, is_bulleted
+from guidegraph.kg.reading.pdf.rendering import Draw
 from guidegraph.kg.reading.pdf.tables.columns import levels
 from guidegraph.kg.reading.pdf.tables.ticks import TICK
 
@@ -25,7 +27,7 @@ class _Label(Box):
     lines: list[Line]
 
 
-def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
+def take_figures(sheet: Sheet, body: Style, draw: Draw) -> list[Figure]:
     """Removes the figures' lines from the sheet."""
     captions = [
         line for line in sheet.lines if (match := CAPTION.match(line.text)) and match["figure"]
@@ -38,6 +40,7 @@ def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
         if not captioned and any(CAPTION.match(line.text) for line in lines):
             continue
         labels = [o for o in _labels(lines, marks) if not _is_prose(o, marks, body)]
+        labels = _without_title(labels, marks, area)
         boxed = sum(_is_boxed(label, marks, area) for label in labels)
         pointed = sum(
             area.holds(shape) and shape not in sheet.drawings.dots
@@ -48,7 +51,19 @@ def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
         ):
             continue
         taken = {line for label in labels for line in label.lines}
-        figure = Figure(*around(labels).edges, _paragraphs(labels))
+        branches = []
+        if boxed >= 2 and pointed:
+            from guidegraph.kg.reading.pdf.flowcharts import read_flowchart  # loads OpenCV
+
+            stacks = [_in_order(label) for column in columns_in_order(labels) for label in column]
+            branches = read_flowchart(stacks, area, partial(draw, sheet.frame))
+        charted = {line for branch in branches for line in branch.lines}
+        rest = _labels([line for line in lines if line in taken - charted], marks)
+        top = min((line.top for line in charted), default=-1)
+        above, others = [o for o in rest if o.top < top], [o for o in rest if o.top >= top]
+        figure = Figure(
+            *around(labels).edges, [*_paragraphs(above), *branches, *_paragraphs(others)]
+        )
         width = figure.width
         _leave_column(figure, [o for o in sheet.lines if o.style == body and o not in taken])
         if figure.width < width:  # its label would reach into that column too
@@ -58,6 +73,18 @@ def take_figures(sheet: Sheet, body: Style) -> list[Figure]:
         sheet.lines = [line for line in sheet.lines if line not in taken]
         figures.append(figure)
     return figures
+
+
+def _without_title(labels: list[_Label], marks: list[Box], area: Box) -> list[_Label]:
+    """A poster's frame holds its title too."""
+    if len(labels) < 3:
+        return labels
+    first, *others = sorted(labels, key=lambda label: -label.lines[0].size)
+    is_title = first.lines[0].size > 1.4 * others[0].lines[0].size and not _is_boxed(
+        first, marks, area
+    )
+    is_top = first.top <= min(label.top for label in others) + first.lines[0].size
+    return [label for label in labels if not (label is first and is_title and is_top)]
 
 
 def _leave_column(figure: Figure, text: list[Line]) -> None:
@@ -134,12 +161,18 @@ def _is_prose(label: _Label, marks: list[Box], body: Style) -> bool:
     return is_long and not _is_boxed(label, marks, around(marks))
 
 
+def _in_order(label: _Label) -> list[Line]:
+    return [line for level in levels(label.lines) for line in level]
+
+
 def _paragraphs(labels: list[_Label]) -> list[Paragraph]:
     """One for each box. Short labels mean little alone, so those in a row share one."""
     paragraphs: list[Paragraph] = []
+    if not labels:
+        return []
     was_short = False
     for label in (label for stack in columns_in_order(labels) for label in stack):
-        lines = [line for level in levels(label.lines) for line in level]
+        lines = _in_order(label)
         is_short = sum(len(line.text) for line in lines) < _SHORT_LABEL
         if was_short and not is_bulleted(lines[0]):
             paragraphs[-1].lines += lines

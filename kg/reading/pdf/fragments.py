@@ -55,7 +55,9 @@ def join_fragments(parts: list[Part]) -> list[Part]:
 def _is_plain(paragraph: Paragraph) -> bool:
     line = paragraph.lines[0]
     is_marked = is_bulleted(line) or is_enumerated(line) or CAPTION.match(line.text)
-    return paragraph.kind == "paragraph" and not is_marked and not paragraph.is_note
+    return paragraph.kind == "paragraph" and not (
+        is_marked or paragraph.is_note or paragraph.closes
+    )
 
 
 def _grades(above: Paragraph, grade: Paragraph, following: Part) -> bool:

@@ -12,6 +12,8 @@ import pypdfium2.raw as raw
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
+from guidegraph.kg.reading.pdf.rendering import render_area
+
 _TEXT_FONTS = ("Helvetica", "Times-Roman", "Helvetica-Bold", "Times-Bold", "Times-Italic")
 _IN_TEXT_FONTS = "<>=+×±÷µ·•–—~°©®™†‡§%/"
 _LIGATURES = ("fi", "fl", "ff", "ffi", "ffl", "Th", "ft", "ti", "tt")
@@ -118,7 +120,7 @@ def _shape(
         *map(text.get_charbox, range(index, index + count)), strict=True
     )
     left, bottom, right, top = min(lefts), min(bottoms), max(rights), max(tops)
-    if not size or not 0.01 * size < min(right - left, top - bottom) < 4 * size:
+    if min(right - left, top - bottom) <= 0.01 * size or max(right - left, top - bottom) > 8 * size:
         return None
     turns = round(-math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
     image = _rendered(page, (left, bottom, right, top), _PIXELS_PER_EM / size).rotate(
@@ -147,20 +149,7 @@ def _rendered(
     page: pdfium.PdfPage, box: tuple[float, float, float, float], scale: float
 ) -> Image.Image:
     """The box, with a rim of two pixels, as it lies in the file before the page is rotated."""
-    page_left, page_bottom, page_right, page_top = page.get_bbox()
     left, bottom, right, top = box
-    width, height = (min(round(side * scale), 600) + 4 for side in (right - left, top - bottom))
-    bitmap = pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGRx)
-    bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
-    raw.FPDF_RenderPageBitmap(
-        bitmap.raw,
-        page.raw,
-        2 - round((left - page_left) * scale),
-        2 - round((page_top - top) * scale),
-        round((page_right - page_left) * scale),
-        round((page_top - page_bottom) * scale),
-        -page.get_rotation() // 90 % 4,
-        0,
-    )
-    image: Image.Image = bitmap.to_pil().convert("L")
-    return image
+    rim = 2 / scale
+    area = left - rim, bottom - rim, right + rim, top + rim
+    return Image.fromarray(render_area(page, area, scale)).convert("L")

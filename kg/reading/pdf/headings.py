@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from guidegraph.kg.reading.pdf.model import Line, Style, Word, plain_text
@@ -65,6 +66,7 @@ def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark])
         before = marked[-1] if marked else None
         if _is_heading(part, following, body, prose, bookmarked=level is not None) and (
             level is not None
+            or part.lines[0].is_title
             or not (_is_in_a_box(parts, index, body) or _goes_on(before, part, body))
         ):
             heading = describe(part, level, body, run_in=False)
@@ -80,8 +82,20 @@ def mark_headings(parts: list[Part], body: Style, bookmarks: Sequence[Bookmark])
         elif label := _take_run_in(part, prose):
             place(describe(label, None, body, run_in=True), path)
             marked.append(label)
+        elif path and _follows_list_of(path[-1].paragraph, marked, part):
+            part.closes = path.pop().paragraph.level
         marked.append(part)
     return marked
+
+
+def _follows_list_of(heading: Paragraph, marked: list[Part], paragraph: Paragraph) -> bool:
+    """A lead-in such as "Do not use if:" heads its list, and not the next lead-in in its type."""
+    line, title = paragraph.lines[0], heading.lines[0]
+    if not heading.text.endswith(":") or is_bulleted(line) or is_enumerated(line):
+        return False
+    under = list(takewhile(lambda part: part is not heading, reversed(marked)))
+    opens_with_list = any(isinstance(p, Paragraph) and is_bulleted(p.lines[0]) for p in under[-1:])
+    return opens_with_list and line.words[0].style == title.style and line.left < title.left + 3
 
 
 def _is_in_a_box(parts: list[Part], index: int, body: Style) -> bool:
@@ -108,7 +122,12 @@ def _cover_pages(parts: list[Part]) -> set[int]:
 def _is_second_line(above: Paragraph, below: Paragraph) -> bool:
     """As the title under "Appendix 2" is, or the rest of a heading that broke early."""
     last, first = above.lines[-1], below.lines[0]
-    if above.page != below.page or DECIMAL.match(first.text) or first.top < last.top:
+    if (
+        first.is_title
+        or above.page != below.page
+        or DECIMAL.match(first.text)
+        or first.top < last.top
+    ):
         return False
     if DIVISION.fullmatch(above.text):
         return True
@@ -150,7 +169,9 @@ def _is_heading(
     style, first, letters = paragraph.style, paragraph.lines[0], sum(map(str.isalpha, text))
     if letters < 2 or CAPTION.match(text) or is_bulleted(first):
         return False
-    if REGIMEN_DETAIL.match(text) or _CREDIT.match(text):
+    if first.is_title:
+        return True
+    if REGIMEN_DETAIL.match(text) or _CREDIT.match(text) or re.match(r"©|[^(]{5,}\)", text):
         return False
     if len(text) < 25 and any(number.match(text) for number in CHINESE_NUMBERS):
         return not text.endswith(("，", "；"))

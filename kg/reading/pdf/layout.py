@@ -11,6 +11,7 @@ from guidegraph.kg.reading.pdf.captions import box_of, caption_boxes, is_caption
 from guidegraph.kg.reading.pdf.figures import Figure, take_figures
 from guidegraph.kg.reading.pdf.fragments import join_fragments
 from guidegraph.kg.reading.pdf.headings import Bookmark, mark_headings
+from guidegraph.kg.reading.pdf.line_numbers import drop_line_numbers
 from guidegraph.kg.reading.pdf.lines import set_lines
 from guidegraph.kg.reading.pdf.lists import mark_lists, without_bullet
 from guidegraph.kg.reading.pdf.margins import printed_labels, take_running_lines
@@ -23,7 +24,9 @@ from guidegraph.kg.reading.pdf.paragraphs import (
     join_across_columns,
     usual_leadings,
 )
+from guidegraph.kg.reading.pdf.rendering import Draw
 from guidegraph.kg.reading.pdf.spelling import Speller
+from guidegraph.kg.reading.pdf.tables.flattened import restore_tables
 from guidegraph.kg.reading.pdf.tables.regions import (
     Region,
     grid_regions,
@@ -44,9 +47,11 @@ def lay_out(
     pictures: Mapping[int, list[Block]],
     bookmarks: Sequence[Bookmark],
     pages: int,
+    draw: Draw,
 ) -> Content:
     if not sheets:
         return Content([block for blocks in pictures.values() for block in blocks], [""] * pages)
+    drop_line_numbers(sheets)
     body = _body_style(sheets)
     for sheet in sheets:
         sheet.lines = set_lines(sheet.words, sheet.drawings)
@@ -56,7 +61,7 @@ def lay_out(
     for _, on_page in groupby(sheets, key=lambda sheet: sheet.frame.page):
         main, *others = on_page
         add_turned_headers(main, others)
-    stacks = [_stacks(sheet, body) for sheet in sheets]
+    stacks = [_stacks(sheet, body, draw) for sheet in sheets]
     leadings = usual_leadings(
         [item for item in stack if isinstance(item, Line)] for page in stacks for stack in page
     )
@@ -79,8 +84,8 @@ def lay_out(
     mark_references(parts)
     mark_outlines(parts)
     mark_lists(parts)
-    blocks = [_block(part, speller) for part in join_fragments(parts)]
-    scanned = {sheet.frame.page for sheet in sheets if sheet.hidden_words > len(sheet.words) / 2}
+    blocks = [_block(part, speller) for part in restore_tables(join_fragments(parts), speller)]
+    scanned = {sheet.frame.page for sheet in sheets if len(sheet.text_layer) > len(sheet.words) / 2}
     for block in blocks:
         block.ocr |= block.page in scanned
     return Content(blocks, printed_labels(running, pages))
@@ -110,10 +115,10 @@ def _body_style(sheets: Sequence[Sheet]) -> Style:
     return commonest
 
 
-def _stacks(sheet: Sheet, body: Style) -> list[Stack]:
+def _stacks(sheet: Sheet, body: Style, draw: Draw) -> list[Stack]:
     add_ticks(sheet)
     floats: Stack = [*_tables(grid_regions(sheet), sheet)]
-    floats += take_figures(sheet, body)
+    floats += take_figures(sheet, body, draw)
     floats += _tables(ruled_regions(sheet, body.size), sheet)
     floats += _tables(unruled_regions(sheet, body.size), sheet)
     return columns_in_order([*(line for line in sheet.lines if line.text != TICK), *floats])
@@ -173,4 +178,6 @@ def _block(part: Part, speller: Speller) -> Block:
         return part
     lines = without_bullet(part.lines) if part.kind == "list_item" else part.lines
     text, spans = speller.write(lines, part.entries)
-    return Block(part.kind, text, part.page, part.level, spans, caption=part.caption)
+    return Block(
+        part.kind, text, part.page, part.level, spans, caption=part.caption, closes=part.closes
+    )

@@ -13,8 +13,10 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from numpy.typing import NDArray
 
-from guidegraph.kg.reading.pdf.calls import address, ask, direct, fetch
+from guidegraph.kg.reading.caveats import STAMP
+from guidegraph.kg.reading.pdf.calls import address, ask, direct, outputs
 from guidegraph.kg.reading.pdf.model import Matrix, Style
+from guidegraph.kg.reading.pdf.visibility import unseen
 
 ASCENT, DESCENT = 0.78, 0.22  # fonts state theirs too loosely to compare lines by
 GUESSED_SPACE, WRITTEN_SPACE = 1, 2  # by PDFium; in the file
@@ -24,6 +26,9 @@ _ITALIC = re.compile(r"ital|obli|[-.+]B?I\b|-\w*It\b", re.I)
 _ITALIC_FLAG, _BOLD_FLAG = 1 << 6, 1 << 18
 _SPACES = (0x9, 0xA, 0xD, 0x20, 0xA0, *range(0x2000, 0x200B), 0x3000)
 _LINE_END_HYPHEN = (0x2, 0xFFFE)
+_LEAST_TILT = 0.08  # of a quarter turn; a crooked scan leans less
+_LARGEST_LABEL = 24
+_FAINT = 120  # of 255, how dark it prints on white
 
 
 class Run(NamedTuple):
@@ -33,7 +38,7 @@ class Run(NamedTuple):
     baseline: float
     turns: int
     style: Style
-    is_hidden: bool  # as the text that OCR has laid over a scan is
+    in_text_layer: bool  # as the text that OCR has laid over a scan is
     slant: float  # of an upright font that is sheared to look italic
 
 
@@ -52,20 +57,34 @@ class _Setting(NamedTuple):
 
     turns: int
     style: Style
-    is_hidden: bool
+    in_text_layer: bool
     slant: float
+    is_tilted: bool
+    is_faint: bool
 
 
-def page_letters(text_page: pdfium.PdfTextPage, matrices: Sequence[Matrix]) -> Letters | None:
-    """`matrices` lead into the frame of each direction. None if the page shows no letter."""
+def page_letters(
+    text_page: pdfium.PdfTextPage, matrices: Sequence[Matrix]
+) -> tuple[Letters | None, list[str]]:
+    """The letters that the page shows, if any, and apart from them its watermarks.
+
+    `matrices` lead into the frame of each direction.
+    """
     page = address(text_page.raw)
     codes = ask(raw.FPDFText_GetUnicode, repeat(page), range(text_page.count_chars()))
     is_space = np.isin(codes, _SPACES)
     indexes = np.flatnonzero(~is_space & (codes <= 0x10FFFF))
     objects = ask(raw.FPDFText_GetTextObject, repeat(page), indexes.tolist())
-    runs, is_shown = _runs(page, indexes, objects, matrices)
+    if not len(indexes):
+        return None, []
+    hidden, text_layer = unseen(text_page.page, page, indexes, objects)
+    indexes, objects = indexes[~hidden], objects[~hidden]
+    starts = np.flatnonzero(np.diff(objects, prepend=-1))
+    settings = _settings(page, indexes[starts].tolist(), objects[starts].tolist(), text_layer)
+    watermarks = _take_watermarks(settings, np.split(indexes, starts[1:]), codes)
+    runs, is_shown = _runs(page, indexes, starts, settings, matrices)
     if not runs:
-        return None
+        return None, watermarks
     indexes, objects = indexes[is_shown], objects[is_shown]
 
     spaces = np.zeros(len(codes) + 1, np.int64)
@@ -78,17 +97,38 @@ def page_letters(text_page: pdfium.PdfTextPage, matrices: Sequence[Matrix]) -> L
     for position in np.flatnonzero(np.isin(codes, _LINE_END_HYPHEN)):
         if raw.FPDFText_IsHyphen(text_page.raw, int(indexes[position])):
             codes[position] = ord("-")
-    return Letters("".join(map(chr, codes.tolist())), lefts, rights, spaces, runs)
+    return Letters("".join(map(chr, codes.tolist())), lefts, rights, spaces, runs), watermarks
+
+
+def _take_watermarks(
+    settings: list[_Setting | None], letters: list[NDArray[np.intp]], codes: NDArray[np.int64]
+) -> list[str]:
+    """Tilted text is one if it is large, faint or a stamp's word. A chart's labels are none."""
+    candidates: dict[_Setting, list[int]] = {}
+    for position, own in enumerate(settings):
+        if own and (own.is_tilted or (own.is_faint and own.style.size > _LARGEST_LABEL)):
+            candidates.setdefault(own, []).append(position)
+    found = []
+    for setting, positions in candidates.items():
+        text = "".join(chr(code) for p in positions for code in codes[letters[p]].tolist())
+        is_large = setting.style.size > _LARGEST_LABEL
+        if STAMP.search(text) or (setting.is_tilted and (is_large or setting.is_faint)):
+            found.append(text)
+            for position in positions:
+                settings[position] = None
+    return found
 
 
 def _runs(
-    page: int, indexes: NDArray[np.intp], objects: NDArray[np.int64], matrices: Sequence[Matrix]
+    page: int,
+    indexes: NDArray[np.intp],
+    starts: NDArray[np.intp],
+    settings: list[_Setting | None],
+    matrices: Sequence[Matrix],
 ) -> tuple[list[Run], NDArray[np.bool_]]:
-    """The runs, and which of the letters belong to one."""
-    starts = np.flatnonzero(np.diff(objects, prepend=-1))
+    """The runs, and which of the letters belong to one. `starts` are those of the text objects."""
     firsts, counts = indexes[starts].tolist(), np.diff(starts, append=len(indexes)).tolist()
-    origins = fetch(raw.FPDFText_GetCharOrigin, page, firsts, np.float64, 2).tolist()
-    settings = _settings(page, firsts, objects[starts].tolist())
+    origins = outputs(raw.FPDFText_GetCharOrigin, [repeat(page), firsts], np.float64, 2).tolist()
     runs: list[Run] = []
     position = 0
     for setting, (x, y), count in zip(settings, origins, counts, strict=True):
@@ -99,26 +139,31 @@ def _runs(
                 runs
                 and (last := runs[-1]).turns == setting.turns
                 and last.style == setting.style
+                and last.in_text_layer == setting.in_text_layer
                 and abs(last.baseline - baseline) < 0.3
             ):
-                runs.append(Run(position, baseline, *setting))
+                runs.append(Run(position, baseline, *setting[:4]))
             position += count
     return runs, np.repeat([setting is not None for setting in settings], counts)
 
 
-def _settings(page: int, firsts: list[int], objects: list[int]) -> list[_Setting | None]:
+def _settings(
+    page: int, firsts: list[int], objects: list[int], text_layer: set[int]
+) -> list[_Setting | None]:
     """Of each text object, given the index of its first letter."""
     fonts = ask(raw.FPDFTextObj_GetFont, objects).tolist()
     faces = {font: _face(page, i) for font, i in dict(zip(fonts, firsts, strict=True)).items()}
-    colours = fetch(raw.FPDFText_GetFillColor, page, firsts, np.uint32, 4)[:, :3] // 64
+    colours = outputs(raw.FPDFText_GetFillColor, [repeat(page), firsts], np.uint32, 4)
     return list(
         map(
             cache(_setting),
-            *fetch(raw.FPDFText_GetMatrix, page, firsts, np.float32, 6).T[:4].tolist(),
+            *outputs(raw.FPDFText_GetMatrix, [repeat(page), firsts], np.float32, 6).T[:4].tolist(),
             map(direct(raw.FPDFText_GetFontSize), repeat(page), firsts),
             map(faces.get, fonts),
-            (colours @ (16, 4, 1)).tolist(),
+            (colours[:, :3] // 64 @ (16, 4, 1)).tolist(),
+            ((255 - colours[:, :3].mean(axis=1)) * colours[:, 3] / 255 < _FAINT).tolist(),
             map(direct(raw.FPDFTextObj_GetTextRenderMode), objects),
+            map(text_layer.__contains__, objects),
         )
     )
 
@@ -131,20 +176,23 @@ def _setting(
     nominal_size: float,
     face: tuple[str, bool, bool],
     colour: int,
+    is_faint: bool,
     mode: int,
+    in_text_layer: bool,
 ) -> _Setting | None:
-    """None for a watermark across the page, and for text too small to see."""
+    """None for text too small to see."""
     scale = math.hypot(a, b)
     size = abs(nominal_size * (a * d - b * c)) / scale if scale else 0
     quarters = -math.atan2(b, a) / (math.pi / 2) + (2 if nominal_size < 0 else 0)
-    if not 1 <= size < 1000 or (abs(quarters - round(quarters)) > 0.15 and size > 24):
+    if not 1 <= size < 1000:
         return None
     slant = (a * c + b * d) * abs(nominal_size) / scale / size
     font, bold, italic = face
     outlined = mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
     style = Style(font, round(size, 1), bold or outlined, italic or slant > 0.1, colour)
-    is_hidden = mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
-    return _Setting(round(quarters) % 4, style, is_hidden, slant if slant > 0.1 else 0)
+    is_tilted = abs(quarters - round(quarters)) > _LEAST_TILT
+    slant = slant if slant > 0.1 else 0
+    return _Setting(round(quarters) % 4, style, in_text_layer, slant, is_tilted, is_faint)
 
 
 def _face(page: int, index: int) -> tuple[str, bool, bool]:
@@ -168,7 +216,7 @@ def _extents(
     counts = [end - start for start, end in pairwise([*(run.start for run in runs), len(codes)])]
     by_run = [(*matrices[run.turns][::2], run.style.size, run.slant) for run in runs]
     a, c, e, size, slant = np.repeat(by_run, counts, axis=0).T
-    boxes = fetch(raw.FPDFText_GetLooseCharBox, page, indexes.tolist(), np.float32, 4)
+    boxes = outputs(raw.FPDFText_GetLooseCharBox, [repeat(page), indexes.tolist()], np.float32, 4)
     one, other = a * boxes[:, 0] + c * boxes[:, 1] + e, a * boxes[:, 2] + c * boxes[:, 3] + e
     lefts, rights = np.minimum(one, other), np.maximum(one, other)
     widths = rights - lefts

@@ -2,26 +2,36 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
+import numpy as np
+
 from guidegraph.kg.reading.boxes import Box
 from guidegraph.kg.reading.pdf.model import Drawings, Line, Word
+from guidegraph.kg.reading.pdf.right_to_left import in_reading_order
 from guidegraph.kg.reading.pdf.scripts import settle_scripts, without_wrapped_marks
 
 BULLETS = "•●○◦▪■□▫◆◇♦❖‣⁃∙·►▶▸➢➤✓✔☐❑❏⚫◼◾⬥⧫\ufffd"
 NUMBER = r"\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{1,4}|[IVX]{1,4})[.)]|\d{1,2}(?:\.\d{1,3}){1,4}\.?"
 _MARKER = re.compile(rf"[{BULLETS}o–—−-]|{NUMBER}")
+_DASHES = re.compile(r"[-–—_=\xad ]{10,}")
+_DASHED_TITLE = re.compile(r"[-–—\xad]{3,} ?[A-Z][^-–—]+(?:-\w[^-–—]*)*[-–—\xad ]{3,}")
 _GUTTER = 1.1  # of the font size
 
 
 def set_lines(words: list[Word], drawings: Drawings) -> list[Line]:
     """The lines, from top to bottom."""
-    pieces = [Line.of(piece) for run in _runs(words) for piece in _cut(run, drawings.verticals)]
+    words = _without_dotted_rules(words)
+    pieces = [Line.of(piece) for run in runs_of(words) for piece in _cut(run, drawings.verticals)]
+    firsts = {piece.words[0] for piece in pieces}
     lines = []
     for group in _touching(pieces, drawings.verticals):
-        if settled := settle_scripts(_spaced(group), drawings.horizontals):
-            lines.append(Line.of(settled))
+        if settled := settle_scripts(_spaced(group, firsts), drawings.horizontals):
+            lines.append(Line.of(in_reading_order(settled)))
+    lines = [_without_dashes(line) for line in lines if not _DASHES.fullmatch(line.text)]
     # A bullet in a tiny font, off the baseline, is as good as drawn.
     strays = [line for line in lines if line.text in BULLETS and line.size < 6]
     lines = [line for line in lines if line not in strays]
@@ -30,11 +40,37 @@ def set_lines(words: list[Word], drawings: Drawings) -> list[Line]:
     return sorted(without_wrapped_marks(lines), key=lambda line: (line.baseline, line.left))
 
 
+def _without_dotted_rules(words: list[Word]) -> list[Word]:
+    """Some journals type the rule between their columns as full stops, one under another."""
+    columns: defaultdict[int, list[Word]] = defaultdict(list)
+    for word in words:
+        if word.text == ".":
+            columns[round(word.left)].append(word)
+    dots = {
+        dot
+        for column in columns.values()
+        if len(column) > 5
+        and median(np.diff(sorted(dot.baseline for dot in column))) < 0.8 * column[0].style.size
+        for dot in column
+    }
+    return [word for word in words if word not in dots] if dots else words
+
+
+def _without_dashes(line: Line) -> Line:
+    """A US label types its headings as "-----DOSAGE-----"."""
+    if not _DASHED_TITLE.fullmatch(line.text):
+        return line
+    words = [word for word in line.words if word.text.strip("-–—\xad")]
+    words[0].text = words[0].text.lstrip("-–—\xad")
+    words[-1].text = words[-1].text.rstrip("-–—\xad")
+    return replace(Line.of(words), left=line.left, right=line.right, is_title=True)
+
+
 def is_marker(text: str) -> bool:
     return bool(_MARKER.fullmatch(text))
 
 
-def _runs(words: list[Word]) -> list[list[Word]]:
+def runs_of(words: list[Word]) -> list[list[Word]]:
     """Words that follow each other both in the file and on the page."""
     runs: list[list[Word]] = []
     anchor = None
@@ -123,7 +159,8 @@ def _opens(marker: Line, text: Line, near: list[Line]) -> bool:
     return any(character.isalpha() for character in text.text)
 
 
-def _spaced(words: list[Word]) -> list[Word]:
+def _spaced(words: list[Word], firsts: set[Word]) -> list[Word]:
+    """`firsts` do not follow their neighbours in the file, which thus tells nothing of a space."""
     kept: list[Word] = []
     for word in sorted(words, key=lambda word: word.left):
         if not kept:
@@ -135,6 +172,7 @@ def _spaced(words: list[Word]) -> list[Word]:
             gap = (word.left - last.right) / max(word.style.size, last.style.size)
             if word.style != last.style or word.baseline != last.baseline or gap > 0.5:
                 word.spaced = gap > 0.13 or (word.spaced and gap > -0.05)
+            word.spaced |= gap > 0.2 and word in firsts
             word.spaced |= word.text[0] in "≥≤" and last.text[-2:].isalpha() and last.text.isascii()
             if is_han(word.text[0]) and is_han(last.text[-1]) and gap < 0.45:
                 word.spaced = False

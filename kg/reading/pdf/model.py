@@ -79,6 +79,7 @@ class Line(Box):
     text: str
     style: Style
     baseline: float
+    is_title: bool = False  # it stood between two rows of dashes
 
     @classmethod
     def of(cls, words: list[Word]) -> "Line":
@@ -104,6 +105,7 @@ class Line(Box):
 class Drawings:
     horizontals: list[Box] = field(default_factory=list)  # rules, and the edges of shaded areas
     verticals: list[Box] = field(default_factory=list)
+    strokes: list[Box] = field(default_factory=list)  # those of the horizontals that are lines
     shapes: list[Box] = field(default_factory=list)  # curves and slanted lines
     dots: list[Box] = field(default_factory=list)  # small enough to be a bullet
 
@@ -116,4 +118,4 @@ class Sheet:
     words: list[Word] = field(default_factory=list)  # in the file's order
     drawings: Drawings = field(default_factory=Drawings)
     lines: list[Line] = field(default_factory=list)
-    hidden_words: int = 0
+    text_layer: list[Word] = field(default_factory=list)  # those that spell out a picture

@@ -52,6 +52,7 @@ class Paragraph:
     opens_column: bool = False
     fills_last_line: bool = False
     is_note: bool = False  # under a table
+    closes: int = 0  # the level of a heading whose section ends before it
     entries: set[Line] = field(default_factory=set)  # lines that do not read on from the last
 
     @property
@@ -156,6 +157,8 @@ def _is_label(above: Line, line: Line, below: Line) -> bool:
 def _breaks(lines: list[Line], line: Line, margin: float, leadings: dict[float, float]) -> bool:
     last, size = lines[-1], line.size
     step = line.baseline - last.baseline
+    if line.is_title or last.is_title:
+        return True
     if is_bulleted(line) or abs(last.size - size) > 0.09 * size + (line.text[0].islower()):
         return True
     if step < 0.5 * size:

@@ -2,20 +2,27 @@
 
 import html
 from contextlib import closing, suppress
+from functools import partial
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from guidegraph.kg.errors import ReadError, first_line
+from guidegraph.kg.reading.boxes import Box
+from guidegraph.kg.reading.caveats import stamp_caveats
 from guidegraph.kg.reading.content import Block, Content, OnPage, year_in
 from guidegraph.kg.reading.limits import MAX_PAGES
-from guidegraph.kg.reading.pdf.drawings import page_drawings
+from guidegraph.kg.reading.ocr import Pixels
+from guidegraph.kg.reading.pdf.annotations import Marks, fill_fields, print_annotations
 from guidegraph.kg.reading.pdf.extraction import page_sheets, upright
 from guidegraph.kg.reading.pdf.headings import Bookmark
 from guidegraph.kg.reading.pdf.layout import lay_out
-from guidegraph.kg.reading.pdf.model import Sheet
+from guidegraph.kg.reading.pdf.model import Frame, Sheet
 from guidegraph.kg.reading.pdf.pictures import picture_blocks
+from guidegraph.kg.reading.pdf.strokes import set_formulas
 from guidegraph.kg.reading.pdf.symbols import repair_symbols, without_gibberish
+from guidegraph.kg.reading.pdf.text_layer import drop_false_layer
+from guidegraph.kg.reading.pdf.visibility import render_drawing
 
 
 def read_pdf(data: bytes, on_page: OnPage) -> Content:
@@ -23,12 +30,15 @@ def read_pdf(data: bytes, on_page: OnPage) -> Content:
         total = len(document)
         if total > MAX_PAGES:
             raise ReadError(f"It has {total:,} pages; the limit is {MAX_PAGES:,}. Split it.")
+        document.init_forms()
         sheets: list[Sheet] = []
+        stamps: dict[int, list[str]] = {}
         pictures: dict[int, list[Block]] = {}
         failed_steps: list[str] = []
         for number in range(1, total + 1):
-            with closing(_load_page(document, number)) as page:
-                found = _read_text(page, number)
+            page, marks = _printed_page(document, number)
+            with closing(page):
+                found, stamps[number] = _read_text(page, number, marks)
                 boxes = (word.frame.displayed(word) for sheet in found for word in sheet.words)
                 try:
                     pictures[number] = picture_blocks(page, number, boxes)
@@ -38,11 +48,13 @@ def read_pdf(data: bytes, on_page: OnPage) -> Content:
             on_page(number, total)
         repair_symbols(document, sheets)
         sheets = [sheet for sheet in sheets if sheet.words]
-        content = lay_out(sheets, pictures, _bookmarks(document), total)
+        content = lay_out(
+            sheets, pictures, _bookmarks(document), total, partial(_drawing, document)
+        )
         content.title = _stated(document, "Title")
         content.publisher = _stated(document, "Author")
         content.year = year_in(_stated(document, "CreationDate"))
-        content.failed_steps = failed_steps
+        content.failed_steps, content.caveats = failed_steps, stamp_caveats(stamps, total)
         return content
 
 
@@ -64,13 +76,28 @@ def _load_page(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
         raise ReadError(f"Page {number} is damaged. Get a new copy.") from error
 
 
-def _read_text(page: pdfium.PdfPage, number: int) -> list[Sheet]:
-    """A sheet for each direction of writing, the main one first."""
-    sheets = page_sheets(page, number)
+def _printed_page(document: pdfium.PdfDocument, number: int) -> tuple[pdfium.PdfPage, Marks]:
+    page = _load_page(document, number)
+    if (marks := print_annotations(document, page)) is None:
+        return page, Marks([], [])
+    page.close()
+    return _load_page(document, number), marks
+
+
+def _read_text(page: pdfium.PdfPage, number: int, marks: Marks) -> tuple[list[Sheet], list[str]]:
+    """A sheet for each direction of writing, the main one first, and the page's stamps."""
+    sheets, watermarks = page_sheets(page, number)
     for turns, sheet in sheets.items():
+        drop_false_layer(page, sheet)
         sheet.words = without_gibberish(sheet.words)
-        sheet.drawings = page_drawings(page, *upright(page, number, turns))
-    return sorted(sheets.values(), key=lambda sheet: -len(sheet.words))
+        fill_fields(sheet.words, marks.fields, upright(page, number, turns)[1])
+        set_formulas(sheet)
+    return sorted(sheets.values(), key=lambda sheet: -len(sheet.words)), watermarks + marks.stamps
+
+
+def _drawing(document: pdfium.PdfDocument, frame: Frame, box: Box, scale: float) -> Pixels:
+    with closing(document[frame.page - 1]) as page:
+        return render_drawing(page, frame, box, scale)
 
 
 def _stated(document: pdfium.PdfDocument, key: str) -> str:

@@ -4,23 +4,19 @@ import re
 
 from guidegraph.kg.reading.boxes import Box
 from guidegraph.kg.reading.pdf.model import Line, Word, main_style, plain_text
-from guidegraph.kg.reading.scripts import lowered
+from guidegraph.kg.reading.scripts import UNDERLINED_SIGNS, exponent, is_power, lowered
 
 SYMBOL_MARKS = "*†‡§¶#‖"
-_RAISED = str.maketrans("0123456789+-−–()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾ⁿ")
 _MARK = re.compile(rf"\d+|[^\W\d_]|[{SYMBOL_MARKS}]+")
 _MARKS = re.compile(rf"(?:\d{{1,4}}(?!\d)|[^\W\d_](?![^\W\d_])|[{SYMBOL_MARKS}\s,;.()\[\]–—−-])+")
-_LENGTH = re.compile(r"(?:^|[\d\s/(·-])(?:[cdkmµμn]?m|ft|[rRIχx])$")
-_UNIT = re.compile(r"(?:^|[\d\s/(·.])(?:[kmµμn]?[gLlms]|min|h|d|day|mol|dL|cm|y|yr)$")
-_TEN = re.compile(r"(?:^|[^\d.,\w]|[x×])10$")
 _ISOTOPE = re.compile(r"(?:I|Tc|F|C|Ga|Lu|Y|Ra)(?:-\w+|[.,;)]|$)")
-_UNDERLINED = {">": "≥", "<": "≤", "+": "±"}
+_TYPED_UNDERLINE = re.compile(r"(?<!_)(?:([<>])_|_([<>]))(?!_)")
 
 
 def settle_scripts(words: list[Word], rules: list[Box]) -> list[Word]:
     """One line's words: exponents raised, subscripts joined and marks set aside."""
     for word in words:
-        if not _UNDERLINED.keys().isdisjoint(word.text):
+        if not UNDERLINED_SIGNS.keys().isdisjoint(word.text):
             _read_underline(word, rules)
     if len({word.baseline for word in words}) == 1:
         return words
@@ -51,16 +47,16 @@ def settle_scripts(words: list[Word], rules: list[Box]) -> list[Word]:
 
 def _settle_raised(raised: list[Word], settled: list[Word], following: Word | None) -> None:
     text = plain_text(raised)
-    before = plain_text(settled[-3:])
+    before = plain_text(settled[-12:])
     first = raised[0]
-    if following and following.text[0] in "⁄/" and text.isdigit() and not _is_power(before, text):
+    if following and following.text[0] in "⁄/" and text.isdigit() and not is_power(before, text):
         first.spaced = True  # the numerator of a fraction
         settled += raised
-    elif _is_power(before, text) or (
+    elif is_power(before, text) or (
         following and not following.spaced and text.isdigit() and _ISOTOPE.fullmatch(following.text)
     ):
-        first.text, first.right = text.translate(_RAISED), raised[-1].right
-        first.spaced &= not _is_power(before, text)
+        first.text, first.right = exponent(text), raised[-1].right
+        first.spaced &= not is_power(before, text)
         settled.append(first)
     elif text in ("o", "O", "0") and following and re.match(r"[CF]\b", following.text):
         first.text = "°"
@@ -99,22 +95,13 @@ def without_wrapped_marks(lines: list[Line]) -> list[Line]:
     ]
 
 
-def _is_power(before: str, text: str) -> bool:
-    if text in ("2", "3") and _LENGTH.search(before):
-        return True
-    if re.fullmatch(r"[-−–][123]", text) and _UNIT.search(before):
-        return True
-    if re.fullmatch(r"\d?[+−-]", text) and re.search(r"[A-Za-z]\d?$", before):
-        return True  # an ion's charge
-    return bool(re.fullmatch(r"[-−–]?\d{1,2}", text) and _TEN.search(before))
-
-
 def _read_underline(word: Word, rules: list[Box]) -> None:
-    """Typists make ≥ by underlining >."""
+    """Typists make ≥ by underlining >, and some fonts by printing _ under it."""
+    word.text = _TYPED_UNDERLINE.sub(lambda pair: UNDERLINED_SIGNS[pair[1] or pair[2]], word.text)
     size = word.style.size
     for rule in rules:
         if rule.width < 1.1 * size and -0.12 * size < rule.top - word.baseline < 0.3 * size:
             for index, sign in enumerate(word.text):
                 x = word.left + word.width * (index + 0.5) / len(word.text)
-                if abs(x - rule.x) < 0.45 * size and sign in _UNDERLINED:
-                    word.text = word.text[:index] + _UNDERLINED[sign] + word.text[index + 1 :]
+                if abs(x - rule.x) < 0.45 * size and sign in UNDERLINED_SIGNS:
+                    word.text = word.text[:index] + UNDERLINED_SIGNS[sign] + word.text[index + 1 :]

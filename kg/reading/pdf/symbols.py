@@ -92,7 +92,8 @@ def _is_inside_words(character: str, words: list[Word]) -> bool:
 
 def _identify(font: str, claimed: str, shape: Shape | None, in_text: bool) -> str:
     unmapped = bool(_UNMAPPED.match(claimed))
-    family = "wingdings" if re.search(r"wingdings(?! ?\d)", font, re.IGNORECASE) else ""
+    pictures = re.search(r"(wingdings|webdings)[ -]?([23]?)", font.lower())
+    family = " ".join(pictures.groups()).strip() if pictures else ""
     if unmapped and (family or re.search(r"\bsymbol", font, re.IGNORECASE)):
         known = from_symbol_font(claimed, family or "symbol")
         if not _UNMAPPED.match(known):

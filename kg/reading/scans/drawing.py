@@ -26,6 +26,15 @@ class Enclosure:
     colour: NDArray[np.float64]
     lines: list[Line] = field(default_factory=list)
 
+    @classmethod
+    def undrawn(cls, box: Box, lines: list[Line]) -> "Enclosure":
+        """For words that have no box drawn round them."""
+        left, top, right, bottom = box.edges
+        hull = np.array(
+            [[(left, top)], [(right, top)], [(right, bottom)], [(left, bottom)]], np.int32
+        )
+        return cls(box, hull, True, np.zeros(3), lines)
+
     def joined_to(self, other: "Enclosure") -> "Enclosure":
         hull = np.asarray(cv2.convexHull(np.concatenate([self.hull, other.hull])), np.int32)
         box = around([self.box, other.box])
@@ -33,11 +42,13 @@ class Enclosure:
 
 
 class Drawing:
-    def __init__(self, image: Pixels, quads: Sequence[Quad]) -> None:
+    def __init__(
+        self, image: Pixels, quads: Sequence[Quad], contrast: int = _EDGE_CONTRAST
+    ) -> None:
         boxes = [quad_box(quad) for quad in quads]
         self.image = image
         self.line_height = float(np.median([min(box.width, box.height) for box in boxes]))
-        self.edges = self._edges_without_letters(boxes)
+        self.edges = self._edges_without_letters(boxes, contrast)
 
     def cut_at_rules(self, quad: Quad) -> Iterator[Quad]:
         """Keeps the texts of two cells from being read as one word or number."""
@@ -100,11 +111,11 @@ class Drawing:
         colour = np.array(cv2.mean(self.image[box.slices], inside)[:3])
         return Enclosure(box, hull, hull_area > 0.9 * (width - 1) * (height - 1), colour)
 
-    def _edges_without_letters(self, text_boxes: Sequence[Box]) -> Pixels:
+    def _edges_without_letters(self, text_boxes: Sequence[Box], contrast: int) -> Pixels:
         smooth = cv2.GaussianBlur(self.image, (3, 3), 0)
         gradient = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         red, green, blue = cv2.split(gradient)
-        edges = (np.maximum(np.maximum(red, green), blue) > _EDGE_CONTRAST).astype(np.uint8)
+        edges = (np.maximum(np.maximum(red, green), blue) > contrast).astype(np.uint8)
         _erase_within(edges, text_boxes)
         return edges
 

@@ -7,7 +7,13 @@ from itertools import pairwise
 from guidegraph.kg.reading.content import Block
 from guidegraph.kg.reading.scans.charts import Chart
 from guidegraph.kg.reading.scans.lines import Line, Word, block_of, compose, has_word
-from guidegraph.kg.reading.scans.prose import Paragraph, Stack, punctuated, stacks_of
+from guidegraph.kg.reading.scans.prose import (
+    Paragraph,
+    Stack,
+    enclosed_words,
+    punctuated,
+    stacks_of,
+)
 
 _BLOCK_CHARACTERS = 600
 _LABEL_CHARACTERS = 60  # anything shorter needs its neighbours to be understood
@@ -52,7 +58,9 @@ def figure_blocks(paragraphs: Sequence[Paragraph]) -> Iterator[Block]:
 
 
 def chart_blocks(chart: Chart) -> Iterator[Block]:
-    return _packed(chart.sentences())
+    for branch in chart.branches():
+        steps = ([Word(joint)] * bool(joint) + enclosed_words(lines) for joint, lines in branch)
+        yield block_of("figure_text", punctuated([word for step in steps for word in step], "."))
 
 
 def _as_legend(stack: Stack) -> Stack:

@@ -139,8 +139,7 @@ def _parts(drawing: Drawing, lines: Sequence[Line], is_figure: bool) -> list[Par
     enclosures, loose = drawing.enclose(lines)
     grids, enclosures = ruled_tables(enclosures, drawing.line_height)
     boxes = [enclosure for enclosure in enclosures if enclosure.lines]
-    chart, loose = find_chart(drawing, boxes, loose)
-    loose += [line for box in boxes if not (chart and box in chart.steps) for line in box.lines]
+    chart, loose = find_chart(drawing, boxes, [stack.lines for stack in stacks_of(loose)])
     unruled, loose = aligned_tables(join_pieces(loose))
     stacks = label_stacks(loose) if is_figure else stacks_of(loose)
     placed: list[Stack | Table | Chart] = [*stacks, *grids, *unruled]

@@ -13,10 +13,10 @@ let queue = Promise.resolve();
 let unfinished = 0;
 
 /** What could not be read, or was read less surely. */
-export function readingNotes({ empty_pages: empty, ocr_pages: ocr, failed_steps: failed }) {
+export function readingNotes({ empty_pages: empty, ocr_pages: ocr, failed_steps: failed, warnings }) {
   return [
     empty.length > 0 && h("p.trouble", `No text could be read on ${pageRuns(empty)}.`),
-    failed.map((step) => h("p.trouble", step)),
+    [...warnings, ...failed].map((step) => h("p.trouble", step)),
     ocr.length > 0 && h("p.muted", `OCR was used on ${pageRuns(ocr)}.`),
   ];
 }
@@ -95,7 +95,7 @@ function outcome(report) {
     failed.slice(0, FAILURES_LISTED).map(({ reason }) => h("p", `Not added. ${reason}`)),
     unlisted > 0 && h("p", `${plural(unlisted, "more row")} could not be added.`),
     single && readingNotes(single),
-    warnings.map((warning) => h("p.trouble", warning)),
+    !single && warnings.map((warning) => h("p.trouble", warning)),
   ];
 }
 

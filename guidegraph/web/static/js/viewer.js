@@ -43,7 +43,7 @@ export function closeViewer() {
 
 const present = () => (narrow.matches ? dialog.showModal() : dialog.show());
 
-function about({ quote, fact, heading, ocr }, { edition, newer_edition: newer }) {
+function about({ quote, fact, heading, ocr, warnings = [] }, { edition, newer_edition: newer }) {
   const replaced = newer ? replacedBy(newer) : "Check the current edition.";
   const statement =
     fact && h("div.row.fact", h("p.grow", fact.sentence), rejectButton(fact, closeViewer));
@@ -53,6 +53,7 @@ function about({ quote, fact, heading, ocr }, { edition, newer_edition: newer })
     statement,
     quote && h("blockquote", quoted, heading && h("small", heading), h("p", quote)),
     ocr && h("p.trouble", "This quote was read by OCR. Check it against the page."),
+    warnings.map((warning) => h("p.trouble", warning)),
   ];
 }
 

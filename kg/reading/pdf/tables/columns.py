@@ -1,6 +1,7 @@
 """Finds a table's columns in the white space between its words."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -98,7 +99,18 @@ def gutters(lines: Sequence[Line]) -> list[float]:
         beside = any(left < a.x < x < b.x < right for level in rows for a, b in pairwise(level))
         if min(before, after) > crossed and (beside or min(before, after) > 1):
             found.append(x)
-    return sorted(found)
+    return _without_offset_headers(sorted(found), levels(lines))
+
+
+def _without_offset_headers(xs: list[float], rows: list[list[Line]]) -> list[float]:
+    """A header set to the left and its numbers set to the right are one column, not two."""
+    named, *filled = ({bisect(xs, line.x) for line in row} for row in rows)
+    used = set[int]().union(*filled)
+    return [
+        x
+        for column, x in enumerate(xs)
+        if len(filled) < 2 or not (column in named - used and column + 1 in used - named)
+    ]
 
 
 def _is_running_text(lines: Sequence[Line], body_size: float) -> bool:

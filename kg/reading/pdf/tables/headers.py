@@ -15,6 +15,8 @@ from guidegraph.kg.reading.pdf.tables.rows import VALUE
 Look = tuple[str, bool, int]
 _LONGEST_NAME = 130
 _DEEPEST = 4
+_WIDE = 6  # columns, which nobody prints without their names
+_BAND = re.compile(r"\d ?(?:kg|years|yrs|months|weeks)\b.{0,12}$", re.IGNORECASE)
 _LABELLED_VALUE = re.compile(r"[^\W\d]{3}\)?: (?:about )?[<>≤≥]?\d")
 
 
@@ -48,7 +50,8 @@ def _states_something(cell: Cell) -> bool:
 
 
 def _could_name(row: Row) -> bool:
-    if any(len(cell.text) > _LONGEST_NAME or any(map(is_bulleted, cell.lines)) for cell in row):
+    wordy = sum(len(cell.text) > _LONGEST_NAME or any(map(is_bulleted, cell.lines)) for cell in row)
+    if wordy > (len(row) >= _WIDE):
         return False
     names = [cell for cell in row if cell.first]
     return sum(map(_states_something, names)) < len(names) / 2
@@ -91,6 +94,8 @@ def header_depth(rows: list[Row], ruled_off: bool, opens_table: bool) -> int:
     is_placed = not _is_term(first, body) and (
         (ruled_off and (brief or len(first) > 2))
         or (blank_corner and brief)
+        or _names_bands(first, body[0])
+        or (len(first) >= _WIDE and numeric and not _values(first))
         or (brief and opens_table and _is_divided(rows))
         or (named and (numeric or opens_table + (len(first) > 2) + _shorter(first, body) >= 2))
     )
@@ -100,6 +105,12 @@ def header_depth(rows: list[Row], ruled_off: bool, opens_table: bool) -> int:
     while depth < min(len(rows) - 1, _DEEPEST) and _extends(rows[:depth], rows[depth], rows[-1]):
         depth += 1
     return depth
+
+
+def _names_bands(row: Row, below: Row) -> bool:
+    """Weights or ages across the top are numbers, and still a header."""
+    banded = [[bool(_BAND.search(c.text)) for c in each if c.first] for each in (row, below)]
+    return len(banded[0]) > 1 and all(banded[0]) and not any(banded[1])
 
 
 def _is_divided(rows: list[Row]) -> bool:

@@ -33,6 +33,7 @@ class Table(Box):
     rules: list[Box]
     series: Series = field(default_factory=Series)
     is_continued: bool = False
+    is_header: bool = False  # it has been left alone at the foot of its page
     is_right_half: bool = False  # its cells have joined the rows on the page before
 
     @property

@@ -57,6 +57,8 @@ def _set_aside(header: list[Row]) -> Paragraph:
 def _divided(grid: Grid, leading: float, table: Table) -> tuple[list[Row], list[Row], list[Row]]:
     """The titles above the header, the header, and the rows."""
     bands = list(grid.bands)
+    if table.is_header:
+        return [], bands, []
     titles = []
     # Over a lone table of two columns, a line above the second is that column's name.
     may_be_centred = not grid.is_boxed and (len(grid.edges) > 3 or len(table.grids) > 1)
