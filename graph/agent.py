@@ -20,7 +20,7 @@ from guidegraph.graph.state import Question
 from guidegraph.graph.threads import Threads
 from guidegraph.graph.work import Resources
 from guidegraph.graph.workflow import build_workflow
-from guidegraph.kg.errors import UsageError, invalid
+from guidegraph.kg.errors import NotFoundError, UsageError, invalid
 from guidegraph.kg.library import Library, checked_query
 
 if TYPE_CHECKING:
@@ -99,18 +99,24 @@ class Agent:
             if not resuming:
                 self.threads.begin(name, question)
             start: Any = None if resuming else {"messages": [HumanMessage(question)]}
-            events: Iterator[Any] = self.graph.stream(
+            events: Any = self.graph.stream(
                 start, config, context=context, stream_mode=["custom", "updates"], subgraphs=True
             )
             try:
                 for _, kind, event in events:
                     if kind == "custom":
+                        if not self.threads.exists(name):
+                            raise NotFoundError("The conversation was deleted while it ran.")
                         yield event
                     elif "verify" in event:
                         answer = event["verify"].get("answer")
             except ModelError as error:
                 error.thread = name
                 raise
+            finally:
+                events.close()  # waits for its last checkpoints
+                if not self.threads.exists(name):
+                    self.threads.erase_checkpoints(name)
         assert answer
         self.threads.finish(name, answer, question)
         yield answer

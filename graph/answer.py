@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from guidegraph.kg.clinical.patient import Patient
-from guidegraph.kg.records import Box, Evidence, Fact, Source
+from guidegraph.kg.records import Box, Evidence, Fact, Key, Source
 
 Status = Literal["answered", "partial", "not_found"]
 Route = Literal["fast", "slow"]
@@ -17,6 +17,8 @@ class Citation(Source):
     quote: str
     boxes: list[Box] = Field(default_factory=list)
     fact: Fact | None = None
+    key: Key | None = None  # these two give it an address; an older stored answer lacks them
+    ranges: list[tuple[int, int]] = Field(default_factory=list)
 
 
 class Claim(BaseModel):
@@ -32,6 +34,7 @@ class Considered(BaseModel):
     page: int | None
     text: str  # its opening words
     score: float
+    key: Key | None = None
 
 
 class ProbeCall(BaseModel):

@@ -47,12 +47,12 @@ class ChannelNodes:
             finding = finding.model_copy(update={"limit": exhausted(work.budget)}, deep=True)
             calls = []
             if finding.limit:
-                work.step.summary = f"The {finding.limit} budget is spent"
+                work.step.summary = f"Stopped, at its {finding.limit} limit"
             elif _unfilled(finding.query, len(state.assignment.chain)):
                 work.step.summary = "Not searched: it needs an answer that was not found"
             else:
                 calls = reasoner_for(work).choose_probes(finding)[: work.budget.tool_calls]
-                work.step.summary = "Calling " + (", ".join(c["name"] for c in calls) or "nothing")
+                work.step.summary = "Searching" if calls else "Nothing more to search for"
             work.step.query, work.step.bridges = finding.query.text, finding.bridges
             _note_choice(work, state.current, finding)
         request = AIMessage("", tool_calls=calls)
@@ -116,8 +116,8 @@ class ChannelNodes:
                 and (finding.dialogue or finding.hops < _HOPS_PER_SUB_QUERY)
             )
             work.step.query = finding.query.text
-            work.step.summary = "Enough" if finding.enough else "Not enough"
-            work.step.summary += "; expanding" if again else ""
+            work.step.summary = "Enough to answer" if finding.enough else "Not enough to answer"
+            work.step.summary += "; searching further" if again else ""
         if again:
             return {"current": finding, "trace": [work.step]}
         if finding.dialogue:
@@ -284,5 +284,9 @@ def _ranked(finding: Finding, candidates: Sequence[Evidence], order: Sequence[Ke
 
 def _considered(item: Evidence) -> Considered:
     return Considered(
-        document=item.document, page=item.page, text=item.text[:120], score=round(item.score, 2)
+        document=item.document,
+        page=item.page,
+        text=item.text[:120],
+        score=round(item.score, 2),
+        key=item.key,
     )

@@ -32,6 +32,8 @@ class Citations:
                     quote=passage.text[start:end].strip(),
                     boxes=passage.boxes(start, end),
                     fact=quote.fact,
+                    key=quote.key,
+                    ranges=[(start, end)],
                 )
             cited.append(self._by_place[place])
         return cited

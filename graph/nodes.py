@@ -30,6 +30,7 @@ _NO_PHOTOGRAPHS = (
     "I cannot judge a photograph or an attached file. Please show it to a clinician. "
     "If you describe the problem in words, I can look up what the guidelines say."
 )
+_ROUTES = {"fast": "One search should do", "slow": "It needs several searches"}
 _NOTHING_ASKED = "Ask a question whenever you are ready."
 _NO_DOSES = "I have not searched the library: its usual doses say nothing about what is safe now."
 
@@ -80,10 +81,7 @@ class Nodes:
                 work.question = question
                 _announce(work)
             question.route = question.route if options.mode == "auto" else options.mode
-            work.step.query, work.step.summary = (
-                question.standalone,
-                f"Taking the {question.route} path",
-            )
+            work.step.query, work.step.summary = question.standalone, _ROUTES[question.route]
         return {
             "messages": [HumanMessage(asked, id=message.id)],  # an image is not kept
             "options": options,

@@ -2,20 +2,15 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 import sqlalchemy as sql
-from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from pydantic import BaseModel
 
-from guidegraph.graph import answer, context, state
 from guidegraph.graph.answer import Answer
-from guidegraph.kg import records
-from guidegraph.kg.clinical import patient
+from guidegraph.graph.checkpoints import postgres_saver, sqlite_saver
 from guidegraph.kg.errors import LibraryError, NotFoundError, first_line
 from guidegraph.kg.store.database import Store, sqlite_engine
 
@@ -33,6 +28,14 @@ _turns = sql.Table(
     sql.Column("question", sql.Text, nullable=False),
     sql.Column("answer", sql.Text),  # null while it runs, and if it was interrupted
 )
+_complaints = sql.Table(
+    "complaints",
+    _metadata,
+    sql.Column("thread", sql.Text, primary_key=True),
+    sql.Column("turn", sql.Integer, primary_key=True),  # its place in the thread
+    sql.Column("complaint", sql.Text, nullable=False),
+)
+_checkpoints = sql.table("checkpoints", sql.column("thread_id"), sql.column("checkpoint_ns"))
 
 
 class Thread(BaseModel):
@@ -47,22 +50,37 @@ class Turn(BaseModel):
     answer: Answer | None
 
 
+class Complaint(BaseModel):
+    """A user's word that an answer was wrong."""
+
+    question: str
+    history: list[str] = []  # the questions before it
+    said: str = ""  # the answer's first statement
+    note: str = ""
+    should_say: str = ""
+    document: str | None = None  # that holds the right answer
+    unanswerable: bool = False
+
+
 class Threads:
     """They hold patient details, so they can be listed, deleted and expired."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        serde = JsonPlusSerializer(allowed_msgpack_modules=_state_types())
         with self.guarded():
             if store.folder:
                 self._engine = sqlite_engine(store.folder / THREADS_FILE)
-                self.checkpointer, self._close = _sqlite_saver(self._engine, serde)
+                self.checkpointer, self._close = sqlite_saver(self._engine)
+                with self._engine.begin() as connection:
+                    _create_tables(connection)
             else:
                 self._engine = store.engine
-                self.checkpointer, self._close = _postgres_saver(self._engine, serde)
+                self.checkpointer, self._close = postgres_saver(self._engine)
+                self._set_up_postgres()
+            self._shrink()
 
-    def list(self, prefix: str = "") -> list[Thread]:
-        """Most recent first; only those whose id starts with `prefix`."""
+    def list(self, prefix: str = "", containing: str = "") -> list[Thread]:
+        """Most recent first; only those whose id starts with `prefix`, and with those words."""
         first, count, last = sql.func.min(_turns.c.id), sql.func.count(), sql.func.max
         summary = (
             sql.select(first.label("first"), count.label("n"), last(_turns.c.asked_at).label("at"))
@@ -73,6 +91,8 @@ class Threads:
         query = sql.select(_turns.c.thread, _turns.c.question, summary.c.n, summary.c.at).join(
             summary, _turns.c.id == summary.c.first
         )
+        for word in containing.split():
+            query = query.where(_turns.c.thread.in_(_threads_with(word, self._engine)))
         with self._transaction() as connection:
             return [
                 Thread(id=thread, title=title, turns=n, updated=datetime.fromtimestamp(at, UTC))
@@ -91,11 +111,22 @@ class Threads:
         ]
 
     def delete(self, thread: str) -> None:
+        """A run that is under way stops at its next step, and erases what it has saved since."""
         self.turns(thread)
+        with self._transaction() as connection:
+            for table in (_complaints, _turns):
+                connection.execute(table.delete().where(table.c.thread == thread))
+        self.erase_checkpoints(thread)
+
+    def exists(self, thread: str) -> bool:
+        with self._transaction() as connection:
+            return bool(
+                connection.scalar(sql.select(sql.exists().where(_turns.c.thread == thread)))
+            )
+
+    def erase_checkpoints(self, thread: str) -> None:
         with self.guarded():
             self.checkpointer.delete_thread(thread)
-        with self._transaction() as connection:
-            connection.execute(_turns.delete().where(_turns.c.thread == thread))
         if self._store.folder:
             with self._transaction() as connection:  # the log would keep a copy for a while
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -105,7 +136,20 @@ class Threads:
         stale = [thread for thread in self.list() if thread.updated <= datetime.now(UTC) - age]
         for thread in stale:
             self.delete(thread.id)
+        self._expire_orphans(datetime.now(UTC) - age)
         return len(stale)
+
+    def complain(self, thread: str, turn: int, complaint: Complaint) -> None:
+        """In the place of any earlier one about that turn."""
+        with self._transaction() as connection:
+            connection.execute(_complaints.delete().filter_by(thread=thread, turn=turn))
+            row = {"thread": thread, "turn": turn, "complaint": complaint.model_dump_json()}
+            connection.execute(_complaints.insert(), row)
+
+    def complaints(self) -> Sequence[Complaint]:
+        query = sql.select(_complaints.c.complaint).order_by(*_complaints.primary_key)
+        with self._transaction() as connection:
+            return [Complaint.model_validate_json(text) for text in connection.scalars(query)]
 
     def begin(self, thread: str, question: str) -> None:
         """Before the first checkpoint, so that an interrupted run can be found and deleted too."""
@@ -127,6 +171,8 @@ class Threads:
         update = _turns.update().where(_turns.c.id == last.scalar_subquery())
         with self._transaction() as connection:
             connection.execute(update.values(answer=given.model_dump_json()))
+        with self.guarded():
+            self.checkpointer.prune([thread])  # each holds the whole conversation so far
 
     def close(self) -> None:
         self._close()
@@ -147,6 +193,48 @@ class Threads:
                 "Check that the library can be reached and written to, then ask again."
             ) from error
 
+    def _set_up_postgres(self) -> None:
+        with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            # Replicas start together. Polled, since the saver builds its indexes concurrently,
+            # which waits for every open statement, a blocked lock call included.
+            while not connection.scalar(sql.select(sql.func.pg_try_advisory_lock(_SETUP_LOCK))):
+                time.sleep(0.1)
+            try:
+                _create_tables(connection)
+                self.checkpointer.setup()  # type: ignore[attr-defined]
+            finally:
+                connection.execute(sql.select(sql.func.pg_advisory_unlock(_SETUP_LOCK)))
+
+    def _shrink(self) -> None:
+        """Prunes finished conversations that an earlier release stored with every checkpoint."""
+        last_turns = sql.select(sql.func.max(_turns.c.id)).group_by(_turns.c.thread)
+        finished = sql.select(_turns.c.thread).where(
+            _turns.c.id.in_(last_turns), _turns.c.answer.is_not(None)
+        )
+        thread = _checkpoints.c.thread_id
+        crowded = sql.select(thread).group_by(thread).having(sql.func.count() > 1)
+        with self._transaction() as connection:
+            found = connection.scalars(crowded).all()
+            found = sorted(set(found) & set(connection.scalars(finished))) if found else []
+        if found:
+            self.checkpointer.prune(found)
+            if self._store.folder:
+                with suppress(LibraryError), self._transaction() as connection:  # if others let it
+                    connection.exec_driver_sql("VACUUM")
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _expire_orphans(self, before: datetime) -> None:
+        """Those of a conversation that was deleted while it ran, by a process that then died."""
+        thread = _checkpoints.c.thread_id
+        orphans = sql.select(thread).distinct().where(thread.not_in(sql.select(_turns.c.thread)))
+        with self._transaction() as connection:
+            found = connection.scalars(orphans).all()
+        for orphan in found:
+            with self.guarded():
+                latest = self.checkpointer.get({"configurable": {"thread_id": orphan}})
+            if not latest or datetime.fromisoformat(latest["ts"]) <= before:
+                self.erase_checkpoints(orphan)
+
     @contextmanager
     def _transaction(self) -> Iterator[sql.Connection]:
         with self.guarded(), self._engine.begin() as connection:
@@ -154,69 +242,23 @@ class Threads:
 
 
 Turns = list[Turn]
-_Saver = tuple[BaseCheckpointSaver[Any], Callable[[], None]]
 
 
-def _state_types() -> list[tuple[str, str]]:
-    """A checkpoint may bring back these classes, and no others."""
-    return [
-        (module.__name__, name)
-        for module in (answer, context, patient, records, state)
-        for name, value in vars(module).items()
-        if isinstance(value, type) and value.__module__ == module.__name__
-    ]
-
-
-def _create_turns(connection: sql.Connection) -> None:
-    connection.execute(sql.schema.CreateTable(_turns, if_not_exists=True))
+def _create_tables(connection: sql.Connection) -> None:
+    for table in (_turns, _complaints):
+        connection.execute(sql.schema.CreateTable(table, if_not_exists=True))
     for index in _turns.indexes:
         connection.execute(sql.schema.CreateIndex(index, if_not_exists=True))
 
 
-def _sqlite_saver(engine: sql.Engine, serde: JsonPlusSerializer) -> _Saver:
-    from langgraph.checkpoint.sqlite import SqliteSaver
-
-    with engine.begin() as connection:
-        _create_turns(connection)
-    held = engine.raw_connection()
-    assert isinstance(held.driver_connection, sqlite3.Connection)
-
-    def close() -> None:
-        held.close()
-        engine.dispose()
-
-    return SqliteSaver(held.driver_connection, serde=serde), close
-
-
-def _postgres_saver(engine: sql.Engine, serde: JsonPlusSerializer) -> _Saver:
-    from langgraph.checkpoint.postgres import PostgresSaver
-    from psycopg.rows import dict_row
-    from psycopg_pool import ConnectionPool
-
-    pool: Any = ConnectionPool(
-        engine.url.set(drivername="postgresql").render_as_string(hide_password=False),
-        min_size=1,
-        max_size=2,
-        timeout=10,
-        reconnect_timeout=3,  # then the next question tries afresh; the pool's own waits double
-        open=True,
-        check=ConnectionPool.check_connection,  # outlives a restart of the server
-        kwargs={
-            "autocommit": True,
-            "prepare_threshold": 0,
-            "row_factory": dict_row,
-            "connect_timeout": 10,
-        },
+def _threads_with(word: str, engine: sql.Engine) -> sql.Select[str]:
+    """In a question, or in an answer's own text."""
+    turn = _turns.alias()
+    is_text = engine.dialect.name == "sqlite"
+    answer = (
+        sql.type_coerce(turn.c.answer, sql.JSON) if is_text else sql.cast(turn.c.answer, sql.JSON)
     )
-    saver = PostgresSaver(pool, serde=serde)
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        # Replicas start together. Polled, since the saver builds its indexes concurrently,
-        # which waits for every open statement, a blocked lock call included.
-        while not connection.scalar(sql.select(sql.func.pg_try_advisory_lock(_SETUP_LOCK))):
-            time.sleep(0.1)
-        try:
-            _create_turns(connection)
-            saver.setup()
-        finally:
-            connection.execute(sql.select(sql.func.pg_advisory_unlock(_SETUP_LOCK)))
-    return saver, pool.close
+    texts = (turn.c.question, answer["text"].as_string())
+    return sql.select(turn.c.thread).where(
+        sql.or_(*(t.icontains(word, autoescape=True) for t in texts))
+    )

@@ -1,5 +1,6 @@
 """Cited answers to medical questions from your own library of guidelines."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from guidegraph.kg.errors import GuidegraphError
     from guidegraph.kg.library import Library
     from guidegraph.kg.settings import LibrarySettings
+
+# Both report their use by default, and read these once, as they are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Agent",

@@ -52,6 +52,8 @@ class Described(Protocol):
     def year(self) -> int | None: ...
     @property
     def fingerprint(self) -> bytes: ...
+    @property
+    def superseded(self) -> bool: ...
 
 
 def fingerprint(blocks: Sequence[Block]) -> bytes:
@@ -77,7 +79,11 @@ def newer_editions(documents: Iterable[Described]) -> dict[str, str]:
         shelf.sort(key=lambda document: (-(document.year or 0), document.name))
         for position, older in enumerate(shelf):
             for newer in shelf[: min(position, _CANDIDATES)]:
-                if newer.year != older.year and _are_editions(older, newer):
+                if (
+                    newer.year != older.year
+                    and not newer.superseded
+                    and _are_editions(older, newer)
+                ):
                     newest[older.name] = newest.get(newer.name, newer.name)
                     break
     return newest

@@ -102,6 +102,7 @@ class Library:
         self,
         *paths: PathLike | Iterable[PathLike],
         replace: bool = False,
+        keep_corrections: bool = False,
         prune: bool = False,
         manifest: PathLike | None = None,
         on_progress: "OnProgress | None" = None,
@@ -125,6 +126,7 @@ class Library:
             self.store,
             self.settings,
             replace=replace,
+            keep_corrections=keep_corrections,
             corrections=corrections,
             on_progress=on_progress,
         )
@@ -205,7 +207,10 @@ class Library:
         language: str | None = None,
         superseded: bool | None = None,
     ) -> Document:
-        """Overrides what was detected, for this and every later version of the file."""
+        """Overrides what was detected, for this and every later version of the file.
+
+        The year 0 says that it has none.
+        """
         from guidegraph.kg.ingest.reindex import reindex
         from guidegraph.kg.manifest import Correction
         from guidegraph.kg.store.documents import save_correction

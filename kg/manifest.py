@@ -7,6 +7,7 @@ from pathlib import Path
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import PydanticCustomError
 
 from guidegraph.kg.errors import InputError, ReadError, first_line
 from guidegraph.kg.reading.content import one_line
@@ -31,11 +32,25 @@ class Correction(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
-    title: str | None = Field(None, min_length=1)
+    title: str | None = None
     publisher: str | None = None
-    year: int | None = Field(None, ge=1800, le=2200)
+    year: int | None = Field(None, le=2200)  # 0 for none
     language: str | None = Field(None, pattern="^[a-z]{2}$")
     superseded: bool | None = None
+
+    @field_validator("title")
+    @classmethod
+    def _not_blank(cls, title: str | None) -> str | None:
+        if title == "":
+            raise PydanticCustomError("blank", "a title cannot be blank")
+        return title
+
+    @field_validator("year")
+    @classmethod
+    def _a_year_or_none(cls, year: int | None) -> int | None:
+        if year and year < 1800:
+            raise PydanticCustomError("year", "a year has four digits, or is 0 for none")
+        return year
 
     @field_validator("language", mode="before")
     @classmethod

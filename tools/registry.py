@@ -6,6 +6,7 @@ from langchain_core.tools import BaseTool
 
 from guidegraph.kg.library import Library
 from guidegraph.tools.advice import CompareSources, ListChanges, ListRecommendations
+from guidegraph.tools.documents import ListDocuments
 from guidegraph.tools.knowledge import (
     ExpandNeighbors,
     FindPaths,
@@ -23,6 +24,7 @@ PROBES: dict[str, type[Probe]] = {probe.name: probe for probe in (*GRAPH_PROBES,
 GATHERERS = (ReviewMedicines, ListWarnings)
 ADVICE_TOOLS = (ListRecommendations, CompareSources, ListChanges)
 TOOLS = PROBES | {tool.name: tool for tool in (*GATHERERS, *ADVICE_TOOLS)}
+TOOLKIT: tuple[type[Probe], ...] = (*PROBES.values(), ListDocuments, ReviewMedicines, *ADVICE_TOOLS)
 
 
 def probes(
@@ -31,6 +33,14 @@ def probes(
     """The eight probes, for any LangChain agent; over the whole library, or only those sources."""
     scope = Scope(library, documents, publishers)
     return [probe.tool(scope) for probe in PROBES.values()]
+
+
+def toolkit(
+    library: Library, *, documents: Sequence[str] = (), publishers: Sequence[str] = ()
+) -> list[BaseTool]:
+    """The probes, the list of documents, the review, recommendations, comparison and changes."""
+    scope = Scope(library, documents, publishers)
+    return [tool.tool(scope) for tool in TOOLKIT]
 
 
 def review_tool(library: Library, *, documents: Sequence[str] = ()) -> BaseTool:

@@ -17,6 +17,7 @@ from guidegraph.cli.common import (
     out,
     print_json,
 )
+from guidegraph.kg.errors import InputError
 
 if TYPE_CHECKING:
     from guidegraph.evals.results import Result
@@ -75,6 +76,32 @@ def questions(
             yield examine(file.name, agent, asked, Workspace(work) if baseline else None)
 
     _show(run(), report, as_json)
+
+
+@app.command()
+def reported(
+    library: LibraryOption = None,
+    model: ModelOption = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write them as a file of questions, and ask nothing.")
+    ] = None,
+    report: Report = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Ask again the questions whose answers were marked wrong on the web page."""
+    from guidegraph.evals.complaints import reported_questions
+    from guidegraph.evals.exam import examine
+    from guidegraph.graph.agent import Agent
+
+    with open_library(library) as opened, Agent(opened, model) as agent:
+        if not (asked := reported_questions(agent)):
+            raise InputError("No answer has been marked wrong. The web page has a button for it.")
+        if out:
+            out.write_text(
+                "".join(f"{question.model_dump_json()}\n" for question in asked), "utf-8"
+            )
+        else:
+            _show([examine("reported", agent, asked, None)], report, as_json)
 
 
 @app.command("all")

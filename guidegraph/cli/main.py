@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from guidegraph.cli import (
     advising,
     asking,
+    connecting,
     doctor,
     documents,
     evaluating,
@@ -46,6 +47,7 @@ app.command()(knowledge.synonyms)
 app.command()(exporting.export)
 app.command()(doctor.doctor)
 app.command()(serving.serve)
+app.command()(connecting.mcp)
 app.command()(serving.token)
 app.command()(serving.backup)
 app.command()(serving.restore)

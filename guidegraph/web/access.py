@@ -15,6 +15,7 @@ from guidegraph.web.server_settings import ServerSettings
 
 # No colon, so that one name's thread prefix never starts another's.
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._@-]{0,63}"
+_OWNED = re.compile(f"(?:{_NAME})?:")
 _ENTRY = re.compile(rf"({_NAME})\s+(read|write)\s+([0-9a-f]{{64}})")
 
 
@@ -23,6 +24,16 @@ class Caller:
     name: str
     can_write: bool
     thread_prefix: str
+
+    def stored_id(self, thread: str) -> str:
+        """Even with tokens turned off, no caller can name a thread that a token's user made."""
+        needs_escape = not self.thread_prefix and _OWNED.match(thread)
+        return (":" if needs_escape else self.thread_prefix) + thread
+
+    def own_id(self, stored: str) -> str | None:
+        """None for a thread that is another's."""
+        thread = stored.removeprefix(self.thread_prefix or ":")
+        return thread if self.stored_id(thread) == stored else None
 
 
 LOCAL_USER = Caller(name="local", can_write=True, thread_prefix="")

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel
 
 from guidegraph.graph.agent import Agent
+from guidegraph.kg.errors import GuidegraphError
 from guidegraph.kg.manifest import Correction
 from guidegraph.kg.records import Document, IngestReport
 from guidegraph.web.access import Reader, Writer
@@ -34,9 +35,15 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
 
     @router.post("/documents", openapi_extra=FILE_BODY, **streamed(ProgressEvent | ReportEvent))
     def add(
-        caller: Writer, upload: Annotated[Upload, Depends(receive_upload)], replace: bool = False
+        caller: Writer,
+        upload: Annotated[Upload, Depends(receive_upload)],
+        replace: bool = False,
+        cancellable: bool = False,
     ) -> EventStream:
-        """The body is the file. A name that another document has gets 409, unless `replace`."""
+        """The body is the file. A name that another document has gets 409, unless `replace`.
+
+        A replaced document's corrections stay. If `cancellable`, hanging up stops the reading.
+        """
         library, name = agent().library, upload.path.name
         versions = {e.name: e.digest for e in library.snapshot().catalog.by_name.values()}
         if versions.get(name, upload.digest) != upload.digest and not replace:
@@ -47,13 +54,16 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
 
         def work(emit: Emit) -> None:
             def progress(_: str, done: float) -> None:
-                emit(ProgressEvent(done=round(done, 3)))
+                if not emit(ProgressEvent(done=round(done, 3))) and cancellable and done < 1:
+                    raise GuidegraphError("The upload was cancelled.")
 
             if twin and name not in versions:
                 # An earlier upload's file is gone, so an ingest would take this for a renaming.
                 report = IngestReport(duplicates={name: twin})
             else:
-                report = library.ingest(upload.path, replace=replace, on_progress=progress)
+                report = library.ingest(
+                    upload.path, replace=replace, keep_corrections=True, on_progress=progress
+                )
             emit(ReportEvent(report=report))
 
         return EventStream(work)

@@ -29,7 +29,7 @@ _PUBLIC = re.compile(r"(GET|HEAD) /(|health|ok|favicon\.ico|static/.+)")
 _UPLOAD = re.compile(r"POST /api/documents")
 _QUESTION = re.compile(
     r"POST (/api/(ask|search|review|recommendations|compare|changes|sheet)(/\w+)?"
-    r"|.*/runs/(wait|stream))"
+    r"|/mcp|.*/runs/(wait|stream))"
 )
 _ANSWERED_SHEET = "POST /api/sheet/file"
 

@@ -8,8 +8,9 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 
 from guidegraph.graph.agent import Agent
+from guidegraph.graph.answer import Citation
 from guidegraph.kg.errors import NotFoundError
-from guidegraph.kg.records import Document, Page
+from guidegraph.kg.records import Document, Page, Source
 from guidegraph.web import audit
 from guidegraph.web.access import Reader
 from guidegraph.web.routing import api_router, gives_file
@@ -49,6 +50,29 @@ def routes(agent: Callable[[], Agent]) -> APIRouter:
         described(document, source.version)  # it may have been replaced in between
         audit.record(caller, [found])
         return ShownPage(**found.model_dump(), source=source)
+
+    @router.get("/quote")
+    def quoted(
+        caller: Reader,
+        document: str,
+        passage: Annotated[str, Query(pattern=r"^[0-9]{1,9}\.[0-9]{1,9}$")],
+        span: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}-[0-9]{1,9}$")] = None,
+    ) -> Citation:
+        """The quote that an address names, to be marked on its page."""
+        snapshot, (owner, ordinal) = agent().library.snapshot(), map(int, passage.split("."))
+        found = snapshot.passages([key := (owner, ordinal)]).get(key)
+        if found is None or snapshot.catalog.by_id[owner].name != document:
+            raise NotFoundError("The document has changed since, so the quote cannot be marked.")
+        start, end = map(int, span.split("-")) if span else (0, len(found.text))
+        source = snapshot.evidence(key, found, found.page_at(start))
+        audit.record(caller, [source])
+        return Citation(
+            **source.model_dump(include={*Source.model_fields, "key"}),
+            number=1,
+            quote=found.text[start:end].strip(),
+            boxes=found.boxes(start, end),
+            ranges=[(start, end)],
+        )
 
     @router.get("/page/image", **gives_file("image/png"))
     def page_image(

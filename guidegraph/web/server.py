@@ -10,6 +10,8 @@ from guidegraph.web.origins import is_loopback
 from guidegraph.web.server_settings import ServerSettings
 
 if TYPE_CHECKING:
+    from fastapi import FastAPI
+
     from guidegraph.graph.agent import Agent
 
 _SHUTDOWN_SECONDS = 20
@@ -39,15 +41,24 @@ def listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
+def served_app(agent: "Agent") -> "FastAPI":
+    from guidegraph.web import mcp_route
+    from guidegraph.web.app import create_app
+    from guidegraph.web.guard import protect
+
+    app = create_app(lambda: agent)
+    app.include_router(mcp_route.routes(lambda: agent))
+    return protect(app, lambda: agent)
+
+
 def run(agent: "Agent", listener: socket.socket, on_ready: Callable[[str], None]) -> None:
     """Calls `on_ready` with the page's address, then serves until it is interrupted."""
     import uvicorn
 
-    from guidegraph.web.app import create_app
-    from guidegraph.web.guard import protect
+    from guidegraph.mcp.links import announcing
 
     config = uvicorn.Config(
-        protect(create_app(lambda: agent), lambda: agent),
+        served_app(agent),
         ws="none",
         log_level="warning",
         access_log=False,  # the guard writes one that holds no addresses
@@ -55,5 +66,9 @@ def run(agent: "Agent", listener: socket.socket, on_ready: Callable[[str], None]
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     host, port = listener.getsockname()[:2]
-    on_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
-    uvicorn.Server(config).run([listener])
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    with announcing(
+        agent.library.store, url.replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]")
+    ):
+        on_ready(url)
+        uvicorn.Server(config).run([listener])

@@ -13,6 +13,7 @@ class ServerSettings(BaseSettings):
 
     tokens_file: Path | None = Field(default=None, description="Written by `guidegraph token`")
     audit_log: Path | None = Field(default=None, description="Who was shown which sources")
+    page_url: str | None = Field(default=None, description="Where links in MCP results lead")
     allowed_hosts: str = Field(default="", description="The server's names, between commas")
 
     max_upload_mb: int = Field(default=200, ge=1)

@@ -36,7 +36,7 @@ from guidegraph.kg.store.passages import passages_of
 OnProgress = Callable[[str, float], None]
 
 _WORKERS = min(max(os.cpu_count() or 1, 2), 6)
-_READING_SHARE = 0.5
+_READING_SHARE, _PREPARED_SHARE = 0.5, 0.95
 
 
 class Ingest:
@@ -46,11 +46,13 @@ class Ingest:
         settings: LibrarySettings,
         *,
         replace: bool,
+        keep_corrections: bool,
         corrections: Mapping[str, Mapping[str, Any]],
         on_progress: OnProgress | None,
     ) -> None:
         self._store, self._settings = store, settings
         self._replace, self._corrections, self._on_progress = replace, corrections, on_progress
+        self._keep_corrections = keep_corrections
         self._recipe = recipe(settings)
         self._report = IngestReport()
         self._progress: dict[File, float] = {}
@@ -163,6 +165,8 @@ class Ingest:
             prepared.columns.update(
                 name=name, origin=file.origin, is_row=file.holds_rows, digest=digest_of(original)
             )
+            if not file.holds_rows:
+                self._advance(file, _PREPARED_SHARE)  # the last chance for its caller to stop it
             self._commit(prepared, entry.id if entry else None)
         except ReadError as error:
             self._fail(name, str(error))
@@ -188,7 +192,8 @@ class Ingest:
             elif old and old.origin != new["origin"]:
                 if not self._replace:
                     raise name_taken(old.origin)
-                delete_documents(connection, [name])  # its corrections were another document's
+                if not self._keep_corrections:  # they were another document's
+                    delete_documents(connection, [name])
             write_document(connection, prepared)
             if name in self._corrections:
                 save_correction(connection, name, self._corrections[name])

@@ -12,6 +12,7 @@ from guidegraph.kg.knowledge import tables
 from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.records import GraphFact
 from guidegraph.kg.knowledge.triples import rejection_id
+from guidegraph.kg.store import schema
 
 _LONGEST_NAME = 200
 _LARGEST_FILE = 10 * 1024**2
@@ -99,7 +100,7 @@ def reject_fact(connection: Connection, document: str, fact: GraphFact) -> None:
 
 def restore_fact(connection: Connection, fact_id: str) -> None:
     """Takes the fact's own id, or the shorter one of its rejection."""
-    for document, claim, _ in connection.execute(tables.rejections.select()).all():
+    for document, claim, _ in connection.execute(_of_present_documents()).all():
         if rejection_id(document, claim) == fact_id.partition("-")[0]:
             connection.execute(tables.rejections.delete().filter_by(document=document, claim=claim))
             return
@@ -111,5 +112,13 @@ def restore_fact(connection: Connection, fact_id: str) -> None:
 def list_rejections(connection: Connection) -> list[Rejection]:
     return sorted(
         Rejection(rejection_id(document, claim), document, sentence)
-        for document, claim, sentence in connection.execute(tables.rejections.select())
+        for document, claim, sentence in connection.execute(_of_present_documents())
     )
+
+
+def _of_present_documents() -> sql.Select[str, str, str]:
+    """Those of a removed document wait, unseen, in case it is added again."""
+    present = sql.select(schema.documents.c.name)
+    columns = tables.rejections.c
+    query = sql.select(columns.document, columns.claim, columns.sentence)
+    return query.where(columns.document.in_(present))

@@ -32,6 +32,9 @@ class Entry:
     summary: dict[str, Any]
     superseded: bool = False
 
+    def __post_init__(self) -> None:
+        self.year = self.year or None  # a correction clears it with 0
+
     @property
     def caveats(self) -> list[Caveat]:
         return [Caveat(*stored) for stored in self.summary.get("caveats", ())]

@@ -15,7 +15,7 @@ from guidegraph.graph.claims.check import ClaimCheck
 from guidegraph.graph.threads import Thread, Threads, Turn
 from guidegraph.kg import records
 from guidegraph.kg.model_facts.records import Estimate, ExtractionReport
-from guidegraph.tools import probes
+from guidegraph.tools import probes, retriever, toolkit
 from guidegraph.web.app import create_app
 from guidegraph.web.server_settings import ServerSettings
 
@@ -59,6 +59,8 @@ SIGNATURES = {
     Extractor.run: "*, documents=(), max_passages=None",
     guidegraph.check_claim: "claim, evidence, *, question=None, model=None, settings=None",
     probes: "library, *, documents=(), publishers=()",
+    toolkit: "library, *, documents=(), publishers=()",
+    retriever: "library, *, k=5, documents=(), publishers=()",
 }
 
 SOURCE = "document title publisher year page page_label heading ocr edition version"

@@ -24,7 +24,18 @@ UNLISTED = [
 ]
 # A new route that is not a GET must be judged here, or the walk takes it for a write.
 PAGE_ROUTES_THAT_ONLY_READ = {
-    *(f"/api/{name}" for name in ("search", "entities", "facts", "sheet/row", "sheet/file")),
+    *(
+        f"/api/{name}"
+        for name in (
+            "search",
+            "entities",
+            "facts",
+            "conversations",
+            "ask/wrong",
+            "sheet/row",
+            "sheet/file",
+        )
+    ),
     *(
         f"/api/{name}{file}"
         for name in ("ask", "review", "recommendations", "compare", "changes")

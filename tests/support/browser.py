@@ -8,15 +8,13 @@ import uvicorn
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from guidegraph.web.app import create_app
-from guidegraph.web.guard import protect
-from guidegraph.web.server import listen
+from guidegraph.web.server import listen, served_app
 from support.servers import eventually
 from support.system import absent
 
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-_PATIENCE_MILLISECONDS = 90_000
+_PATIENCE_MILLISECONDS = 20_000
 
 
 @contextmanager
@@ -33,7 +31,7 @@ def chromium():
 @contextmanager
 def serving(agent):
     """Gives the page's address. It runs in this process, whose models are loaded already."""
-    app = protect(create_app(lambda: agent), lambda: agent)
+    app = served_app(agent)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5))
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))

@@ -29,6 +29,7 @@ _NEVER_IN_WORDS = '!"#$%&*^`'
 _FEW_CHARACTERS = 12
 _MOST_GLYPHS = 150  # each costs a rendering
 _ALIKE = 0.17  # see Shape.distance
+_ALIKE_IF_UNMAPPED = 0.2  # there is no claim of the font's to overrule
 
 
 def without_gibberish(words: list[Word]) -> list[Word]:
@@ -108,7 +109,11 @@ def _identify(font: str, claimed: str, shape: Shape | None, in_text: bool) -> st
     if unmapped and shape.is_accent:
         return ""
     own = 1.0 if unmapped else distance_from(shape, claimed)
-    if distance < _ALIKE and distance < own - 0.04 and own > 0.12:
+    if (
+        distance < (_ALIKE_IF_UNMAPPED if unmapped else _ALIKE)
+        and distance < own - 0.04
+        and own > 0.12
+    ):
         return symbol
     if own > 0.45:  # neither what it claims to be nor any known symbol
         return "□" if shape.is_box else UNREADABLE

@@ -1,8 +1,10 @@
 // One answer: its status, its sentences, its sources.
 
+import { copyButton } from "./clipboard.js";
+import { wrongButton } from "./complaint.js";
 import { h, icon } from "./dom.js";
 import { recordButton } from "./downloads.js";
-import { editionBadge, notice, toast } from "./notices.js";
+import { editionBadge, notice } from "./notices.js";
 import { traceView } from "./trace.js";
 import { openViewer } from "./viewer.js";
 import { dotted, pageName } from "./words.js";
@@ -144,26 +146,10 @@ function actions(answer, plain, digest) {
   const how = { "aria-expanded": "false", onclick: toggle };
   const bar = h(
     "div.row.wrap.actions",
-    h("button.quiet", { onclick: () => copy(plain) }, icon("copy"), "Copy with references"),
+    copyButton("Copy with references", () => plain),
     recordButton("ask", { thread: answer.thread, digest }, "answer"),
+    wrongButton(answer.thread, digest),
     h("button.quiet.disclosure", how, icon("right"), "How this was found"),
   );
   return [bar, trace];
-}
-
-async function copy(text) {
-  try {
-    await navigator.clipboard.writeText(text);
-  } catch {
-    // A page served over plain HTTP has no clipboard object.
-    const write = (event) => {
-      event.clipboardData.setData("text/plain", text);
-      event.preventDefault();
-    };
-    document.addEventListener("copy", write);
-    const copied = document.execCommand("copy");
-    document.removeEventListener("copy", write);
-    if (!copied) return toast("The browser refused to copy. Select the answer and copy it.");
-  }
-  toast("Copied, with its references.");
 }

@@ -29,7 +29,7 @@ async function request(path, options) {
   const response = await send(path, storedToken(), options);
   if (response.ok) return response;
   if (response.status === 401) {
-    await signIn(async (token) => (await send("session", token)).status !== 401);
+    await signIn(async (token) => (await (await send("session", token)).json()).name);
     return request(path, options);
   }
   const { detail } = await response.json().catch(() => ({}));

@@ -11,6 +11,9 @@ import { stepLine } from "./trace.js";
 import { welcome } from "./welcome.js";
 import { plural } from "./words.js";
 
+const MODE_KEY = "guidegraph-mode";
+const DOUBLE_CLICK_MILLISECONDS = 500;
+const STOPPING_MILLISECONDS = 500;
 const hasKeyboard = matchMedia("(pointer: fine)");
 // Conversations with a question running, by id: leaving one does not stop it.
 const running = new Map();
@@ -63,7 +66,7 @@ function earlierTurn(talk, { question, reply }) {
 }
 
 function refresh() {
-  const content = current.id ? current.turns : welcome();
+  const content = current.id ? current.turns : welcome(askStarter);
   if ($("conversation").firstChild !== content) fill($("conversation"), content);
   $("to-ask").href = current.id ? `#ask/${encodeURIComponent(current.id)}` : "#ask";
   $("question").placeholder = current.id ? "Ask a follow-up" : "Ask about your guidelines";
@@ -83,6 +86,9 @@ async function ask(talk, question) {
   talk.stopper = new AbortController();
   running.set(talk.id, talk);
   refresh();
+  // Stop takes the place of Ask, and so would get the second half of a double click.
+  $("stop").ariaDisabled = true;
+  setTimeout(() => ($("stop").ariaDisabled = null), DOUBLE_CLICK_MILLISECONDS);
   turn.scrollIntoView();
   announce("Searching the library");
 
@@ -92,6 +98,7 @@ async function ask(talk, question) {
   try {
     const options = { json, signal: talk.stopper.signal };
     const reply = await stream("ask", options, "answer", ({ step }) => {
+      if (steps.children.length === 1) showThreads(current.id); // it is on record by now
       if (step.advice) {
         emergency = h("div.emergency", notice("danger", "Emergency", h("p", step.advice)));
         outcome.prepend(emergency);
@@ -104,13 +111,12 @@ async function ask(talk, question) {
     fill(outcome, card);
     announce(`${reply.answer.urgent ? "Emergency. " : ""}${card.ariaLabel}`);
   } catch (error) {
-    const reason = talk.stopper.signal.aborted ? new Error("You stopped this question.") : error;
-    fill(
-      outcome,
-      emergency,
-      problem("No answer", reason, () => retry(talk, turn, question)),
-    );
-    if (talk === current && !$("question").value) setQuestion(question);
+    const stopped = talk.stopper.signal.aborted;
+    const reply = stopped && (await answeredAnyway(talk, question));
+    const reason = stopped ? new Error("You stopped this question.") : error;
+    const again = () => retry(talk, turn, question);
+    fill(outcome, reply ? answerCard(reply, question) : [emergency, problem("No answer", reason, again)]);
+    if (!reply && !talk.deleted && talk === current && !$("question").value) setQuestion(question);
   }
   talk.stopper = null;
   running.delete(talk.id);
@@ -119,12 +125,26 @@ async function ask(talk, question) {
   showThreads(current.id);
 }
 
+/** A short run may have ended before the server heard of the stop, and is then on record. */
+async function answeredAnyway(talk, question) {
+  if (talk.deleted) return null;
+  await new Promise((resolve) => setTimeout(resolve, STOPPING_MILLISECONDS));
+  const turns = await call(`threads/${encodeURIComponent(talk.id)}`).catch(() => []);
+  const isNew = turns.filter(({ reply }) => reply).length > talk.turns.querySelectorAll(".answer").length;
+  return isNew && turns.at(-1).question === question && turns.at(-1).reply;
+}
+
 function retry(talk, turn, question) {
   if (talk.stopper) return;
   if ($("question").value === question) setQuestion("");
   turn.remove();
   ask(talk, question);
   $("stop").focus();
+}
+
+function askStarter(question) {
+  setQuestion(question);
+  $("composer").requestSubmit();
 }
 
 function setQuestion(text) {
@@ -170,10 +190,12 @@ $("question").addEventListener("keydown", (event) => {
   $("composer").requestSubmit();
 });
 $("question").addEventListener("input", fitQuestion);
-$("stop").addEventListener("click", () => current.stopper?.abort());
+$("stop").addEventListener("click", () => $("stop").ariaDisabled || current.stopper?.abort());
+$("mode").value = sessionStorage.getItem(MODE_KEY) ?? "";
+$("mode").addEventListener("change", () => sessionStorage.setItem(MODE_KEY, $("mode").value));
 document.addEventListener("library-changed", refresh);
 document.addEventListener("thread-deleted", ({ detail: id }) => {
-  running.get(id)?.stopper.abort();
+  if (running.has(id)) Object.assign(running.get(id), { deleted: true }).stopper.abort();
   if (id === current.id) location.replace("#ask");
   else showThreads(current.id);
 });

@@ -12,22 +12,26 @@ export function modal({ title, content, action, submit, danger = false, required
   const confirm = h(`button.${danger ? "destructive" : "primary"}`, action);
   const cancel =
     !required &&
-    h("button", { type: "button", autofocus: danger, onclick: () => dialog.close() }, "Cancel");
+    h("button", { type: "button", autofocus: danger, onclick: () => busy || dialog.close() }, "Cancel");
   let busy = false;
 
   async function onsubmit(event) {
     event.preventDefault();
     if (busy) return;
-    busy = true;
-    confirm.setAttribute("aria-disabled", "true");
+    setBusy(true);
     try {
       await submit(event.target.elements);
       dialog.close("done");
     } catch (error) {
       fill(failure, problem("", error));
     }
-    busy = false;
-    confirm.removeAttribute("aria-disabled");
+    setBusy(false);
+  }
+
+  /** What has been sent cannot be taken back, so meanwhile it cannot be cancelled. */
+  function setBusy(now) {
+    busy = now;
+    for (const button of [cancel, confirm]) if (button) button.ariaDisabled = now || null;
   }
 
   const buttons = h("div.row.end", cancel, confirm);
@@ -38,7 +42,7 @@ export function modal({ title, content, action, submit, danger = false, required
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       const done = dialog.returnValue === "done";
-      if (required && !done) return dialog.showModal();
+      if ((required || busy) && !done) return dialog.showModal();
       dialog.remove();
       resolve(done);
     });

@@ -1,5 +1,6 @@
 // Exploring the graph: finding an entity, and listing its facts beside their drawing.
 
+import { placeInAddress } from "./address.js";
 import { call } from "./api.js";
 import { $, fill, h, icon, latestOnly } from "./dom.js";
 import { draw } from "./drawing.js";
@@ -78,7 +79,7 @@ async function explore(entity) {
 async function load() {
   const isLatest = beginExploring();
   const wanted = trail.at(-1);
-  history.replaceState(null, "", addressOf(wanted.entity));
+  if (!placeInAddress()) history.replaceState(null, "", addressOf(wanted.entity));
   try {
     const { entity, relation, limit } = wanted;
     const found = await call("facts", { json: { entity, relation, limit } });

@@ -70,7 +70,7 @@ function row(entry) {
 }
 
 async function edit(entry) {
-  const before = { ...entry, superseded: entry.edition === "superseded" };
+  const before = { ...entry, year: entry.year ?? 0, superseded: entry.edition === "superseded" };
   const superseded = h("input", {
     name: "superseded",
     type: "checkbox",
@@ -89,7 +89,6 @@ async function edit(entry) {
         min: 1800,
         max: 2200,
         value: entry.year,
-        required: Boolean(entry.year),
       }),
       h("label.check", superseded, h("span", "Superseded", explanation)),
     ],
@@ -98,9 +97,10 @@ async function edit(entry) {
       const after = {
         title: fields.title.value.trim(),
         publisher: fields.publisher.value.trim(),
-        year: fields.year.valueAsNumber || null,
+        year: fields.year.valueAsNumber || 0,
         superseded: superseded.checked,
       };
+      if (!after.title) throw new Error("A title cannot be blank. Type one, or cancel.");
       // Only what changed, so that the rest is detected afresh from a later version.
       const json = Object.fromEntries(
         Object.entries(after).filter(([name, value]) => value !== before[name]),

@@ -1,5 +1,6 @@
 // Starts the page, and shows the view that the address names.
 
+import { placeInAddress, viewPart } from "./address.js";
 import { showAdvice } from "./advice.js";
 import { showConversation } from "./ask.js";
 import { $, fill } from "./dom.js";
@@ -10,7 +11,7 @@ import { showReview } from "./review.js";
 import { showSheet } from "./sheet.js";
 import { loadState, state } from "./state.js";
 import { signOut, storedToken } from "./token.js";
-import { closeViewer } from "./viewer.js";
+import { closeViewer, openAddress } from "./viewer.js";
 import { dotted } from "./words.js";
 
 const VIEWS = {
@@ -23,9 +24,18 @@ const VIEWS = {
 };
 
 function route(event) {
-  const [wanted, ...rest] = location.hash.slice(1).split("/");
-  const name = Object.hasOwn(VIEWS, wanted) ? wanted : "ask";
+  const place = placeInAddress();
+  const views = event && [event.oldURL, event.newURL].map((url) => viewPart(url) || "#ask");
   closeViewer();
+  // Back from a page only closes it, and leaves the view as it was.
+  if (!views || views[0] !== views[1] || !`${event.oldURL}${event.newURL}`.includes("?document=")) showView(event);
+  if (place) openAddress(place);
+}
+
+function showView(event) {
+  const [wanted, ...rest] = viewPart().slice(1).split("/");
+  const name = Object.hasOwn(VIEWS, wanted) ? wanted : "ask";
+  $("skip").hidden = name !== "ask";
   for (const view of Object.keys(VIEWS)) $(view).hidden = view !== name;
   const current = $(`to-${name}`) ?? $("to-ask"); // a spreadsheet is a way to ask
   for (const link of current.parentNode.children)
@@ -62,4 +72,5 @@ async function start() {
 
 document.addEventListener("library-changed", showSession);
 $("sign-out").addEventListener("click", signOut);
+$("skip").addEventListener("click", () => $("question").focus());
 start();

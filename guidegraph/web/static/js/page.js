@@ -28,8 +28,8 @@ function highlight({ left, top, right, bottom }) {
   return mark;
 }
 
-export function pageText({ text }, { quote, opening, heading }) {
-  const ranges = findQuote(text, quote ?? opening ?? "", heading);
+export function pageText({ text }, { quote, heading }) {
+  const ranges = findQuote(text, quote ?? "", heading);
   const parts = [];
   let done = 0;
   for (const [start, end] of ranges) {

@@ -1,17 +1,19 @@
 // Restricting questions, lists and comparisons to chosen documents.
 
 import { $, fill, h } from "./dom.js";
-import { editionBadge } from "./notices.js";
+import { editionBadge, toast } from "./notices.js";
 import { documentNamed, documentsMatching } from "./state.js";
 import { plural } from "./words.js";
 
 const MOST_LISTED = 300;
-const chosen = new Set();
+const KEY = "guidegraph-sources";
+const chosen = new Set(JSON.parse(sessionStorage.getItem(KEY)));
 const choosers = document.querySelectorAll(".choose-sources");
 
 export const chosenSources = () => [...chosen];
 
 function showChoice() {
+  sessionStorage.setItem(KEY, JSON.stringify([...chosen]));
   for (const button of choosers) {
     button.lastChild.textContent = chosen.size
       ? `Only ${plural(chosen.size, "source")}`
@@ -70,6 +72,8 @@ $("all-sources").addEventListener("click", () => {
   $("sources").close();
 });
 document.addEventListener("library-changed", () => {
-  for (const name of chosen) if (!documentNamed(name)) chosen.delete(name);
+  const gone = [...chosen].filter((name) => !documentNamed(name));
+  for (const name of gone) chosen.delete(name);
+  if (gone.length && !chosen.size) toast("Your chosen sources were removed. All sources are in use.");
   showChoice();
 });

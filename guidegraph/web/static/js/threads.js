@@ -9,13 +9,23 @@ import { dotted, plural } from "./words.js";
 const AT_FIRST = 50;
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const begin = latestOnly();
+let openId = "";
 
-export async function showThreads(currentId) {
+export function showThreads(currentId) {
+  if (currentId !== openId) expand(false);
+  openId = currentId;
+  load();
+}
+
+async function load() {
   const isLatest = begin();
-  expand(false);
+  const words = $("thread-search").value.trim();
   try {
-    const threads = await call("threads");
-    if (isLatest()) list(threads, currentId, AT_FIRST);
+    const threads = await (words ? call("conversations", { json: { words } }) : call("threads"));
+    if (!isLatest()) return;
+    $("thread-search").hidden = !words && !threads.length && document.activeElement !== $("thread-search");
+    if (words && !threads.length) note("No conversation has those words.");
+    else list(threads, openId, AT_FIRST);
   } catch {
     if (!$("thread-list").querySelector("a")) note("Earlier conversations cannot be loaded now.");
   }
@@ -75,6 +85,8 @@ function expand(open) {
   $("threads-toggle").setAttribute("aria-expanded", open);
 }
 
+$("thread-search").addEventListener("input", load);
+$("thread-list").addEventListener("click", ({ target }) => target.closest("a") && expand(false));
 $("threads-toggle").addEventListener("click", () =>
   expand(!$("threads").classList.contains("open")),
 );

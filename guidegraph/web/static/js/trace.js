@@ -2,26 +2,52 @@
 
 import { h } from "./dom.js";
 import { titleOf } from "./state.js";
-import { openViewer } from "./viewer.js";
-import { dotted, pageName, plural } from "./words.js";
+import { openAddress } from "./viewer.js";
+import { dotted, pageName, plural, relationName } from "./words.js";
 
 const NODES = {
-  router: "Route",
+  router: "Read the question",
   planner: "Plan",
   orchestrator: "Search",
-  compress: "Select",
-  assess: "Assess",
+  compress: "Choose",
+  assess: "Weigh",
   direct: "Model's own knowledge",
   synthesize: "Write",
   verify: "Check",
 };
-const CHANNELS = { fast: "quick search", semantic: "passages", relational: "graph" };
+const TOOLS = {
+  link_entities: "Looked up the names",
+  expand_neighbors: "Listed the facts about it",
+  match_triples: "Looked for facts",
+  find_paths: "Looked for connections",
+  rank_diseases: "Matched the findings to diseases",
+  search_passages: "Searched the text",
+  search_pages: "Searched whole pages",
+  read_page: "Read a page",
+  review_medicines: "Checked the medicines",
+  list_warnings: "Listed the warnings",
+  list_recommendations: "Listed the recommendations",
+  compare_sources: "Compared the sources",
+  list_changes: "Compared the editions",
+};
+const PATTERN = /\(([^()]+?), ((?:[a-z]+_[a-z_]+|[a-z]+|\?)(?: \| [a-z_]+)*), ([^()]+)\)/g;
+
+/** A search of the graph is written "(subject, relation | relation, ?)", and "#1" is a result. */
+function inWords(text) {
+  const facts = (_, subject, relations, object) => {
+    const names = [subject, object].filter((name) => name !== "?").join(" and ");
+    const kinds = relations === "?" ? "" : `: ${relationName(relations.replaceAll(" | non_", " | non-")).replaceAll(" | ", ", ")}`;
+    return `facts about ${names.replaceAll(" | ", ", ")}${kinds}`;
+  };
+  const isPlanned = /^(\(|Planned: )/.test(text); // a user's own brackets stay as they are
+  return (isPlanned ? text.replace(PATTERN, facts) : text).replace(/(?:Entity)?#([1-9])\b/g, "what search $1 finds");
+}
 
 const nodeName = ({ node }) => NODES[node] ?? node;
 
 export function stepLine(step) {
   const text = step.node === "orchestrator" ? step.query : step.summary;
-  return h("li", h("strong", nodeName(step)), " ", text);
+  return h("li", h("strong", nodeName(step)), " ", inWords(text));
 }
 
 export function traceView({ trace, route }) {
@@ -30,8 +56,8 @@ export function traceView({ trace, route }) {
   const groups = grouped(trace);
   const hops = groups.filter(isHop);
   const summary = dotted(
-    route === "fast" ? "Quick route" : "Thorough route",
-    plural(hops.length, "hop"),
+    route === "fast" ? "Quick" : "Thorough",
+    hops.length === 1 ? "1 search" : `${hops.length} searches`,
     `${total("seconds").toFixed(1)} s of work`,
     calls && plural(calls, "model call"),
     calls && plural(total("input_tokens") + total("output_tokens"), "token"),
@@ -60,25 +86,23 @@ function grouped(trace) {
 }
 
 const single = (step) =>
-  h("li", h("strong", nodeName(step)), " ", h("span.muted", step.summary), troubles(step));
+  h("li", h("strong", nodeName(step)), " ", h("span.muted", inWords(step.summary)), troubles(step));
 
 function hop(steps, number) {
   const [first, ...rest] = steps;
   const all = (field) => steps.flatMap((step) => step[field]);
   const probes = all("probes").map(({ name, results, error }) =>
-    h("p.muted", h("code", name), " ", error || plural(results, "result")),
+    h("p.muted", `${TOOLS[name] ?? "Searched"}: `, error || plural(results, "result")),
   );
   return h(
     "li.hop",
-    h("strong", `Hop ${number}`),
-    " ",
-    h("span.badge", CHANNELS[first.channel] ?? first.channel),
-    h("p", first.query),
+    h("strong", `Search ${number}`),
+    h("p", inWords(first.query)),
     first.bridges.length > 0 && h("p.muted", `Followed: ${first.bridges.join(", ")}`),
     probes.length ? probes : h("p.muted", first.summary),
     candidates("Kept", all("kept"), true),
     candidates("Rejected", all("rejected"), false),
-    rest.at(-1)?.node === "assess" && h("p.muted", `Assessed: ${rest.at(-1).summary}`),
+    rest.at(-1)?.node === "assess" && h("p.muted", rest.at(-1).summary),
     steps.map(troubles),
   );
 }
@@ -86,7 +110,7 @@ function hop(steps, number) {
 function troubles({ fallback, limit, warnings }) {
   const texts = [
     fallback && `Fell back to quoting: ${fallback}`,
-    limit && `The ${limit} budget ran out.`,
+    limit && `It stopped at its ${limit} limit.`,
     ...warnings,
   ];
   return texts.filter(Boolean).map((text) => h("p.trouble", text));
@@ -97,8 +121,8 @@ const opening = (text) =>
   /[.?!。]$/.test(text) && !/\d\.$/.test(text) ? text : `${text.replace(/\s+\S*$/, "")} …`;
 
 function candidates(verdict, passages, open) {
-  const items = passages.map(({ document, page, text }) => {
-    const onclick = () => openViewer({ document, page, title: titleOf(document), opening: text });
+  const items = passages.map(({ document, page, text, key }) => {
+    const onclick = () => openAddress({ document, page, passage: key?.join(".") });
     const place = dotted(titleOf(document), pageName({ page }));
     return h("li", h("button.link", { onclick }, place), h("p", opening(text)));
   });

@@ -4,13 +4,14 @@ import { stream } from "./api.js";
 import { $, fill, h, icon } from "./dom.js";
 import { announce, toast } from "./notices.js";
 import { chooseSheet } from "./sheet.js";
-import { loadDocuments, state } from "./state.js";
-import { pageRuns, plural } from "./words.js";
+import { documentNamed, loadDocuments, state } from "./state.js";
+import { dotted, pageRuns, plural } from "./words.js";
 
 const FAILURES_LISTED = 20;
+const SETTLING_MILLISECONDS = 1500;
 const MEGABYTE = 1_000_000; // as the server counts it
 let queue = Promise.resolve();
-let unfinished = 0;
+const unfinished = new Set(); // what cancels each
 
 /** What could not be read, or was read less surely. */
 export function readingNotes({ empty_pages: empty, ocr_pages: ocr, failed_steps: failed, warnings }) {
@@ -32,13 +33,45 @@ function add(files) {
 function enqueue(file, item, replace) {
   const bar = h("progress", { "aria-label": `Progress of ${file.name}`, value: 0 });
   const stage = h("p.muted", "Waiting");
+  const stopper = new AbortController();
+  const onclick = () => stopper.abort();
+  const cancel = h("button.quiet", { "aria-label": `Cancel ${file.name}`, onclick }, "Cancel");
+  stopper.signal.addEventListener("abort", () => {
+    finish(file, item, "warning", h("p", "Cancelled. If it had just been read, it is in the list below."));
+    unfinished.delete(stopper);
+    summarize();
+    setTimeout(() => loadDocuments().catch(() => {}), SETTLING_MILLISECONDS);
+  });
   item.className = "";
-  fill(item, h("div.grow", h("strong", file.name), stage, bar));
-  unfinished++;
-  queue = queue.then(() => send(file, item, replace, bar, stage)).finally(() => unfinished--);
+  fill(item, h("div.grow", h("strong", file.name), stage, bar), cancel);
+  unfinished.add(stopper);
+  summarize();
+  queue = queue
+    .then(() => stopper.signal.aborted || send(file, item, replace, bar, stage, stopper.signal))
+    .finally(() => unfinished.delete(stopper) && summarize());
 }
 
-async function send(file, item, replace, bar, stage) {
+function summarize() {
+  const count = (selector) => $("uploads").querySelectorAll(selector).length;
+  const [good, others] = [count("li.good"), count("li.warning, li.danger")];
+  $("uploads-bar").hidden = count("li") < 2;
+  $("uploads-summary").textContent = dotted(
+    good && `${good} done`,
+    others && `${others} not added`,
+    unfinished.size && `${unfinished.size} to go`,
+  );
+  $("cancel-uploads").hidden = !unfinished.size;
+  $("clear-uploads").hidden = !good && !others;
+}
+
+function offerToReplace(file, item, button) {
+  const { title, publisher, year } = documentNamed(file.name) ?? { title: file.name };
+  const what = `“${title}”${publisher || year ? ` (${dotted(publisher, year)})` : ""}`;
+  const text = `${what} already has this name. Replacing removes that version for good; your corrections to it stay.`;
+  finish(file, item, "warning", h("p", text), button);
+}
+
+async function send(file, item, replace, bar, stage, signal) {
   const again = (label, replacing) =>
     h("button", { onclick: () => enqueue(file, item, replacing) }, label);
   const limit = state.session.max_upload_mb;
@@ -53,15 +86,18 @@ async function send(file, item, replace, bar, stage) {
   stage.textContent = "Sending";
   bar.removeAttribute("value");
   try {
-    const options = { query: { name: file.name, replace }, body: file };
+    const options = { query: { name: file.name, replace, cancellable: true }, body: file, signal };
     const { report } = await stream("documents", options, "report", ({ done }) => {
       stage.textContent = "Reading";
       if (done) bar.value = done;
     });
     finish(file, item, report.failed.length ? "danger" : "good", outcome(report));
   } catch (error) {
-    if (error.status === 409)
-      return finish(file, item, "warning", h("p", error.message), again("Replace", true));
+    if (signal.aborted) return;
+    if (error.status === 409) {
+      await loadDocuments().catch(() => {}); // someone else may have added it
+      return offerToReplace(file, item, again("Replace", true));
+    }
     const mayPass = !error.status || error.status === 429 || error.status >= 500;
     return finish(
       file,
@@ -102,6 +138,7 @@ function outcome(report) {
 function finish(file, item, tone, content, action) {
   function dismiss() {
     item.remove();
+    summarize();
     $("choose-files").focus();
   }
   const text = h("div.grow", h("strong", file.name), content);
@@ -159,4 +196,10 @@ $("files").addEventListener("change", ({ target }) => {
   add([...target.files]);
   target.value = "";
 });
-window.addEventListener("beforeunload", (event) => unfinished && event.preventDefault());
+$("cancel-uploads").addEventListener("click", () => [...unfinished].forEach((each) => each.abort()));
+$("clear-uploads").addEventListener("click", () => {
+  for (const item of $("uploads").querySelectorAll("li:is(.good, .warning, .danger)")) item.remove();
+  summarize();
+  $("choose-files").focus();
+});
+window.addEventListener("beforeunload", (event) => unfinished.size && event.preventDefault());

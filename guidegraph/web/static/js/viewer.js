@@ -1,12 +1,14 @@
 // The pane that shows a document's page: beside the view, or over it on a narrow screen.
 
+import { clearFromAddress, placeQuery, showInAddress } from "./address.js";
+import { copyButton } from "./clipboard.js";
 import { call, fetchBlob } from "./api.js";
 import { $, fill, h, latestOnly } from "./dom.js";
 import { notice, problem, toast } from "./notices.js";
 import { openOriginal } from "./original.js";
 import { pagePicture, pageText } from "./page.js";
 import { rejectButton } from "./rejections.js";
-import { replacedBy } from "./state.js";
+import { documentNamed, replacedBy } from "./state.js";
 import { dotted, EDITIONS } from "./words.js";
 
 const PICTURE_WIDTH = 1600;
@@ -31,8 +33,20 @@ export function openViewer(place, onClose) {
   turnTo(place.page);
 }
 
+/** `passage` and `span` name a quote, as they stand in an address. */
+export async function openAddress({ document, page, passage, span }) {
+  const entry = documentNamed(document);
+  const whole = { ...entry, document, title: entry?.title ?? document, warnings: [] };
+  const quoted =
+    passage &&
+    (await call("quote", { query: { document, passage, span } }).catch((error) => ({ error })));
+  openViewer(quoted?.quote ? quoted : { ...whole, page: Number(page) || (entry?.pages ? 1 : null) });
+  if (quoted?.error) toast(quoted.error.message);
+}
+
 export function closeViewer() {
   if (!shown) return;
+  clearFromAddress();
   const { onClose, opener } = shown;
   shown = null;
   begin();
@@ -63,6 +77,7 @@ async function turnTo(page) {
   const query = { document: place.document, page, version };
   const pane = $("viewer-page");
   shown.page = page;
+  showInAddress(placeQuery(place, page, page === place.page));
   showTools();
   pane.setAttribute("aria-busy", "true");
   try {
@@ -159,6 +174,9 @@ $("original").addEventListener("click", () => {
     toast(error.message),
   );
 });
+$("viewer-buttons").append(
+  copyButton("Copy link", () => new URL(`#library?${location.hash.split("?")[1]}`, location).href),
+);
 $("viewer-close").addEventListener("click", closeViewer);
 dialog.addEventListener("close", () => dialog.open || closeViewer());
 dialog.addEventListener("keydown", ({ key, target, altKey }) => {

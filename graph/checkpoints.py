@@ -1,0 +1,78 @@
+"""LangGraph's checkpointers, on the library's database engine."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sqlalchemy as sql
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from guidegraph.graph import answer, context, state
+from guidegraph.kg import records
+from guidegraph.kg.clinical import patient
+
+Saver = tuple[BaseCheckpointSaver[Any], Callable[[], None]]  # and what closes it
+
+
+class _PruningSqliteSaver(SqliteSaver):
+    def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
+        """Ids rise with time, so a run that was interrupted keeps its channels' checkpoints."""
+        latest = (
+            "SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = ?1 AND checkpoint_ns = ''"
+        )
+        with self.cursor() as cursor:
+            for table in ("writes", "checkpoints"):
+                cursor.executemany(
+                    f"DELETE FROM {table} WHERE thread_id = ?1 AND checkpoint_id < ({latest})",
+                    [(thread,) for thread in thread_ids],
+                )
+
+
+def sqlite_saver(engine: sql.Engine) -> Saver:
+    held = engine.raw_connection()
+    assert isinstance(held.driver_connection, sqlite3.Connection)
+    saver = _PruningSqliteSaver(held.driver_connection, serde=_serializer())
+    saver.setup()
+
+    def close() -> None:
+        held.close()
+        engine.dispose()
+
+    return saver, close
+
+
+def postgres_saver(engine: sql.Engine) -> Saver:
+    """Its tables are made by `setup`."""
+    from langgraph.checkpoint.postgres import PostgresSaver
+    from psycopg.rows import dict_row
+    from psycopg_pool import ConnectionPool
+
+    pool: Any = ConnectionPool(
+        engine.url.set(drivername="postgresql").render_as_string(hide_password=False),
+        min_size=1,
+        max_size=2,
+        timeout=10,
+        reconnect_timeout=3,  # then the next question tries afresh; the pool's own waits double
+        open=True,
+        check=ConnectionPool.check_connection,  # outlives a restart of the server
+        kwargs={
+            "autocommit": True,
+            "prepare_threshold": 0,
+            "row_factory": dict_row,
+            "connect_timeout": 10,
+        },
+    )
+    return PostgresSaver(pool, serde=_serializer()), pool.close
+
+
+def _serializer() -> JsonPlusSerializer:
+    """A checkpoint may bring back the state's classes, and no others."""
+    allowed = [
+        (module.__name__, name)
+        for module in (answer, context, patient, records, state)
+        for name, value in vars(module).items()
+        if isinstance(value, type) and value.__module__ == module.__name__
+    ]
+    return JsonPlusSerializer(allowed_msgpack_modules=allowed)

@@ -1,0 +1,1 @@
+"""The Model Context Protocol server, which lends the library to a model elsewhere."""
