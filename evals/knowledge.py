@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from guidegraph.evals.results import OURS, Case, Figure, Result, Row, estimate
 from guidegraph.evals.run import Run
 from guidegraph.evals.verdicts import MODEL_LABELLED, Verdict, share_passed, yes_or_no
+from guidegraph.kg.knowledge.diagnosis import rank_diseases
 from guidegraph.kg.knowledge.ontology import load_ontology
 from guidegraph.kg.knowledge.recognition import Recognizer
 from guidegraph.kg.knowledge.sources import load_vocabulary
@@ -115,7 +116,7 @@ def vignettes(run: Run) -> Result:
         for number, case in enumerate(map(json.loads, lines), 1):
             names = [entity for name in case["disease"] for entity in graph.link(name)]
             accepted = {*names, *(kind for name in names for kind in graph.members_of(name))}
-            ranked = [d.disease for d in graph.rank_diseases(case["findings"], _FIRST_DISEASES)]
+            ranked = [d.disease for d in rank_diseases(graph, case["findings"])[:_FIRST_DISEASES]]
             missed = accepted.isdisjoint(ranked)
             cases.append(
                 Case(

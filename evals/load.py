@@ -28,9 +28,9 @@ from pydantic import BaseModel
 from guidegraph.graph.answer import Answer
 from guidegraph.kg.errors import GuidegraphError, InputError
 from guidegraph.kg.library import Library
+from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store.backup import restore_backup
-from guidegraph.kg.store.catalog import Catalog
 from guidegraph.kg.store.passages import passages_of
 
 _LEVEL = 1.1  # the last quarter's memory, at most, as a multiple of the second's

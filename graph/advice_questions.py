@@ -5,7 +5,13 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from guidegraph.graph.state import Plan, SubQuery
-from guidegraph.kg.advice.naming import YEAR, Named, editions_meant, likeliest, sources_named
+from guidegraph.kg.knowledge.recommendations.naming import (
+    YEAR,
+    Named,
+    editions_meant,
+    likeliest,
+    sources_named,
+)
 from guidegraph.kg.snapshot import Snapshot
 
 ANY_SOURCE = "Compare the sources"

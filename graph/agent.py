@@ -16,9 +16,9 @@ from pydantic import ValidationError
 from guidegraph.graph.answer import Answer, Step
 from guidegraph.graph.context import AgentSettings, Context, Mode
 from guidegraph.graph.errors import ModelError
+from guidegraph.graph.node_context import Resources
 from guidegraph.graph.state import Question
 from guidegraph.graph.threads import Threads
-from guidegraph.graph.work import Resources
 from guidegraph.graph.workflow import build_workflow
 from guidegraph.kg.errors import NotFoundError, UsageError, invalid
 from guidegraph.kg.library import Library, checked_query

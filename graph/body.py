@@ -7,9 +7,9 @@ from guidegraph.graph import quotation
 from guidegraph.graph.answer import Citation, Claim
 from guidegraph.graph.citations import Citations
 from guidegraph.graph.markdown import escape, escape_inline
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.state import Sentence
 from guidegraph.graph.verify import Verified
-from guidegraph.graph.work import Work
 from guidegraph.kg.excerpts import excerpt_lines, footnotes, joined
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.text import word_count
@@ -19,15 +19,17 @@ _TITLE_WORDS = 4
 _CHANGES = ("Before:", "After:", "Only before:", "Only after:")
 
 
-def write_prose(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
+def write_prose(
+    node: NodeContext, verified: Verified, citations: Citations
+) -> tuple[str, list[Claim]]:
     """A model's sentences, in the layout that it gave them. A source is named where it changes."""
     blocks: list[list[str]] = []  # each one's lines
     claims, previous, last_label = [], "", ""
     for sentence, verdict in verified.statements:
-        passages = work.passages(quote.key for quote in sentence.quotes)
+        passages = node.passages(quote.key for quote in sentence.quotes)
         cited = [c for quote in sentence.quotes for c in citations.cite(quote, passages[quote.key])]
         cited.sort(key=lambda citation: citation.number)
-        marks, label = "".join(f"[{c.number}]" for c in cited), _label(work, cited, None)
+        marks, label = "".join(f"[{c.number}]" for c in cited), _label(node, cited, None)
         layout = sentence.layout if cited or sentence.layout == "row" else "heading"
         if verdict == "from_image":
             marks += f" *({label}; read from the page's image)*"
@@ -52,17 +54,19 @@ def write_prose(work: Work, verified: Verified, citations: Citations) -> tuple[s
     return "\n\n".join("\n".join(lines) for lines in blocks), claims
 
 
-def write_quotes(work: Work, verified: Verified, citations: Citations) -> tuple[str, list[Claim]]:
+def write_quotes(
+    node: NodeContext, verified: Verified, citations: Citations
+) -> tuple[str, list[Claim]]:
     blocks: list[list[str]] = []  # each one's lines
     claims, shown, pending = [], set[str](), list[str]()
     previous, last_label, last_passage, last_item = "", "", None, ""
     for sentence, verdict in verified.statements:
-        passages = work.passages(quote.key for quote in sentence.quotes)
+        passages = node.passages(quote.key for quote in sentence.quotes)
         cited = [c for quote in sentence.quotes for c in citations.cite(quote, passages[quote.key])]
         passage, marks = passages[sentence.quotes[0].key], "".join(f"[{c.number}]" for c in cited)
         is_quoted, is_gathered = not sentence.brief, bool(sentence.quotes[0].label)
         label = _label(
-            work,
+            node,
             cited[:1] if is_quoted else cited,
             passage if is_quoted and not is_gathered else None,
         )
@@ -103,14 +107,14 @@ def write_quotes(work: Work, verified: Verified, citations: Citations) -> tuple[
 
 
 def write_table(
-    work: Work, verified: Verified, citations: Citations, columns: Sequence[str]
+    node: NodeContext, verified: Verified, citations: Citations, columns: Sequence[str]
 ) -> tuple[str, list[Claim]]:
     lines, claims = [quotation.table_row(columns), quotation.table_row(["-"] * len(columns))], []
     for sentence, verdict in verified.statements:
         quote = sentence.quotes[0]
-        passage = work.passages([quote.key])[quote.key]
+        passage = node.passages([quote.key])[quote.key]
         cited, text = citations.cite(quote, passage), joined(passage, quote.ranges)
-        source = _label(work, cited[:1], None)
+        source = _label(node, cited[:1], None)
         change = (
             escape(sentence.label.partition(":")[0]) if sentence.label.startswith(_CHANGES) else ""
         )
@@ -150,13 +154,13 @@ def _lines(sentence: Sentence, passage: Passage, *, is_further: bool) -> list[st
     return [first, *(f"  {line}" for line in lines[1:])]
 
 
-def _label(work: Work, cited: Sequence[Citation], quoted: Passage | None) -> str:
+def _label(node: NodeContext, cited: Sequence[Citation], quoted: Passage | None) -> str:
     """A quote seldom names its own subject, so the reader needs to see what it stands under."""
-    shelf = Counter(entry.publisher for entry in work.snapshot.catalog.by_id.values())
+    shelf = Counter(entry.publisher for entry in node.snapshot.catalog.by_id.values())
     parts = []
     for citation in cited:
         is_ambiguous = citation.publisher and shelf[citation.publisher] > 1
-        title = f"{_short_title(work, citation.title)}, " if is_ambiguous else ""
+        title = f"{_short_title(node, citation.title)}, " if is_ambiguous else ""
         parts.append(title + citation.origin)
     if quoted:
         path = [part for part in quoted.path if part != cited[0].title][-2:]
@@ -167,12 +171,12 @@ def _label(work: Work, cited: Sequence[Citation], quoted: Passage | None) -> str
     return escape("; ".join(dict.fromkeys(filter(None, parts))))
 
 
-def _short_title(work: Work, title: str) -> str:
+def _short_title(node: NodeContext, title: str) -> str:
     """A long title often opens with words that the publisher's others share."""
     name = title.partition(":")[0]
     if word_count(name) <= _TITLE_WORDS:
         return name
-    named = work.snapshot.knowledge.mentions_in(title, -1)
+    named = node.snapshot.knowledge.mentions_in(title, -1)
     subjects = (mention.text for mention in named if mention.type in ("disease", "drug"))
     short = next(subjects, None) or _opening(name, _TITLE_WORDS)
     return short[0].upper() + short[1:]

@@ -14,6 +14,14 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from guidegraph.graph.answer import Considered, ProbeCall, Step
 from guidegraph.graph.context import Context
+from guidegraph.graph.node_context import (
+    NodeContext,
+    Resources,
+    exhausted,
+    remaining,
+    scope_of,
+    traced,
+)
 from guidegraph.graph.reasoners.fallback import reasoner_for
 from guidegraph.graph.state import (
     REFERENCE,
@@ -27,7 +35,6 @@ from guidegraph.graph.state import (
     Ranked,
     SubQuery,
 )
-from guidegraph.graph.work import Resources, Work, exhausted, remaining, scope_of, traced
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.tools.registry import TOOLS
 
@@ -42,27 +49,27 @@ class ChannelNodes:
 
     def orchestrator(self, state: ChannelState) -> dict[str, Any]:
         """Takes up the next sub-query, or the one in hand again, and picks its probes."""
-        with self._work(state, "orchestrator") as work:
+        with self._node(state, "orchestrator") as node:
             finding = state.current or _take_up(state)
-            finding = finding.model_copy(update={"limit": exhausted(work.budget)}, deep=True)
+            finding = finding.model_copy(update={"limit": exhausted(node.budget)}, deep=True)
             calls = []
             if finding.limit:
-                work.step.summary = f"Stopped, at its {finding.limit} limit"
+                node.step.summary = f"Stopped, at its {finding.limit} limit"
             elif _unfilled(finding.query, len(state.assignment.chain)):
-                work.step.summary = "Not searched: it needs an answer that was not found"
+                node.step.summary = "Not searched: it needs an answer that was not found"
             else:
-                calls = reasoner_for(work).choose_probes(finding)[: work.budget.tool_calls]
-                work.step.summary = "Searching" if calls else "Nothing more to search for"
-            work.step.query, work.step.bridges = finding.query.text, finding.bridges
-            _note_choice(work, state.current, finding)
+                calls = reasoner_for(node).choose_probes(finding)[: node.budget.tool_calls]
+                node.step.summary = "Searching" if calls else "Nothing more to search for"
+            node.step.query, node.step.bridges = finding.query.text, finding.bridges
+            _note_choice(node, state.current, finding)
         request = AIMessage("", tool_calls=calls)
-        return {"current": finding, "tool_messages": [request] * bool(calls), "trace": [work.step]}
+        return {"current": finding, "tool_messages": [request] * bool(calls), "trace": [node.step]}
 
     def compress(self, state: ChannelState) -> dict[str, Any]:
         """Selects verbatim evidence, within a budget, from what the probes returned."""
         assert state.current
-        with self._work(state, "compress") as work:
-            finding, step = state.current.model_copy(deep=True), work.step
+        with self._node(state, "compress") as node:
+            finding, step = state.current.model_copy(deep=True), node.step
             results: list[list[Evidence]] = []
             for message in state.tool_messages:
                 assert isinstance(message, ToolMessage)
@@ -84,7 +91,7 @@ class ChannelNodes:
             candidates = _interleave(results)
             finding.hops += 1
             finding.tried = [*finding.tried, *(f"{c.name} {c.arguments}" for c in step.probes)]
-            selection = reasoner_for(work).select(finding, candidates)
+            selection = reasoner_for(node).select(finding, candidates)
             finding.quotes = (
                 selection.quotes if finding.dialogue else _within_budget(selection.quotes)
             )
@@ -101,28 +108,28 @@ class ChannelNodes:
     def assess(self, state: ChannelState) -> dict[str, Any]:
         """Writes the sub-answer, and either closes the sub-query or leaves it for another hop."""
         assert state.current
-        with self._work(state, "assess") as work:
+        with self._node(state, "assess") as node:
             finding = state.current.model_copy(deep=True)
             searched = state.trace[-1].node == "compress"
             if searched or finding.dialogue:
-                assessment = reasoner_for(work).assess(finding)
+                assessment = reasoner_for(node).assess(finding)
                 finding = finding.model_copy(update=assessment._asdict())
-                _note_choice(work, state.current, finding)
+                _note_choice(node, state.current, finding)
             again = (
                 searched
                 and bool(finding.follow)
                 and state.assignment.channel != "fast"
-                and work.options.expansion
+                and node.options.expansion
                 and (finding.dialogue or finding.hops < _HOPS_PER_SUB_QUERY)
             )
-            work.step.query = finding.query.text
-            work.step.summary = "Enough to answer" if finding.enough else "Not enough to answer"
-            work.step.summary += "; searching further" if again else ""
+            node.step.query = finding.query.text
+            node.step.summary = "Enough to answer" if finding.enough else "Not enough to answer"
+            node.step.summary += "; searching further" if again else ""
         if again:
-            return {"current": finding, "trace": [work.step]}
+            return {"current": finding, "trace": [node.step]}
         if finding.dialogue:
             finding.dialogue.rounds = []  # they would be saved again with every later step
-        return {"current": None, "findings": [finding], "trace": [work.step]}
+        return {"current": None, "findings": [finding], "trace": [node.step]}
 
     def run_probe(self, request: ToolCallRequest, execute: Callable[[Any], Any]) -> Any:
         bound, report = self._bind(request)
@@ -150,14 +157,14 @@ class ChannelNodes:
         return request.override(tool=TOOLS[name].tool(scope)), report
 
     @contextmanager
-    def _work(self, state: ChannelState, node: str) -> Iterator[Work]:
+    def _node(self, state: ChannelState, name: str) -> Iterator[NodeContext]:
         given = state.assignment
         left, spent = remaining(given.budget, state.trace), _tokens_spent(given.ledger)
         own = given.budget.tokens - left.tokens
         left.tokens -= sum(n for channel, n in spent.copy().items() if channel != given.channel)
-        step = Step(node=node, channel=given.channel)
-        with traced(self._resources(), given.options, given.question, left, step) as work:
-            yield work
+        step = Step(node=name, channel=given.channel)
+        with traced(self._resources(), given.options, given.question, left, step) as node:
+            yield node
         if given.ledger:
             spent[given.channel] = own + step.input_tokens + step.output_tokens
 
@@ -168,12 +175,12 @@ def _tokens_spent(ledger: str) -> dict[str, int]:
     return {}
 
 
-def _note_choice(work: Work, before: Finding | None, after: Finding) -> None:
+def _note_choice(node: NodeContext, before: Finding | None, after: Finding) -> None:
     """Puts in the trace which of the passages in play the model has now chosen."""
     is_finished = after.dialogue and after.dialogue.is_finished
     if is_finished and before and before.dialogue and not before.dialogue.is_finished:
-        kept, step = {quote.key for quote in after.quotes}, work.step
-        for item in work.evidence(before.quotes):
+        kept, step = {quote.key for quote in after.quotes}, node.step
+        for item in node.evidence(before.quotes):
             (step.kept if item.key in kept else step.rejected).append(_considered(item))
         step.summary = f"Chose {len(step.kept)} of {len(before.quotes)} passages"
 

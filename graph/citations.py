@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from guidegraph.graph.answer import Citation
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.state import Quote
-from guidegraph.graph.work import Work
 from guidegraph.kg.excerpts import Range
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Source
 
 
 class Citations:
-    def __init__(self, work: Work) -> None:
-        self._work = work
+    def __init__(self, node: NodeContext) -> None:
+        self._node = node
         self._by_place: dict[object, Citation] = {}
 
     @property
@@ -25,7 +25,7 @@ class Citations:
         for page, start, end in _by_page(passage, quote.ranges):
             place = (quote.key, start, end, quote.fact and quote.fact.id)
             if place not in self._by_place:
-                source = self._work.snapshot.evidence(quote.key, passage, page)
+                source = self._node.snapshot.evidence(quote.key, passage, page)
                 self._by_place[place] = Citation(
                     **source.model_dump(include=set(Source.model_fields)),
                     number=len(self._by_place) + 1,

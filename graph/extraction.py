@@ -8,11 +8,11 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from guidegraph.graph.chat import Chat, load_chat
 from guidegraph.graph.context import AgentSettings
 from guidegraph.graph.errors import StepFailed
+from guidegraph.kg.knowledge.model.plan import plan_calls
+from guidegraph.kg.knowledge.model.prompts import Prompt
+from guidegraph.kg.knowledge.model.records import Estimate, ExtractionReport, Response
+from guidegraph.kg.knowledge.model.run import ExtractionRun
 from guidegraph.kg.library import Library
-from guidegraph.kg.model_facts.plan import plan_calls
-from guidegraph.kg.model_facts.prompts import Prompt
-from guidegraph.kg.model_facts.records import Estimate, ExtractionReport, Response
-from guidegraph.kg.model_facts.run import ExtractionRun
 
 
 class Extractor:

@@ -16,13 +16,20 @@ from guidegraph.graph.answer import Step
 from guidegraph.graph.context import Context
 from guidegraph.graph.conversation import earlier_turns, has_attachment, last_question, reply
 from guidegraph.graph.errors import ModelError
+from guidegraph.graph.node_context import (
+    NodeContext,
+    Resources,
+    remaining,
+    traced,
+    whole_budget,
+    with_advice,
+)
 from guidegraph.graph.reasoners.fallback import reasoner_for
 from guidegraph.graph.render import compose
 from guidegraph.graph.restriction import restrict
 from guidegraph.graph.state import Draft, Input, Plan, Question, State
 from guidegraph.graph.triage import advice_for, asks_about_photo, find_emergency, is_courtesy
 from guidegraph.graph.verify import verify_draft
-from guidegraph.graph.work import Resources, Work, remaining, traced, whole_budget, with_advice
 from guidegraph.kg.errors import LibraryError
 from guidegraph.kg.library import checked_query
 
@@ -50,38 +57,38 @@ class Nodes:
             raise with_advice(error, advice_for(asked)) from None
         options = settings.context(runtime.context)
         fresh = State(options=options, question=Question(text=asked, asked=asked))
-        with self._work(fresh, "router") as work:
+        with self._node(fresh, "router") as node:
             question, history = fresh.question, earlier_turns(state.messages)
             earlier, emergency = history[-1].asked if history else "", None
             if not is_courtesy(asked):
-                emergency = find_emergency(asked, earlier, settings=work.library.settings)
+                emergency = find_emergency(asked, earlier, settings=node.library.settings)
             if emergency:
                 question.emergency = emergency.advice
                 question.after_overdose = emergency.may_be_overdose
                 if not emergency.is_clinician:
                     question.model_deadline = time.time() + settings.emergency_seconds
-                _announce(work)
+                _announce(node)
             if attached or asks_about_photo(asked):
                 question.declined = _NO_PHOTOGRAPHS
             elif is_courtesy(asked):
                 question.declined = _NOTHING_ASKED
             elif emergency and emergency.may_be_overdose and not emergency.is_clinician:
                 question.declined = _NO_DOSES
-            elif work.snapshot.catalog.by_id:
-                question = reasoner_for(work).understand(question, history)
-                question = restrict(question, options, work.snapshot.catalog)
+            elif node.snapshot.catalog.by_id:
+                question = reasoner_for(node).understand(question, history)
+                question = restrict(question, options, node.snapshot.catalog)
             elif emergency:
                 question.declined = "The library is empty, so there is nothing more to cite."
             else:
                 raise LibraryError(
-                    f"The library at {work.library.store.name} is empty. "
+                    f"The library at {node.library.store.name} is empty. "
                     "Add guidelines with `guidegraph ingest FOLDER`."
                 )
             if question.emergency and not emergency:  # only the model saw it
-                work.question = question
-                _announce(work)
+                node.question = question
+                _announce(node)
             question.route = question.route if options.mode == "auto" else options.mode
-            work.step.query, work.step.summary = question.standalone, _ROUTES[question.route]
+            node.step.query, node.step.summary = question.standalone, _ROUTES[question.route]
         return {
             "messages": [HumanMessage(asked, id=message.id)],  # an image is not kept
             "options": options,
@@ -91,12 +98,12 @@ class Nodes:
             "background": "",
             "draft": Draft(),
             "answer": None,
-            "trace": Overwrite([work.step]),
+            "trace": Overwrite([node.step]),
         }
 
     def planner(self, state: State) -> dict[str, Any]:
-        with self._work(state, "planner") as work:
-            plan = reasoner_for(work).plan(state.findings)
+        with self._node(state, "planner") as node:
+            plan = reasoner_for(node).plan(state.findings)
             if not state.options.direct:
                 plan.direct = []
             plan.relational = [
@@ -107,51 +114,51 @@ class Nodes:
             ]
             chains = (query.steps or [query] for query in (*plan.semantic, *plan.relational))
             planned = [query.text for chain in chains for query in chain]
-            work.step.summary = "Planned: " + "; ".join([*planned, *plan.direct])
+            node.step.summary = "Planned: " + "; ".join([*planned, *plan.direct])
         question = state.question.model_copy(update={"route": "slow"})
-        return {"plan": plan, "question": question, "trace": [work.step]}
+        return {"plan": plan, "question": question, "trace": [node.step]}
 
     def direct(self, state: State) -> dict[str, Any]:
-        with self._work(state, "direct") as work:
-            background = reasoner_for(work).recall(state.plan.direct)
-            work.step.channel, work.step.summary = "direct", "Asked the model for background"
-        return {"background": background, "trace": [work.step]}
+        with self._node(state, "direct") as node:
+            background = reasoner_for(node).recall(state.plan.direct)
+            node.step.channel, node.step.summary = "direct", "Asked the model for background"
+        return {"background": background, "trace": [node.step]}
 
     def synthesize(self, state: State) -> dict[str, Any]:
-        with self._work(state, "synthesize") as work:
-            draft = reasoner_for(work).write(state.findings, state.draft)
-            work.step.summary = "Repaired the draft" if state.draft.unchecked else "Wrote a draft"
+        with self._node(state, "synthesize") as node:
+            draft = reasoner_for(node).write(state.findings, state.draft)
+            node.step.summary = "Repaired the draft" if state.draft.unchecked else "Wrote a draft"
             if draft.needs_search:
-                work.step.summary = "Not enough to write from"
-        return {"draft": draft, "trace": [work.step]}
+                node.step.summary = "Not enough to write from"
+        return {"draft": draft, "trace": [node.step]}
 
     def verify(self, state: State, runtime: Runtime[Context]) -> dict[str, Any]:
-        with self._work(state, "verify") as work:
-            draft = reasoner_for(work).check(state.findings, state.draft)
+        with self._node(state, "verify") as node:
+            draft = reasoner_for(node).check(state.findings, state.draft)
             if draft.unchecked:
-                work.step.summary = "Sent some sentences back to be repaired"
-                return {"draft": draft, "trace": [work.step]}
+                node.step.summary = "Sent some sentences back to be repaired"
+                return {"draft": draft, "trace": [node.step]}
             # A model whose answer was given up on is not trusted for background either.
             checked = {"draft": draft, "background": state.background * draft.is_written}
-            answer = compose(work, state.model_copy(update=checked), verify_draft(work, draft))
-            work.step.summary = f"{len(answer.claims)} statements stand on their sources"
-        answer.trace = [*state.trace, work.step]
+            answer = compose(node, state.model_copy(update=checked), verify_draft(node, draft))
+            node.step.summary = f"{len(answer.claims)} statements stand on their sources"
+        answer.trace = [*state.trace, node.step]
         answer.thread = runtime.execution_info.thread_id if runtime.execution_info else None
         return {
             "answer": answer,
             "messages": [reply(answer, state.question, draft.subject)],
             "draft": Draft(),
-            "trace": [work.step],
+            "trace": [node.step],
         }
 
-    def _work(self, state: State, node: str) -> AbstractContextManager[Work]:
+    def _node(self, state: State, name: str) -> AbstractContextManager[NodeContext]:
         left = remaining(whole_budget(state.options), state.trace)
-        return traced(self._resources(), state.options, state.question, left, Step(node=node))
+        return traced(self._resources(), state.options, state.question, left, Step(node=name))
 
 
-def _announce(work: Work) -> None:
+def _announce(node: NodeContext) -> None:
     """A model may keep its caller waiting, so the advice goes into the streams ahead of it."""
-    if work.chat:
-        advice = work.question.emergency
+    if node.chat:
+        advice = node.question.emergency
         get_stream_writer()(Step(node="router", summary=advice, advice=advice))
         push_message(AIMessage(advice, id=uuid4().hex), state_key=None)

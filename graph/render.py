@@ -7,11 +7,11 @@ from guidegraph.graph.answer import Answer, Citation, Status
 from guidegraph.graph.body import write_prose, write_quotes, write_table
 from guidegraph.graph.citations import Citations
 from guidegraph.graph.markdown import escape
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.state import Finding, Quote, Ranked, State, Support, unreferenced
 from guidegraph.graph.verify import Verified
-from guidegraph.graph.work import Work
 from guidegraph.kg.clinical.notation import clean
-from guidegraph.kg.languages import language_of
+from guidegraph.kg.metadata.languages import language_of
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.query import parse_query
 
@@ -23,13 +23,13 @@ _EVIDENCE_SHOWN = 20
 _CLOSEST_SHOWN = 3
 
 
-def compose(work: Work, state: State, verified: Verified) -> Answer:
-    question, support, citations = state.question, state.draft.support, Citations(work)
+def compose(node: NodeContext, state: State, verified: Verified) -> Answer:
+    question, support, citations = state.question, state.draft.support, Citations(node)
     is_written = state.draft.is_written
     if state.draft.columns:
-        body, claims = write_table(work, verified, citations, state.draft.columns)
+        body, claims = write_table(node, verified, citations, state.draft.columns)
     else:
-        body, claims = (write_prose if is_written else write_quotes)(work, verified, citations)
+        body, claims = (write_prose if is_written else write_quotes)(node, verified, citations)
     limits = [] if is_written else _limits(state)  # a model names its own gaps
     lost = (
         ["A statement that could not be confirmed was left out."]
@@ -44,7 +44,7 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
     if claims or limits:
         status = "partial" if unanswered or doubts or silent or note else "answered"
     cited = {q.key: None for sentence, _ in verified.statements for q in sentence.quotes}
-    evidence = _evidence(work, state.findings, list(cited))
+    evidence = _evidence(node, state.findings, list(cited))
 
     parts, missing = [f"**{question.emergency}**"] if question.emergency else [], []
     closest: list[Citation] = []
@@ -56,7 +56,7 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
         reasons += state.draft.missing * bool(is_written or note)
         missing, closest = (
             [question.standalone],
-            [] if question.emergency else _closest(work, evidence),
+            [] if question.emergency else _closest(node, evidence),
         )
         refusal = _NOT_FOUND_CHINESE if language_of(question.text) == "zh" else _NOT_FOUND
         parts.append(" ".join([refusal, *map(escape, reasons)]))
@@ -75,13 +75,13 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
         parts.append(
             f"**No such warning was found for:** {escape(silent)}. That does not mean it is safe."
         )
-    notes = [*(support.cautions if support and claims else []), *_notes(work, verified)]
+    notes = [*(support.cautions if support and claims else []), *_notes(node, verified)]
     parts += [f"*{escape(note)}*" for note in notes]
     if state.background:
         label = "**From the model's own knowledge, not from your library and not checked:**"
         parts.append(f"{label} {escape(state.background)}")
 
-    steps = [*state.trace, work.step]
+    steps = [*state.trace, node.step]
     fallbacks = (
         f"The {step.node} step fell back to the extractive reasoner. {step.fallback}"
         for step in steps
@@ -91,9 +91,9 @@ def compose(work: Work, state: State, verified: Verified) -> Answer:
     understood, patient = question.text, state.draft.patient or question.patient
     if is_written and question.reworded:
         understood = question.reworded
-        patient = parse_query(work.snapshot, understood).patient
+        patient = parse_query(node.snapshot, understood).patient
     elif not question.declined:
-        understood = _as_understood(work)
+        understood = _as_understood(node)
     return Answer(
         question=understood,
         status=status,
@@ -121,10 +121,10 @@ def with_sources(answer: Answer) -> str:
     return "\n\n".join([answer.text, *patient, *references])
 
 
-def _as_understood(work: Work) -> str:
+def _as_understood(node: NodeContext) -> str:
     """With its shorthand written out, so that a wrong guess shows."""
-    typed = work.question.text
-    read = parse_query(work.snapshot, typed, widen=work.options.rewrite).text
+    typed = node.question.text
+    read = parse_query(node.snapshot, typed, widen=node.options.rewrite).text
     return typed if read == clean(typed) else read
 
 
@@ -137,11 +137,11 @@ def _limits(state: State) -> list[str]:
     return [f"{unreferenced(f.query.text)} (the {f.limit} budget ran out)" for f in cut_short]
 
 
-def _notes(work: Work, verified: Verified) -> list[str]:
+def _notes(node: NodeContext, verified: Verified) -> list[str]:
     notes = []
     if any(sentence.brief for sentence, _ in verified.statements):
         notes.append("Doses, combinations and further conditions are on the cited pages.")
-    if sources := [*work.scope.documents, *work.scope.publishers]:
+    if sources := [*node.scope.documents, *node.scope.publishers]:
         chosen = ", ".join(sources) if len(sources) <= 3 else f"{len(sources)} chosen sources"
         notes.append(f"Only this part of the library was searched: {chosen}.")
     return notes
@@ -156,7 +156,9 @@ def _source_warnings(citations: Sequence[Citation]) -> list[str]:
     ]
 
 
-def _evidence(work: Work, findings: Sequence[Finding], cited: Sequence[Key]) -> list[Evidence]:
+def _evidence(
+    node: NodeContext, findings: Sequence[Finding], cited: Sequence[Key]
+) -> list[Evidence]:
     """Each sub-query's candidates in turn, after what was cited unless hops have reordered them."""
     latest = {f.query.text: f for f in findings if f.channel != "relational"}
     turns = zip_longest(*(finding.ranked for finding in latest.values()))
@@ -168,21 +170,21 @@ def _evidence(work: Work, findings: Sequence[Finding], cited: Sequence[Key]) -> 
     first = list(candidates)[: _EVIDENCE_SHOWN // 2] if has_hopped else []
     keys = list(dict.fromkeys([*first, *cited, *candidates]))[: max(_EVIDENCE_SHOWN, len(cited))]
     return [
-        work.snapshot.evidence(key, passage, found.page, found.score)
+        node.snapshot.evidence(key, passage, found.page, found.score)
         if (found := candidates.get(key))
-        else work.snapshot.evidence(key, passage, passage.page)
-        for key, passage in work.passages(keys).items()
+        else node.snapshot.evidence(key, passage, passage.page)
+        for key, passage in node.passages(keys).items()
     ]
 
 
-def _closest(work: Work, evidence: Sequence[Evidence]) -> list[Citation]:
+def _closest(node: NodeContext, evidence: Sequence[Evidence]) -> list[Citation]:
     """The answer names them and does not quote them, so that no number is taken for the answer."""
     pages: dict[tuple[str, int | None], Citation] = {}
-    citations = Citations(work)
+    citations = Citations(node)
     for item in evidence:
         if (item.document, item.page) not in pages and len(pages) < _CLOSEST_SHOWN:
             whole = Quote(key=item.key, ranges=[(0, len(item.text))])
-            parts = citations.cite(whole, work.passages([item.key])[item.key])
+            parts = citations.cite(whole, node.passages([item.key])[item.key])
             cited = next((part for part in parts if part.page == item.page), parts[0])
             pages[item.document, item.page] = cited.model_copy(update={"number": len(pages) + 1})
     return list(pages.values())

@@ -4,8 +4,8 @@ import re
 
 from guidegraph.graph.context import Context
 from guidegraph.graph.state import Question
-from guidegraph.kg.publishers import publishers_named
-from guidegraph.kg.store.catalog import Catalog
+from guidegraph.kg.metadata.catalog import Catalog
+from guidegraph.kg.metadata.publishers import publishers_named
 
 _ONLY = re.compile(
     r"\b(?:according to|as per|only (?:from|in|use|using)|(?:use|using|from) only|restricted to)"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from guidegraph.graph.answer import Verdict
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.state import Draft, Sentence
-from guidegraph.graph.work import Work
 from guidegraph.kg.clinical.sections import roles_of
 from guidegraph.kg.clinical.statement import read_statement
 from guidegraph.kg.passages import Passage
@@ -16,11 +16,11 @@ class Verified:
     dropped: int = 0
 
 
-def verify_draft(work: Work, draft: Draft) -> Verified:
-    verified, warnings = Verified(dropped=draft.dropped), work.step.warnings
+def verify_draft(node: NodeContext, draft: Draft) -> Verified:
+    verified, warnings = Verified(dropped=draft.dropped), node.step.warnings
     warnings += ["A sentence was dropped because its source does not support it."] * draft.dropped
     for sentence in draft.sentences:
-        passages = work.passages(quote.key for quote in sentence.quotes)
+        passages = node.passages(quote.key for quote in sentence.quotes)
         if len(passages) < len({quote.key for quote in sentence.quotes}):
             verified.dropped += 1
             warnings.append("A source was removed or replaced while this was answered. Ask again.")
@@ -28,7 +28,7 @@ def verify_draft(work: Work, draft: Draft) -> Verified:
             verified.statements.append(
                 (sentence, "from_image" if sentence.from_image else "checked")
             )
-        elif not (work.question.after_overdose and any(map(_gives_usual_dose, passages.values()))):
+        elif not (node.question.after_overdose and any(map(_gives_usual_dose, passages.values()))):
             verified.statements.append((sentence, "quoted"))
     return verified
 

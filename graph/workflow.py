@@ -8,6 +8,7 @@ from langgraph.types import Send
 
 from guidegraph.graph.channel import build_channel
 from guidegraph.graph.context import Context
+from guidegraph.graph.node_context import Resources, remaining, whole_budget
 from guidegraph.graph.nodes import Nodes
 from guidegraph.graph.state import (
     Assignment,
@@ -19,7 +20,6 @@ from guidegraph.graph.state import (
     State,
     SubQuery,
 )
-from guidegraph.graph.work import Resources, remaining, whole_budget
 
 # Synthesis needs some time after the channels.
 _CHANNEL_TIME_SHARE = 0.8
@@ -69,12 +69,12 @@ def after_planner(state: State) -> list[str | Send]:
         share = {"tool_calls": tool_calls, "seconds": left.seconds * _CHANNEL_TIME_SHARE}
         return _assign(state, channel, chain, left.model_copy(update=share), ledger)
 
-    work: list[str | Send] = [assign("semantic", plan.semantic, left.tool_calls - for_graph)]
+    node: list[str | Send] = [assign("semantic", plan.semantic, left.tool_calls - for_graph)]
     if plan.relational:
-        work.append(assign("relational", plan.relational, for_graph))
+        node.append(assign("relational", plan.relational, for_graph))
     if plan.direct:
-        work.append("direct")
-    return work
+        node.append("direct")
+    return node
 
 
 def after_synthesize(state: State) -> str:

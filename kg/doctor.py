@@ -14,12 +14,11 @@ from guidegraph.kg.ingest.files import digest_of
 from guidegraph.kg.ingest.plan import is_current
 from guidegraph.kg.ingest.prepare import recipe
 from guidegraph.kg.ingest.reindex import reindex
-from guidegraph.kg.knowledge import tables
 from guidegraph.kg.library import Library
-from guidegraph.kg.pages.weights import fetch_page_model
+from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.search.index import VECTOR
+from guidegraph.kg.search.pages.weights import fetch_page_model
 from guidegraph.kg.store import schema
-from guidegraph.kg.store.catalog import Catalog
 from guidegraph.kg.store.documents import original_of
 from guidegraph.kg.store.versions import current_format
 
@@ -137,7 +136,7 @@ def _indexes(library: Library) -> str:
     with library.store.reading() as connection:
         entries = Catalog(connection).by_name.values()
         sizes = dict(connection.execute(size).all())
-        extracted = set(connection.scalars(sql.select(tables.mentions.c.document_id)))
+        extracted = set(connection.scalars(sql.select(schema.mentions.c.document_id)))
     broken = [
         entry.name
         for entry in entries

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from guidegraph.kg.clinical.statement import Statement, read_statement
-from guidegraph.kg.passages import BULLET, Passage
-from guidegraph.kg.reading.content import Cell
+from guidegraph.kg.passages import BULLET, Cell, Passage
 from guidegraph.kg.text import sentence_ranges, word_count
 
 Range = tuple[int, int]

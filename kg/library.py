@@ -11,23 +11,23 @@ from typing import TYPE_CHECKING, Self
 import sqlalchemy as sql
 from pydantic import ValidationError
 
-from guidegraph.kg.advice.records import Change, Position, Recommendation
 from guidegraph.kg.clinical.patient import Patient
 from guidegraph.kg.encoders.configured import fetch_all, preload
 from guidegraph.kg.errors import LibraryError, NotFoundError, UsageError, invalid
 from guidegraph.kg.knowledge.evidence import fact_evidence
+from guidegraph.kg.knowledge.recommendations.records import Change, Position, Recommendation
 from guidegraph.kg.knowledge.records import GraphFact
-from guidegraph.kg.knowledge.tables import RULES_VERSION
-from guidegraph.kg.pages.search import PageSearch
+from guidegraph.kg.knowledge.review.records import Review
+from guidegraph.kg.knowledge.storage import RULES_VERSION
+from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.records import Box, Document, Fact, Hit, IngestReport, Page
-from guidegraph.kg.review.records import Review
 from guidegraph.kg.search.hybrid import search
 from guidegraph.kg.search.options import SearchOptions
+from guidegraph.kg.search.pages.search import PageSearch
 from guidegraph.kg.search.vectors import ExactSearch, VectorSearch
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.store import schema
-from guidegraph.kg.store.catalog import Catalog
 from guidegraph.kg.store.database import Store
 from guidegraph.kg.store.passages import passages_of
 
@@ -109,7 +109,7 @@ class Library:
     ) -> IngestReport:
         """Reads files and folders. A file that fails is reported, and does not stop the rest."""
         from guidegraph.kg.ingest.run import Ingest
-        from guidegraph.kg.manifest import read_manifest
+        from guidegraph.kg.metadata.manifest import read_manifest
 
         given = [
             Path(path).expanduser()
@@ -190,7 +190,7 @@ class Library:
         version: str | None = None,
     ) -> bytes:
         """A PNG of a page of a PDF or a scan, with a citation's boxes highlighted."""
-        from guidegraph.kg.pages.render import render_page
+        from guidegraph.kg.search.pages.render import render_page
         from guidegraph.kg.store.documents import pages_file_of
 
         marked = [(box.left, box.top, box.right, box.bottom) for box in boxes if box.page == page]
@@ -212,7 +212,7 @@ class Library:
         The year 0 says that it has none.
         """
         from guidegraph.kg.ingest.reindex import reindex
-        from guidegraph.kg.manifest import Correction
+        from guidegraph.kg.metadata.manifest import Correction
         from guidegraph.kg.store.documents import save_correction
 
         self.snapshot().catalog.named(document)
@@ -279,8 +279,8 @@ class Library:
 
     def review(self, patient: str | Patient, *, documents: Sequence[str] = ()) -> Review:
         """Every warning in the library on this patient's medicines. None found is not "safe"."""
-        from guidegraph.kg.review.reading import read_case
-        from guidegraph.kg.review.reviewer import review
+        from guidegraph.kg.knowledge.review.reading import read_case
+        from guidegraph.kg.knowledge.review.reviewer import review
 
         snapshot = self.snapshot()
         case = read_case(snapshot, checked_query(patient) if isinstance(patient, str) else patient)
@@ -293,7 +293,7 @@ class Library:
         number: str | None = None,
     ) -> list[Recommendation]:
         """In the documents' order; or on a topic, the closest first."""
-        from guidegraph.kg.advice.listing import list_recommendations
+        from guidegraph.kg.knowledge.recommendations.listing import list_recommendations
 
         snapshot = self.snapshot()
         scope = snapshot.catalog.select(_names(documents))
@@ -301,7 +301,7 @@ class Library:
 
     def compare(self, topic: str, documents: Sequence[str] | None = None) -> list[Position]:
         """What each publisher's current editions, or each of those documents, recommend."""
-        from guidegraph.kg.advice.comparison import compare, sources_among
+        from guidegraph.kg.knowledge.recommendations.comparison import compare, sources_among
 
         snapshot = self.snapshot()
         scope = snapshot.catalog.select(_names(documents))
@@ -310,7 +310,7 @@ class Library:
 
     def changes(self, older: str, newer: str, topic: str | None = None) -> list[Change]:
         """What the newer document adds, removes and changes, the gravest first."""
-        from guidegraph.kg.advice.changes import changes_between
+        from guidegraph.kg.knowledge.recommendations.changes import changes_between
 
         snapshot = self.snapshot()
         first, second = (snapshot.catalog.named(name).id for name in (older, newer))

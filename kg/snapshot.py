@@ -7,11 +7,11 @@ from functools import lru_cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
+from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
 from guidegraph.kg.search.index import PassageIndex, Segment, load_segments
 from guidegraph.kg.settings import LibrarySettings
-from guidegraph.kg.store.catalog import Catalog
 from guidegraph.kg.store.database import Store
 from guidegraph.kg.store.passages import load_passages, passages_of
 from guidegraph.kg.text import stem

@@ -5,11 +5,11 @@ from itertools import zip_longest
 
 from pydantic import Field
 
-from guidegraph.kg.advice.changes import changes_between
-from guidegraph.kg.advice.comparison import compare, sources_among
-from guidegraph.kg.advice.listing import list_recommendations
-from guidegraph.kg.advice.records import Recommendation
 from guidegraph.kg.errors import NotFoundError
+from guidegraph.kg.knowledge.recommendations.changes import changes_between
+from guidegraph.kg.knowledge.recommendations.comparison import compare, sources_among
+from guidegraph.kg.knowledge.recommendations.listing import list_recommendations
+from guidegraph.kg.knowledge.recommendations.records import Recommendation
 from guidegraph.kg.library import checked_query
 from guidegraph.kg.records import Evidence
 from guidegraph.kg.snapshot import Snapshot

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from guidegraph.kg.errors import InputError, NotFoundError
+from guidegraph.kg.knowledge.diagnosis import rank_diseases
 from guidegraph.kg.knowledge.evidence import fact_evidence
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
 from guidegraph.kg.knowledge.ontology import load_ontology
@@ -148,7 +149,7 @@ class RankDiseases(Probe):
     def run(self, scope: Scope) -> Output:
         snapshot = scope.library.snapshot()
         documents = scope.document_ids(snapshot)
-        ranked = snapshot.knowledge.rank_diseases(self.findings, self.limit, documents)
+        ranked = rank_diseases(snapshot.knowledge, self.findings, documents)[: self.limit]
         lines = []
         facts: list[GraphFact] = []
         for number, diagnosis in enumerate(ranked, 1):

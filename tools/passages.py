@@ -92,7 +92,7 @@ class ReadPage(Probe):
     )
 
     def run(self, scope: Scope) -> Output:
-        from guidegraph.kg.pages.render import has_page_images
+        from guidegraph.kg.search.pages.render import has_page_images
 
         library, document = scope.library, self.document
         snapshot = library.snapshot()

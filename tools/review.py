@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from guidegraph.kg.knowledge.review.reading import read_case
+from guidegraph.kg.knowledge.review.records import NOT_ALL, Alert
+from guidegraph.kg.knowledge.review.reviewer import review
+from guidegraph.kg.knowledge.review.sets import warned_of
 from guidegraph.kg.library import checked_query
 from guidegraph.kg.records import Evidence
-from guidegraph.kg.review.reading import read_case
-from guidegraph.kg.review.records import NOT_ALL, Alert
-from guidegraph.kg.review.reviewer import review
-from guidegraph.kg.review.sets import warned_of
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.tools.probe import Output, Probe, Scope, page_of, quoted
 

@@ -11,6 +11,7 @@ from guidegraph.evals.fitting.searching import Trial
 from guidegraph.evals.questions import holds
 from guidegraph.graph.answer import Step
 from guidegraph.graph.context import AgentSettings
+from guidegraph.graph.node_context import NodeContext, Resources
 from guidegraph.graph.reasoners.extractive.bridges import bridges
 from guidegraph.graph.reasoners.extractive.candidate import Candidate, Inquiry
 from guidegraph.graph.reasoners.extractive.decomposition import decompose
@@ -20,7 +21,6 @@ from guidegraph.graph.reasoners.extractive.quoting import SHORT, Quoted, choose
 from guidegraph.graph.reasoners.extractive.ranking import CONSIDERED, describe, rank
 from guidegraph.graph.reasoners.extractive.support import answer_features, answer_gaps
 from guidegraph.graph.state import Budget, Finding, Quote, Ranked, SubQuery
-from guidegraph.graph.work import Resources, Work
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.hybrid import search
@@ -113,7 +113,7 @@ def starts_and_links(trial: Trial) -> Iterator[tuple[str, Choice]]:
     ranked = [Ranked(key=item.key, page=item.page, score=item.score) for item in found]
     finding = Finding(channel="semantic", query=SubQuery(text=text), ranked=ranked)
     settings = AgentSettings()
-    work = Work(
+    work = NodeContext(
         Resources(trial.library, settings, None), settings, trial.question, Budget(), Step(node="")
     )
 

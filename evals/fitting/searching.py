@@ -59,8 +59,8 @@ def necessity(trial: Trial) -> Iterator[tuple[str, Choice]]:
         f"{searchable_text(trial.title(key), p)} {printed(p)}" for key, p in trial.right.items()
     )
     if present := max((set(terms(text)) for text in texts), key=trial.query.coverage, default=None):
-        for concept in (concept for concept in trial.query.concepts if concept.is_known):
-            yield "necessity", yes_or_no(concept.features, concept.is_in(present))
+        for aspect in (aspect for aspect in trial.query.aspects if aspect.is_known):
+            yield "necessity", yes_or_no(aspect.features, aspect.is_in(present))
 
 
 def first_stage(trial: Trial) -> Iterator[tuple[str, Choice]]:

@@ -14,7 +14,7 @@ from guidegraph.kg.clinical.tokens import read_tokens
 from guidegraph.kg.knowledge.ontology import load_ontology
 from guidegraph.kg.knowledge.recognition import Recognizer
 from guidegraph.kg.knowledge.sources import load_vocabulary
-from guidegraph.kg.search.wording import everyday_rarity
+from guidegraph.kg.search.english import everyday_rarity
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.text import american, stem
 

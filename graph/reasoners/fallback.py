@@ -6,28 +6,28 @@ from typing import TypeVar
 from langchain_core.messages import ToolCall
 
 from guidegraph.graph.errors import StepFailed
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.reasoners.extractive.reasoner import ExtractiveReasoner
 from guidegraph.graph.reasoners.protocol import Assessment, Reasoner, Selection
 from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question
-from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
 
 T = TypeVar("T")
 
 
-def reasoner_for(work: Work) -> Reasoner:
-    if work.chat is None:
-        return ExtractiveReasoner(work)
+def reasoner_for(node: NodeContext) -> Reasoner:
+    if node.chat is None:
+        return ExtractiveReasoner(node)
     from guidegraph.graph.reasoners.model.reasoner import ModelReasoner
 
-    return _WithFallback(work, ModelReasoner(work, work.chat), ExtractiveReasoner(work))
+    return _WithFallback(node, ModelReasoner(node, node.chat), ExtractiveReasoner(node))
 
 
 class _WithFallback:
     """A finding stays with the model for as long as it has a dialogue."""
 
-    def __init__(self, work: Work, model: Reasoner, extractive: Reasoner) -> None:
-        self._work, self._model, self._extractive = work, model, extractive
+    def __init__(self, node: NodeContext, model: Reasoner, extractive: Reasoner) -> None:
+        self._node, self._model, self._extractive = node, model, extractive
 
     def understand(self, question: Question, history: Sequence[Exchange]) -> Question:
         # Both readings are kept, since any later step may have to do without the model.
@@ -64,7 +64,7 @@ class _WithFallback:
     def _on(self, finding: Finding, step: Callable[[Reasoner], T]) -> T:
         def take_over() -> T:
             finding.dialogue, finding.follow = None, []
-            seen = self._work.evidence(finding.quotes)
+            seen = self._node.evidence(finding.quotes)
             finding.quotes, _, finding.support, _ = self._extractive.select(finding, seen)
             return step(self._extractive)
 
@@ -79,5 +79,5 @@ class _WithFallback:
         try:
             return step()
         except StepFailed as failure:
-            self._work.step.fallback = str(failure)
+            self._node.step.fallback = str(failure)
         return fallback()

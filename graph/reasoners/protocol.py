@@ -24,7 +24,7 @@ class Assessment(NamedTuple):
 
 
 class Reasoner(Protocol):
-    """Made for one run of one node, from that node's `Work`.
+    """Made for one run of one node, from that node's `NodeContext`.
 
     A finding that it is given is that node's own copy, in whose dialogue it may keep notes.
     """

@@ -23,7 +23,7 @@ from guidegraph.cli.printing import save_report
 from guidegraph.reports.files import FORMATS, output_format
 
 if TYPE_CHECKING:
-    from guidegraph.kg.advice.records import Change, Position, Recommendation
+    from guidegraph.kg.knowledge.recommendations.records import Change, Position, Recommendation
     from guidegraph.kg.library import Library
     from guidegraph.reports.report import Report
 

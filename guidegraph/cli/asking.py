@@ -188,8 +188,8 @@ def _typed_questions() -> Iterator[str]:
 
 def _agent(library: "Library", model: str | None, question: str | None) -> "Agent":
     from guidegraph.graph.agent import Agent
+    from guidegraph.graph.node_context import with_advice
     from guidegraph.graph.triage import advice_for
-    from guidegraph.graph.work import with_advice
 
     try:
         return Agent(library, model)

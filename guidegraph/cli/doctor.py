@@ -56,7 +56,7 @@ def doctor(
 def _fetch(folder: Path, as_json: bool) -> None:
     from guidegraph.kg.encoders.configured import fetch_all
     from guidegraph.kg.errors import EncoderError
-    from guidegraph.kg.pages.weights import fetch_page_model
+    from guidegraph.kg.search.pages.weights import fetch_page_model
     from guidegraph.kg.settings import LibrarySettings
 
     settings = LibrarySettings(models_dir=folder)

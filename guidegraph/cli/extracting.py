@@ -9,8 +9,8 @@ from guidegraph.cli.common import complain, progress_bar, say
 
 if TYPE_CHECKING:
     from guidegraph.graph.extraction import Extractor
+    from guidegraph.kg.knowledge.model.records import Estimate, ExtractionReport
     from guidegraph.kg.library import Library
-    from guidegraph.kg.model_facts.records import Estimate, ExtractionReport
     from guidegraph.kg.records import IngestReport
 
 ExtractWithOption = Annotated[
@@ -53,7 +53,7 @@ def in_force(library: "Library", report: "IngestReport | None") -> list[str]:
 def extract(
     extractor: "Extractor", documents: Sequence[str], max_passages: int | None, estimate_only: bool
 ) -> "ExtractionReport":
-    from guidegraph.kg.model_facts.records import ExtractionReport
+    from guidegraph.kg.knowledge.model.records import ExtractionReport
 
     estimate = extractor.estimate(documents=documents, max_passages=max_passages)
     complain(_in_words(estimate), "bold")

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from guidegraph.graph.answer import Answer, Citation
 from guidegraph.graph.render import MAY_NOT_ANSWER
-from guidegraph.kg.advice.records import Aspect, Change, Position, Recommendation
+from guidegraph.kg.knowledge.recommendations.records import Aspect, Change, Position, Recommendation
+from guidegraph.kg.knowledge.review.records import Review
 from guidegraph.kg.library import Library
+from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.records import Document, Source
-from guidegraph.kg.review.records import Review
-from guidegraph.kg.store.catalog import Catalog
 from guidegraph.reports import tables
 from guidegraph.reports.sheets import Rows
 

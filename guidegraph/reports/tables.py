@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from guidegraph.kg.advice.records import Change, Position, Recommendation
+from guidegraph.kg.knowledge.recommendations.records import Change, Position, Recommendation
 from guidegraph.reports.sheets import Rows, Value
 
 _WORDS = ("number", "text", "direction", "strength", "grade", "patients", "dated")

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from guidegraph.graph.agent import Agent
-from guidegraph.kg.advice.records import Change, Position, Recommendation
+from guidegraph.kg.knowledge.recommendations.records import Change, Position, Recommendation
 from guidegraph.kg.library import MAX_QUERY_CHARACTERS
 from guidegraph.reports.files import Format
 from guidegraph.reports.report import of_changes, of_comparison, of_recommendations

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from guidegraph.graph.agent import Agent
 from guidegraph.kg.errors import GuidegraphError
-from guidegraph.kg.manifest import Correction
+from guidegraph.kg.metadata.manifest import Correction
 from guidegraph.kg.records import Document, IngestReport
 from guidegraph.web.access import Reader, Writer
 from guidegraph.web.routing import api_router

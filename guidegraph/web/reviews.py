@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from guidegraph.graph.agent import Agent
 from guidegraph.kg.clinical.patient import Patient
-from guidegraph.kg.review.records import Review
+from guidegraph.kg.knowledge.review.records import Review
 from guidegraph.reports.report import of_review
 from guidegraph.web import audit
 from guidegraph.web.access import Reader

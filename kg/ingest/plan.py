@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from guidegraph.kg.errors import ReadError
 from guidegraph.kg.ingest.files import File, digest_of, path_of
+from guidegraph.kg.metadata.catalog import Catalog, Entry
 from guidegraph.kg.records import Failure, IngestReport
-from guidegraph.kg.store.catalog import Catalog, Entry
 
 
 @dataclass

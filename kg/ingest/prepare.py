@@ -7,14 +7,15 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any
 
-from guidegraph.kg.editions import fingerprint
 from guidegraph.kg.encoders.models import Embedder
 from guidegraph.kg.errors import ReadError
 from guidegraph.kg.knowledge.extraction import extract, extractor_version
 from guidegraph.kg.knowledge.records import Extraction
-from guidegraph.kg.metadata import describe
-from guidegraph.kg.passages import BULLET, Passage, cut_passages
+from guidegraph.kg.metadata.detection import describe
+from guidegraph.kg.metadata.editions import fingerprint
+from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.reading.content import Block, Content
+from guidegraph.kg.reading.cutting import cut_passages
 from guidegraph.kg.search.index import Segment, build_segment
 from guidegraph.kg.settings import LibrarySettings
 

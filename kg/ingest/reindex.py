@@ -6,14 +6,15 @@ import re
 import sqlalchemy as sql
 
 from guidegraph.kg.ingest.prepare import index_passages
+from guidegraph.kg.ingest.write import write_document
 from guidegraph.kg.knowledge.extraction import extract, extractor_version
 from guidegraph.kg.knowledge.ontology import ontology_version
-from guidegraph.kg.knowledge.tables import RULES_VERSION, write_extraction
+from guidegraph.kg.knowledge.storage import RULES_VERSION, write_extraction
+from guidegraph.kg.metadata.catalog import Entry
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
-from guidegraph.kg.store.catalog import Entry
 from guidegraph.kg.store.database import Store
-from guidegraph.kg.store.documents import original_of, printed_of, write_document
+from guidegraph.kg.store.documents import original_of, printed_of
 from guidegraph.kg.store.passages import passages_of
 
 log = logging.getLogger(__name__)

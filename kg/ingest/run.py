@@ -12,24 +12,20 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from guidegraph.kg.advice.changes import summary
 from guidegraph.kg.errors import GuidegraphError, ReadError, first_line
 from guidegraph.kg.ingest.files import File, digest_of, find_files, path_of, require_filled_folders
 from guidegraph.kg.ingest.plan import is_current, make_plan, name_taken
 from guidegraph.kg.ingest.prepare import Prepared, prepare, recipe
+from guidegraph.kg.ingest.write import write_document
+from guidegraph.kg.knowledge.recommendations.changes import summary
+from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.reading.content import Content
 from guidegraph.kg.reading.worker import Readers
 from guidegraph.kg.records import Failure, IngestReport
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
-from guidegraph.kg.store.catalog import Catalog
 from guidegraph.kg.store.database import Store
-from guidegraph.kg.store.documents import (
-    delete_documents,
-    move_document,
-    save_correction,
-    write_document,
-)
+from guidegraph.kg.store.documents import delete_documents, move_document, save_correction
 from guidegraph.kg.store.passages import passages_of
 
 # Called with the file in hand, and the share of the whole ingest that is done.

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from guidegraph.kg.knowledge.names import is_abbreviation
-from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, VERBS
+from guidegraph.kg.knowledge.word_classes import FUNCTION_WORDS, VERBS
 
 _SHORT = r"[A-Za-z][A-Za-z0-9-]{1,9}"
 _IN_BRACKETS = re.compile(rf" [(\[]({_SHORT})[)\];,]")

@@ -8,7 +8,6 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from guidegraph.kg.errors import InputError, NotFoundError, ReadError
-from guidegraph.kg.knowledge import tables
 from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.records import GraphFact
 from guidegraph.kg.knowledge.triples import rejection_id
@@ -75,34 +74,34 @@ def add_synonyms(connection: Connection, synonyms: Mapping[str, str]) -> None:
         if cause := _fault(alias, name):
             raise InputError(f"Cannot add the synonym {alias[:60]!r}: {cause}.")
         row = {"alias_key": name_key(alias), "alias": alias.strip(), "name": name.strip()}
-        connection.execute(tables.synonyms.delete().filter_by(alias_key=row["alias_key"]))
-        connection.execute(tables.synonyms.insert(), row)
+        connection.execute(schema.synonyms.delete().filter_by(alias_key=row["alias_key"]))
+        connection.execute(schema.synonyms.insert(), row)
 
 
 def remove_synonyms(connection: Connection, aliases: Iterable[str]) -> None:
     for alias in aliases:
-        deletion = tables.synonyms.delete().filter_by(alias_key=name_key(alias))
+        deletion = schema.synonyms.delete().filter_by(alias_key=name_key(alias))
         if not connection.execute(deletion).rowcount:
             raise NotFoundError(f"{alias[:60]!r} is not one of your synonyms. Check its spelling.")
 
 
 def list_synonyms(connection: Connection) -> dict[str, str]:
-    columns = tables.synonyms.c
+    columns = schema.synonyms.c
     return dict(sorted(map(tuple, connection.execute(sql.select(columns.alias, columns.name)))))
 
 
 def reject_fact(connection: Connection, document: str, fact: GraphFact) -> None:
     """Hides the fact wherever that document states it, in this version and in later ones."""
     key = {"document": document, "claim": fact.claim}
-    connection.execute(tables.rejections.delete().filter_by(**key))
-    connection.execute(tables.rejections.insert(), {**key, "sentence": fact.sentence})
+    connection.execute(schema.rejections.delete().filter_by(**key))
+    connection.execute(schema.rejections.insert(), {**key, "sentence": fact.sentence})
 
 
 def restore_fact(connection: Connection, fact_id: str) -> None:
     """Takes the fact's own id, or the shorter one of its rejection."""
     for document, claim, _ in connection.execute(_of_present_documents()).all():
         if rejection_id(document, claim) == fact_id.partition("-")[0]:
-            connection.execute(tables.rejections.delete().filter_by(document=document, claim=claim))
+            connection.execute(schema.rejections.delete().filter_by(document=document, claim=claim))
             return
     raise NotFoundError(
         f"No rejected fact has the id {fact_id[:60]!r}. `guidegraph facts --rejected` lists them."
@@ -119,6 +118,6 @@ def list_rejections(connection: Connection) -> list[Rejection]:
 def _of_present_documents() -> sql.Select[str, str, str]:
     """Those of a removed document wait, unseen, in case it is added again."""
     present = sql.select(schema.documents.c.name)
-    columns = tables.rejections.c
+    columns = schema.rejections.c
     query = sql.select(columns.document, columns.claim, columns.sentence)
     return query.where(columns.document.in_(present))

@@ -3,22 +3,20 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from typing import TYPE_CHECKING
 
 from guidegraph.kg.clinical.assertion import without_denial
+from guidegraph.kg.knowledge.graph import KnowledgeGraph
 from guidegraph.kg.knowledge.records import Diagnosis, GraphFact
 from guidegraph.kg.text import terms
-
-if TYPE_CHECKING:
-    from guidegraph.kg.knowledge.graph import KnowledgeGraph
 
 _WEIGHTS = {"symptom": 1.0, "sign": 1.0, "risk_factor": 0.4}
 _AGAINST = 0.5  # few diseases show every one of their findings
 
 
 def rank_diseases(
-    graph: "KnowledgeGraph", findings: Sequence[str], documents: Set[int] | None
+    graph: KnowledgeGraph, findings: Sequence[str], documents: Set[int] | None = None
 ) -> list[Diagnosis]:
+    """A finding that starts with "no" or "without" counts against the diseases that have it."""
     relations = [name for name in _WEIGHTS if name in graph.ontology.relations]
     stated = graph.facts(relation=relations, documents=documents)
     diseases = len({fact.subject_entity for fact in stated})
@@ -42,7 +40,7 @@ def rank_diseases(
 
 
 def _fits(
-    graph: "KnowledgeGraph", finding: str, stated: list[tuple[GraphFact, set[str]]], exact: bool
+    graph: KnowledgeGraph, finding: str, stated: list[tuple[GraphFact, set[str]]], exact: bool
 ) -> dict[str, tuple[float, GraphFact]]:
     """Each disease's fact that is most like the finding: the same entity, or shared words."""
     entities = {mention.entity for mention in graph.mentions_in(finding)}

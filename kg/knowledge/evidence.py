@@ -1,17 +1,14 @@
 """Facts with the passages that state them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from guidegraph.kg.knowledge.records import GraphFact
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Fact
-
-if TYPE_CHECKING:
-    from guidegraph.kg.snapshot import Snapshot
+from guidegraph.kg.snapshot import Snapshot
 
 
-def fact_evidence(snapshot: "Snapshot", facts: Sequence[GraphFact]) -> list[Evidence]:
+def fact_evidence(snapshot: Snapshot, facts: Sequence[GraphFact]) -> list[Evidence]:
     """One for each fact whose document is still there, in the same order."""
     passages = snapshot.passages(fact.key for fact in facts)
     found = []

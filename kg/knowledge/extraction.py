@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from guidegraph.kg.clinical.assertion import ANIMALS
 from guidegraph.kg.clinical.sections import is_background
-from guidegraph.kg.knowledge.cautions import section_role
 from guidegraph.kg.knowledge.ontology import ALIAS, load_ontology, ontology_version
 from guidegraph.kg.knowledge.recognition import Recognizer, uncapitalized
 from guidegraph.kg.knowledge.records import Extraction, Named, StatedFact, Term
+from guidegraph.kg.knowledge.rules.cautions import section_role
 from guidegraph.kg.knowledge.rules.kinds import read_aliases, read_classes, read_members
 from guidegraph.kg.knowledge.rules.labels import announced, label_condition
 from guidegraph.kg.knowledge.rules.prescribing import (
@@ -24,7 +24,7 @@ from guidegraph.kg.knowledge.rules.structure import read_prose, read_subheading
 from guidegraph.kg.knowledge.rules.topics import Topics
 from guidegraph.kg.knowledge.rules.warnings import read_guideline_warnings, read_label_warnings
 from guidegraph.kg.knowledge.sources import load_vocabulary, vocabulary_version
-from guidegraph.kg.knowledge.tables import RULES_VERSION
+from guidegraph.kg.knowledge.storage import RULES_VERSION
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.settings import LibrarySettings
 

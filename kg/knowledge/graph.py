@@ -10,15 +10,13 @@ from sqlalchemy import Connection
 
 from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.errors import NotFoundError
-from guidegraph.kg.knowledge import tables
 from guidegraph.kg.knowledge.curation import list_synonyms
-from guidegraph.kg.knowledge.diagnosis import rank_diseases
 from guidegraph.kg.knowledge.entities import Entities
 from guidegraph.kg.knowledge.linking import Linker
 from guidegraph.kg.knowledge.matching import Matcher
 from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.ontology import ALIAS, IS_A, Ontology, load_ontology
-from guidegraph.kg.knowledge.records import Candidate, Diagnosis, GraphFact, Mention
+from guidegraph.kg.knowledge.records import Candidate, GraphFact, Mention
 from guidegraph.kg.knowledge.triples import Triples, live_rows
 from guidegraph.kg.knowledge.vocabulary import Vocabulary, pack
 from guidegraph.kg.knowledge.walk import Mentions
@@ -62,12 +60,12 @@ class KnowledgeGraph:
         names = {
             row.id: row.name for row in connection.execute(sql.select(documents.id, documents.name))
         }
-        rows = sorted(connection.execute(tables.mentions.select()), key=lambda r: names[r[0]])
-        packed = connection.scalar(sql.select(tables.vocabulary.c.data)) if rows else None
+        rows = sorted(connection.execute(schema.mentions.select()), key=lambda r: names[r[0]])
+        packed = connection.scalar(sql.select(schema.vocabulary.c.data)) if rows else None
         synonyms = list_synonyms(connection)
-        rejected = {(r.document, r.claim) for r in connection.execute(tables.rejections.select())}
+        rejected = {(r.document, r.claim) for r in connection.execute(schema.rejections.select())}
         facts = live_rows(
-            connection.execute(tables.facts.select()).all(), names, ontology, rejected
+            connection.execute(schema.facts.select()).all(), names, ontology, rejected
         )
         entities = Entities(
             rows,
@@ -230,12 +228,6 @@ class KnowledgeGraph:
         ends = self._matcher.keys(source), self._matcher.keys(target)
         paths = self._network.paths(*ends, limit, documents)
         return [list(map(self._triples.stated, path)) for path in paths]
-
-    def rank_diseases(
-        self, findings: Sequence[str], limit: int = 5, documents: Documents = None
-    ) -> list[Diagnosis]:
-        """A finding that starts with "no" or "without" counts against the diseases that have it."""
-        return rank_diseases(self, findings, documents)[:limit]
 
     def _numbers(self, entities: Iterable[str]) -> list[int]:
         number = self._entities.number

@@ -16,8 +16,8 @@ from guidegraph.kg.knowledge.names import (
     tokenize,
 )
 from guidegraph.kg.knowledge.records import Mention, Via
-from guidegraph.kg.knowledge.spelling import LONGEST_WORD, SHORTEST_WORD, corrections
-from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, VERBS
+from guidegraph.kg.knowledge.typos import LONGEST_WORD, SHORTEST_WORD, corrections
+from guidegraph.kg.knowledge.word_classes import FUNCTION_WORDS, VERBS
 
 # Abbreviations that count only in capitals, although a question is often typed without any.
 _ALSO_WORDS = FUNCTION_WORDS | VERBS | {

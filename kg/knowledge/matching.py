@@ -11,7 +11,7 @@ from guidegraph.kg.knowledge.names import fold, name_key
 from guidegraph.kg.knowledge.records import Candidate
 from guidegraph.kg.knowledge.triples import Edge, Triples
 from guidegraph.kg.knowledge.walk import Mentions
-from guidegraph.kg.knowledge.wording import FORMS, QUALIFIERS
+from guidegraph.kg.knowledge.word_classes import FORMS, QUALIFIERS
 
 _SPARE_WORDS = frozenset(map(fold, {*QUALIFIERS, *ROUTES, *FORMS, "a", "an", "the", "my", "to"}))
 _LONGEST_NAME = 300

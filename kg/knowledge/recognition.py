@@ -21,7 +21,7 @@ from guidegraph.kg.knowledge.names import (
 )
 from guidegraph.kg.knowledge.ontology import Ontology
 from guidegraph.kg.knowledge.vocabulary import Concept, Vocabulary
-from guidegraph.kg.knowledge.wording import (
+from guidegraph.kg.knowledge.word_classes import (
     FALSE_ENDINGS,
     FUNCTION_WORDS,
     GENERIC_MODIFIERS,

@@ -10,7 +10,7 @@ from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.knowledge.entities import Entities
 from guidegraph.kg.knowledge.ontology import Ontology
 from guidegraph.kg.knowledge.records import GraphFact
-from guidegraph.kg.knowledge.tables import CONDITION_SEPARATOR
+from guidegraph.kg.knowledge.storage import CONDITION_SEPARATOR
 
 _HUB_DEGREE = 25
 _GRADES = ("mild", "moderate", "severe", "acute", "chronic")

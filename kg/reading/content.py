@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from guidegraph.kg.passages import Cell, Span, shifted
+
 # "furniture" is printed on the page but never answers: running heads, contents, references.
 BlockKind = Literal["heading", "paragraph", "list_item", "table_row", "figure_text", "furniture"]
 
@@ -17,36 +19,6 @@ _CELL_SEPARATOR = " | "
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff")) | {
     ord(ligature): unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄ"
 }
-
-
-class Span(NamedTuple):
-    """Where text[start:end], usually one word, is printed.
-
-    The box is in fractions of the page as it is displayed, from its top left corner.
-    """
-
-    start: int
-    end: int
-    page: int
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-
-def shifted(spans: Sequence[Span], offset: int) -> Sequence[Span]:
-    """The spans of a text that has been put after `offset` characters."""
-    if not offset:
-        return spans
-    return [Span(span.start + offset, span.end + offset, *span[2:]) for span in spans]
-
-
-class Cell(NamedTuple):
-    """A table cell: its column's header, and where its value lies in the row's text."""
-
-    header: str
-    start: int
-    end: int
 
 
 @dataclass

@@ -76,7 +76,7 @@ def candidates(
 ) -> dict[Key, Features]:
     """Best first, as far as can be told without reading them."""
     index, settings = snapshot.index, snapshot.settings
-    bm25, coverage = index.lexical.scores(query.term_weights), Coverage(index, query.concepts)
+    bm25, coverage = index.lexical.scores(query.term_weights), Coverage(index, query.aspects)
     bm25 /= max(bm25.max(), 1e-6)
     allowed = index.mask(document_ids) & (bm25 > 0)
     if among:

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from guidegraph.kg.encoders.models import Embedder, Floats
+from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.lexical import LexicalIndex, pack_postings
 from guidegraph.kg.store import schema
-from guidegraph.kg.store.catalog import Catalog
 
 VECTOR = np.dtype("<f2")
 _TITLE_CHARACTERS = 90

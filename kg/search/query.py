@@ -13,12 +13,12 @@ from guidegraph.kg.clinical.patient import Name, Patient, read_patient
 from guidegraph.kg.clinical.sections import roles_of
 from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.knowledge.records import Mention
-from guidegraph.kg.knowledge.wording import FORMS
-from guidegraph.kg.languages import language_of
-from guidegraph.kg.publishers import publishers_named
+from guidegraph.kg.knowledge.word_classes import FORMS
+from guidegraph.kg.metadata.languages import language_of
+from guidegraph.kg.metadata.publishers import publishers_named
+from guidegraph.kg.search.english import WORD, Terms, everyday_rarity, is_framing, same_as
 from guidegraph.kg.search.lexical import LexicalIndex
-from guidegraph.kg.search.spelling import long_form, spell_out
-from guidegraph.kg.search.wording import WORD, Terms, everyday_rarity, is_framing, same_as
+from guidegraph.kg.search.rewriting import long_form, spell_out
 from guidegraph.kg.snapshot import Snapshot, per_snapshot
 from guidegraph.kg.text import is_latin, sentence_ranges, terms
 from guidegraph.kg.weights import Features, fitted
@@ -29,14 +29,14 @@ _DOSAGE_FORMS = frozenset(terms(" ".join(["eye", *FORMS])))
 _LONGEST_PHRASE = 3
 _MOST_KIN = 25
 _DRUGS_CLASSED = 4
-_MOST_CONCEPTS = 48
+_MOST_ASPECTS = 48
 _BRIEF_CHARACTERS = 320
 _RAREST = 12.0  # inverse document frequency of a word that ordinary English lacks
 _KIN_SHARE = 0.7  # how far a drug's class, or a class's drug, stands in for it
 
 
 @dataclass
-class Concept:
+class Aspect:
     words: str  # as the query has them
     wordings: list[Terms]  # their terms, then those of whatever means the same
     entity: str = ""
@@ -81,7 +81,7 @@ class Concept:
 class Query:
     text: str  # with its shorthand and slips written out
     widened: str  # and with a guideline's wording beside each lay word, brand or abbreviation
-    concepts: list[Concept] = field(default_factory=list)
+    aspects: list[Aspect] = field(default_factory=list)
     term_weights: dict[str, float] = field(default_factory=dict)
     names: list[Name] = field(default_factory=list)
     publishers: list[str] = field(default_factory=list)
@@ -113,7 +113,7 @@ class Query:
         if len(self.widened) <= _BRIEF_CHARACTERS:
             return self.widened
         sentences = [self.widened[start:end] for start, end in sentence_ranges(self.widened)]
-        named = [concept.words for concept in self.concepts if concept.entity]
+        named = [aspect.words for aspect in self.aspects if aspect.entity]
 
         def importance(place: int) -> tuple[bool, int, int]:
             asks = "?" in sentences[place]
@@ -129,25 +129,25 @@ class Query:
 
     @property
     def entities(self) -> list[str]:
-        return [concept.entity for concept in self.concepts if concept.entity]
+        return [aspect.entity for aspect in self.aspects if aspect.entity]
 
     @property
-    def drugs(self) -> list[Concept]:
-        return [concept for concept in self.concepts if concept.is_drug]
+    def drugs(self) -> list[Aspect]:
+        return [aspect for aspect in self.aspects if aspect.is_drug]
 
     @property
-    def diseases(self) -> list[Concept]:
-        return [concept for concept in self.concepts if concept.type == "disease"]
+    def diseases(self) -> list[Aspect]:
+        return [aspect for aspect in self.aspects if aspect.type == "disease"]
 
     @cached_property
     def looseness(self) -> float:
         """The share of its words that a passage which answers is expected to lack."""
-        return 1 - sum(c.necessity for c in self.concepts) / max(len(self.concepts), 1)
+        return 1 - sum(c.necessity for c in self.aspects) / max(len(self.aspects), 1)
 
     def coverage(self, present: Set[str]) -> float:
         """The share of what is asked about that a text with these terms mentions."""
-        total = sum(concept.weight for concept in self.concepts)
-        return sum(c.weight * c.share_in(present) for c in self.concepts) / total if total else 0
+        total = sum(aspect.weight for aspect in self.aspects)
+        return sum(c.weight * c.share_in(present) for c in self.aspects) / total if total else 0
 
 
 def parse_query(snapshot: Snapshot, text: str, *, widen: bool = True) -> Query:
@@ -164,20 +164,20 @@ def _parse(snapshot: Snapshot, text: str, widen: bool) -> Query:
         entries = snapshot.catalog.by_id.values()
         query.sources = {entry.id for entry in entries if entry.publisher in query.publishers}
     if query.is_english:
-        concepts = _read_english(snapshot, query, widen)
+        aspects = _read_english(snapshot, query, widen)
     else:
         # Most pairs of Chinese characters are no word, so one that no passage has means nothing.
         found = (t for t in dict.fromkeys(terms(text)) if len(t) != 2 or lexical.has((t,)))
-        concepts = [Concept(term, [(term,)]) for term in found]
-    concepts = [concept for concept in concepts if not publishers_named(concept.words)]
-    _weigh(snapshot, query, concepts)
-    heaviest = sorted(concepts, key=lambda concept: -concept.weight)[:_MOST_CONCEPTS]
-    query.concepts = sorted(heaviest, key=lambda concept: concept.start)
-    query.term_weights = _term_weights(query.concepts, lexical)
+        aspects = [Aspect(term, [(term,)]) for term in found]
+    aspects = [aspect for aspect in aspects if not publishers_named(aspect.words)]
+    _weigh(snapshot, query, aspects)
+    heaviest = sorted(aspects, key=lambda aspect: -aspect.weight)[:_MOST_ASPECTS]
+    query.aspects = sorted(heaviest, key=lambda aspect: aspect.start)
+    query.term_weights = _term_weights(query.aspects, lexical)
     return query
 
 
-def _read_english(snapshot: Snapshot, query: Query, widen: bool) -> list[Concept]:
+def _read_english(snapshot: Snapshot, query: Query, widen: bool) -> list[Aspect]:
     knowledge, abbreviations = snapshot.knowledge, list[tuple[int, int, str]]()
     if widen:
         query.text, abbreviations = spell_out(snapshot, query.text)
@@ -198,7 +198,7 @@ def _read_english(snapshot: Snapshot, query: Query, widen: bool) -> list[Concept
     query.widened = text
     if widen:
         query.widened = _reworded(snapshot, text, added, mentions) + _implied_groups(query)
-    return list(_concepts(snapshot, query, mentions, added, widen))
+    return list(_aspects(snapshot, query, mentions, added, widen))
 
 
 def _implied_groups(query: Query) -> str:
@@ -209,58 +209,58 @@ def _implied_groups(query: Query) -> str:
     return f" ({', '.join(unsaid)})" if unsaid else ""
 
 
-def _weigh(snapshot: Snapshot, query: Query, concepts: Sequence[Concept]) -> None:
+def _weigh(snapshot: Snapshot, query: Query, aspects: Sequence[Aspect]) -> None:
     lexical, model = snapshot.index.lexical, fitted(snapshot.settings, "necessity")
     sentences = sentence_ranges(query.text)
     asking = [(a, a + query.text[a:b].rfind("?")) for a, b in sentences if "?" in query.text[a:b]]
     asking = asking or sentences[-1:]
-    for concept in concepts:
-        own = concept.wordings[0]
-        known = [wording for wording in concept.wordings if lexical.has(wording)]
+    for aspect in aspects:
+        own = aspect.wordings[0]
+        known = [wording for wording in aspect.wordings if lexical.has(wording)]
         rarity = min(map(lexical.rarity, known or [own]))
-        is_plain = query.is_english and not concept.type and len(concept.wordings) == 1
-        ordinary = everyday_rarity(concept.words) if is_plain else _RAREST
+        is_plain = query.is_english and not aspect.type and len(aspect.wordings) == 1
+        ordinary = everyday_rarity(aspect.words) if is_plain else _RAREST
         is_number = own[0][0].isdigit()
-        in_sentence = concept.start and query.text[max(0, concept.start - 2)] not in ".?!:"
-        concept.is_known = bool(known)
-        concept.features = {
+        in_sentence = aspect.start and query.text[max(0, aspect.start - 2)] not in ".?!:"
+        aspect.is_known = bool(known)
+        aspect.features = {
             "bias": 1,
-            f"type: {'drug class' if concept.is_class else concept.type or 'none'}": 1,
-            "has other wordings": len(concept.wordings) > 1,
-            "frames the question": is_framing(own[0]) and not concept.type,
+            f"type: {'drug class' if aspect.is_class else aspect.type or 'none'}": 1,
+            "has other wordings": len(aspect.wordings) > 1,
+            "frames the question": is_framing(own[0]) and not aspect.type,
             "number": is_number,
-            "capitalised": bool(in_sentence) and concept.words[:2].istitle(),
+            "capitalised": bool(in_sentence) and aspect.words[:2].istitle(),
             "not English": ordinary == math.inf and not is_number,
             "rarity in English": min(ordinary, _RAREST) / _RAREST if is_plain else 0,
             "plain word": is_plain,
             "rarity in the library": rarity / lexical.rarity([""]),
-            "in the asking sentence": any(start <= concept.start < end for start, end in asking),
-            "length of the question": math.log(len(concepts)),
+            "in the asking sentence": any(start <= aspect.start < end for start, end in asking),
+            "length of the question": math.log(len(aspects)),
         }
-        concept.necessity = model.probability(concept.features)
-        concept.weight = concept.necessity * rarity
+        aspect.necessity = model.probability(aspect.features)
+        aspect.weight = aspect.necessity * rarity
 
 
-def _term_weights(concepts: Iterable[Concept], lexical: LexicalIndex) -> dict[str, float]:
+def _term_weights(aspects: Iterable[Aspect], lexical: LexicalIndex) -> dict[str, float]:
     weights: dict[str, float] = {}
-    for concept in concepts:
-        for wording, worth in concept.forms():
+    for aspect in aspects:
+        for wording, worth in aspect.forms():
             # BM25 would favour the rarest wording, and that is seldom the one in the right passage.
-            share = min(concept.weight / lexical.rarity(wording), concept.necessity)
+            share = min(aspect.weight / lexical.rarity(wording), aspect.necessity)
             for term in wording:
                 weights[term] = max(weights.get(term, 0), worth * share / len(wording) ** 0.5)
     return weights
 
 
-def _concepts(
+def _aspects(
     snapshot: Snapshot,
     query: Query,
     mentions: Iterable[Mention],
     added: list[tuple[str, str]],
     widen: bool,
-) -> Iterator[Concept]:
+) -> Iterator[Aspect]:
     text = query.text
-    spans = {name.start(): (name.end(), Concept(name[0], [])) for name in _PERSON.finditer(text)}
+    spans = {name.start(): (name.end(), Aspect(name[0], [])) for name in _PERSON.finditer(text)}
     ages = [m for m in query.statement.measurements if m.measure == "age" and not m.is_range]
     for age in ages:
         groups = (
@@ -268,7 +268,7 @@ def _concepts(
         )
         wordings = [wording for group in groups for wording in same_as(group)]
         end = age.end + len("-old") * text.startswith("old", age.end + 1)
-        spans[age.start] = end, Concept(text[age.start : end], wordings, type="population")
+        spans[age.start] = end, Aspect(text[age.start : end], wordings, type="population")
     for mention in mentions:
         # The code name of some compound may run into an age, and would hide it.
         if not any(mention.start < age.start < mention.end for age in ages):
@@ -276,11 +276,11 @@ def _concepts(
             spans.setdefault(mention.start, (mention.end, found))
     for start, end, group in group_spans(text) if widen else ():
         words = text[start:end]
-        _, concept = spans.setdefault(start, (end, Concept(words, _termed([words]))))
-        concept.wordings += same_as(group)
+        _, aspect = spans.setdefault(start, (end, Aspect(words, _termed([words]))))
+        aspect.wordings += same_as(group)
     for words, wording in added:
         if place := re.search(rf"(?<!\w){re.escape(words)}(?!\w)", text):
-            found = Concept(words, _termed([words]))
+            found = Aspect(words, _termed([words]))
             spans.setdefault(place.start(), (place.end(), found))[1].wordings += _termed([wording])
 
     tokens, seen, position = list(WORD.finditer(text)), set(), 0
@@ -288,34 +288,34 @@ def _concepts(
         if token.start() < position:
             continue
         if token.start() in spans:
-            position, concept = spans[token.start()]
+            position, aspect = spans[token.start()]
         else:
             ends = [later.end() for later in tokens[number : number + _LONGEST_PHRASE]]
             position = next((e for e in ends[::-1] if same_as(text[token.start() : e])), ends[0])
             words = text[token.start() : position]
-            concept = Concept(words, _termed([words]))
-        alternatives = same_as(concept.words) if widen else []
-        concept.wordings = list(dict.fromkeys([*concept.wordings, *alternatives]))
-        if concept.wordings and (identity := concept.entity or concept.wordings[0]) not in seen:
+            aspect = Aspect(words, _termed([words]))
+        alternatives = same_as(aspect.words) if widen else []
+        aspect.wordings = list(dict.fromkeys([*aspect.wordings, *alternatives]))
+        if aspect.wordings and (identity := aspect.entity or aspect.wordings[0]) not in seen:
             seen.add(identity)
-            concept.start = token.start()
-            yield concept
+            aspect.start = token.start()
+            yield aspect
 
 
-def _entity(snapshot: Snapshot, mention: Mention, widen: bool) -> Concept:
+def _entity(snapshot: Snapshot, mention: Mention, widen: bool) -> Aspect:
     knowledge, name = snapshot.knowledge, mention.entity
-    concept = Concept(mention.text, _termed([mention.text]), name, mention.type)
+    aspect = Aspect(mention.text, _termed([mention.text]), name, mention.type)
     members = knowledge.members_of(name) if mention.type == "drug" else []
-    concept.is_class = mention.type == "drug" and knowledge.is_class(name)
+    aspect.is_class = mention.type == "drug" and knowledge.is_class(name)
     if widen:
-        concept.wordings += _termed([name, *knowledge.aliases(name)[:6]])
-    if widen and mention.type == "drug" and concept.wordings:
-        bare = tuple(term for term in concept.wordings[0] if term not in _DOSAGE_FORMS)
-        concept.wordings += [bare] if bare and knowledge.link(" ".join(bare)) else []
+        aspect.wordings += _termed([name, *knowledge.aliases(name)[:6]])
+    if widen and mention.type == "drug" and aspect.wordings:
+        bare = tuple(term for term in aspect.wordings[0] if term not in _DOSAGE_FORMS)
+        aspect.wordings += [bare] if bare and knowledge.link(" ".join(bare)) else []
         classes = [] if members else knowledge.classes_of(name)
         names = (alias for kind in classes for alias in (kind, *knowledge.aliases(kind)[:3]))
-        concept.kin = _termed([*names, *(members if len(members) <= _MOST_KIN else [])])
-    return concept
+        aspect.kin = _termed([*names, *(members if len(members) <= _MOST_KIN else [])])
+    return aspect
 
 
 def _termed(wordings: Iterable[str]) -> list[Terms]:

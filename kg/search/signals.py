@@ -9,13 +9,13 @@ import numpy as np
 
 from guidegraph.kg.clinical.sections import roles_of
 from guidegraph.kg.encoders.models import Floats
+from guidegraph.kg.metadata.catalog import Entry
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.index import PassageIndex
 from guidegraph.kg.search.options import SearchOptions
-from guidegraph.kg.search.query import Concept, Query
+from guidegraph.kg.search.query import Aspect, Query
 from guidegraph.kg.snapshot import Snapshot
-from guidegraph.kg.store.catalog import Entry
 from guidegraph.kg.text import word_count, words
 from guidegraph.kg.weights import Features
 
@@ -25,10 +25,10 @@ _ABBREVIATION_KEY = re.compile(r"\b[A-Z][\w-]*[A-Z]\w*(?:,| =|:) [a-zA-Z][^;]{2,
 _SAME_NAME = 5  # letters, as a country and its adjective share
 
 
-def mention_shares(index: PassageIndex, concept: Concept) -> Floats:
-    """`Concept.share_in`, for every passage at once."""
+def mention_shares(index: PassageIndex, aspect: Aspect) -> Floats:
+    """`Aspect.share_in`, for every passage at once."""
     best = np.zeros(len(index), np.float32)
-    for wording, worth in concept.forms():
+    for wording, worth in aspect.forms():
         postings = [index.lexical.rows_with(term) for term in wording]
         rows, counts = np.unique(np.concatenate(postings), return_counts=True)
         best[rows] = np.maximum(best[rows], worth * (counts / len(wording)) ** 2)
@@ -38,15 +38,15 @@ def mention_shares(index: PassageIndex, concept: Concept) -> Floats:
 class Coverage:
     """How far each passage, its neighbours and its document mention each thing that is asked."""
 
-    def __init__(self, index: PassageIndex, concepts: Sequence[Concept]) -> None:
+    def __init__(self, index: PassageIndex, aspects: Sequence[Aspect]) -> None:
         self._index = index
         self._in_document: dict[int, Floats] = {}
-        weights = np.array([concept.weight for concept in concepts], np.float32)
+        weights = np.array([aspect.weight for aspect in aspects], np.float32)
         self.weights = weights / max(weights.sum(), 1e-6)
-        self.shares = np.zeros((len(concepts), len(index)), np.float16)
+        self.shares = np.zeros((len(aspects), len(index)), np.float16)
         self.whole = np.zeros(len(index), np.float32)
-        for number, concept in enumerate(concepts):
-            self.shares[number] = shares = mention_shares(index, concept)
+        for number, aspect in enumerate(aspects):
+            self.shares[number] = shares = mention_shares(index, aspect)
             self.whole += self.weights[number] * shares
 
     def weighted(self, shares: Floats) -> Floats:
@@ -55,7 +55,7 @@ class Coverage:
         return total
 
     def own(self, keys: Sequence[Key]) -> Floats:
-        """A row per concept, and a column per key."""
+        """A row per aspect, and a column per key."""
         return self.shares[:, [self._index.row(key) for key in keys]].astype(np.float32)
 
     def nearby(self, keys: Sequence[Key]) -> Floats:
@@ -89,9 +89,9 @@ def word_signals(query: Query, coverage: Coverage, keys: Sequence[Key]) -> list[
         "coverage by document": coverage.weighted(document),
     }
     kinds = {
-        "drugs": [concept.is_drug for concept in query.concepts],
-        "diseases": [concept.type == "disease" for concept in query.concepts],
-        "population": [concept.type == "population" for concept in query.concepts],
+        "drugs": [aspect.is_drug for aspect in query.aspects],
+        "diseases": [aspect.type == "disease" for aspect in query.aspects],
+        "population": [aspect.type == "population" for aspect in query.aspects],
     }
     for kind, chosen in kinds.items():
         if any(chosen):
@@ -105,7 +105,7 @@ def source_signals(
     snapshot: Snapshot, entry: Entry, query: Query, options: SearchOptions
 ) -> Features:
     is_its_year = str(entry.year) in query.text
-    names = [c.words.lower() for c in query.concepts if c.features["capitalised"] and not c.type]
+    names = [c.words.lower() for c in query.aspects if c.features["capitalised"] and not c.type]
     label = (
         set() if entry.is_row else {w[:_SAME_NAME] for w in words(f"{entry.name} {entry.title}")}
     )

@@ -11,8 +11,6 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from guidegraph.kg.errors import LibraryError, first_line
-from guidegraph.kg.knowledge import tables as _knowledge_tables  # noqa: F401 (joins the schema)
-from guidegraph.kg.model_facts import tables as _reply_tables  # noqa: F401 (likewise)
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.versions import current_format, migrate, stored_format
 

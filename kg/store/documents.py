@@ -1,45 +1,12 @@
-"""Writes and deletes whole documents."""
+"""Deletes, moves and corrects documents, and reads their files."""
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from guidegraph.kg.knowledge.tables import move_rejections, write_extraction
-from guidegraph.kg.model_facts.tables import replies_of
 from guidegraph.kg.store import schema
-from guidegraph.kg.store.passages import write_passages
-
-if TYPE_CHECKING:
-    from guidegraph.kg.ingest.prepare import Prepared
-
-
-def write_document(connection: Connection, prepared: "Prepared") -> None:
-    """Replaces any document of that name. Of all it owned, only paid-for replies are kept."""
-    table = schema.documents
-    replies = replies_of(connection, prepared.columns["name"])
-    connection.execute(table.delete().where(table.c.name == prepared.columns["name"]))
-    owner = connection.execute(table.insert().returning(table.c.id), prepared.columns).scalar_one()
-    connection.execute(schema.originals.insert(), {"document_id": owner, "data": prepared.original})
-    if prepared.printed:
-        connection.execute(
-            schema.printed.insert(), {"document_id": owner, "data": prepared.printed}
-        )
-    connection.execute(
-        schema.pages.insert(),
-        [{"document_id": owner, "number": n, "text": text} for n, text in prepared.pages.items()],
-    )
-    write_passages(connection, owner, prepared.passages)
-    write_extraction(connection, owner, prepared.extraction)
-    if replies:
-        from guidegraph.kg.model_facts.replies import carry_over
-
-        title = prepared.columns["indexed_title"]
-        carry_over(connection, replies, owner, title, prepared.passages, prepared.settings)
-    connection.execute(
-        schema.segments.insert(), {"document_id": owner, **prepared.segment._asdict()}
-    )
 
 
 def delete_documents(connection: Connection, names: Collection[str]) -> None:
@@ -54,7 +21,17 @@ def move_document(connection: Connection, name: str, new_name: str, origin: str)
         documents.update().where(documents.c.name == name).values(name=new_name, origin=origin)
     )
     connection.execute(corrections.update().where(corrections.c.name == name).values(name=new_name))
-    move_rejections(connection, name, new_name)
+    _move_rejections(connection, name, new_name)
+
+
+def _move_rejections(connection: Connection, name: str, new_name: str) -> None:
+    """A removed document may have left some under the new name; they stay."""
+    rejections = schema.rejections
+    if name != new_name:
+        taken = sql.select(rejections.c.claim).filter_by(document=new_name)
+        shared = rejections.c.claim.in_(connection.scalars(taken).all())
+        connection.execute(rejections.delete().filter_by(document=name).where(shared))
+        connection.execute(rejections.update().filter_by(document=name).values(document=new_name))
 
 
 def save_correction(connection: Connection, name: str, fields: Mapping[str, Any]) -> None:

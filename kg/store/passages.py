@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, and_, or_
 
-from guidegraph.kg.passages import Passage
-from guidegraph.kg.reading.content import Cell, Span
+from guidegraph.kg.passages import Cell, Passage, Span
 from guidegraph.kg.records import Key
 from guidegraph.kg.store.schema import passages
 

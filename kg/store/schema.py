@@ -1,4 +1,4 @@
-"""The store's tables; the graph's are in knowledge/ and model_facts/.
+"""The store's tables.
 
 All are a promised format: a change to one needs a migration in versions.py.
 """
@@ -107,4 +107,69 @@ corrections = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("fields", JSON, nullable=False),
+)
+
+mentions = Table(
+    "mentions",
+    metadata,
+    owner(),
+    Column("entities", Text, nullable=False),  # JSON: keys, names, types, aliases, abbreviations
+    Column("wordings", Text, nullable=False),  # a line of JSON per entity
+    Column("pairs", LargeBinary, nullable=False),  # of passage ordinal and entity number
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    owner(),
+    Column("origin", Text, primary_key=True),  # "rules", or the name of a model
+    Column("number", Integer, primary_key=True),
+    Column("subject", Text, nullable=False),
+    Column("subject_key", Text, nullable=False),
+    Column("subject_type", Text, nullable=False),
+    Column("relation", Text, nullable=False),
+    Column("object", Text, nullable=False),
+    Column("object_key", Text, nullable=False),
+    Column("object_type", Text, nullable=False),
+    Column("conditions", Text, nullable=False),
+    Column("ordinal", Integer, nullable=False),
+    Column("quote_start", Integer, nullable=False),
+    Column("quote_end", Integer, nullable=False),
+)
+
+# One row. It lets a question use a brand name or synonym that no document does.
+vocabulary = Table(
+    "vocabulary",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# The user's own. Neither table refers to a document's row, so both outlive a re-ingest.
+synonyms = Table(
+    "synonyms",
+    metadata,
+    Column("alias_key", Text, primary_key=True),
+    Column("alias", Text, nullable=False),
+    Column("name", Text, nullable=False),
+)
+
+rejections = Table(
+    "rejections",
+    metadata,
+    Column("document", Text, primary_key=True),  # its name
+    Column("claim", Text, primary_key=True),  # see triples.Row.claim
+    Column("sentence", Text, nullable=False),
+)
+
+# What a model replied. Its facts are derived from this, so no reply is paid for twice.
+replies = Table(
+    "model_replies",
+    metadata,
+    owner(),
+    Column("passage", Text, primary_key=True),  # a digest of its text and headings
+    Column("model", Text, primary_key=True),
+    Column("relation", Text, primary_key=True),
+    Column("prompt", Text, nullable=False),  # a digest of the instructions and the schema
+    Column("reply", Text, nullable=False),
 )

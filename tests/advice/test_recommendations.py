@@ -3,7 +3,7 @@
 import pytest
 
 from guidegraph import Agent, GuidegraphError, Library
-from guidegraph.kg.advice.grades import grades_in
+from guidegraph.kg.knowledge.recommendations.grades import grades_in
 from guidegraph.tools import recommendation_tools
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from guidegraph.kg.model_facts.checks import check
-from guidegraph.kg.model_facts.source import Source
+from guidegraph.kg.knowledge.model.checks import check
+from guidegraph.kg.knowledge.model.source import Source
 from guidegraph.kg.settings import LibrarySettings
 from support.extraction import triple
 from support.knowledge import passages_from

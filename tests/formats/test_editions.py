@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guidegraph.kg.editions import fingerprint, newer_editions
+from guidegraph.kg.metadata.editions import fingerprint, newer_editions
 from guidegraph.kg.reading.content import Block
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from guidegraph.kg.errors import InputError
-from guidegraph.kg.manifest import Correction, read_manifest
+from guidegraph.kg.metadata.manifest import Correction, read_manifest
 
 EXPECTED = {
     "joints/gout.pdf": Correction(title="Gout, acute", year=2020, language="no"),

@@ -1,8 +1,9 @@
 import pytest
 
-from guidegraph.kg.metadata import Metadata, describe
-from guidegraph.kg.publishers import publishers_named
-from guidegraph.kg.reading.content import Block, Content, Span
+from guidegraph.kg.metadata.detection import Metadata, describe
+from guidegraph.kg.metadata.publishers import publishers_named
+from guidegraph.kg.passages import Span
+from guidegraph.kg.reading.content import Block, Content
 from support.formats import content_of
 
 BODY = "Offer rest and ice to people with an attack of gout, and review them after a week. " * 3

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guidegraph.kg.errors import InputError
+from guidegraph.kg.knowledge.diagnosis import rank_diseases
 from support.knowledge import DOCUMENTS, Shelf
 
 
@@ -142,8 +143,8 @@ def test_the_walk_reaches_a_passage_that_shares_only_a_neighbour(shelf, graph):
 
 
 def test_a_specific_finding_outweighs_a_shared_one_and_an_absent_one_counts_against(graph):
-    assert graph.rank_diseases(["cough", "wheezy"])[0].disease == "asthma"
-    first, second = graph.rank_diseases(["cough", "no fever"])
+    assert rank_diseases(graph, ["cough", "wheezy"])[0].disease == "asthma"
+    first, second = rank_diseases(graph, ["cough", "no fever"])
     assert (first.disease, second.disease) == ("asthma", "pneumonia")
     assert list(second.opposing) == ["no fever"]
 
@@ -155,7 +156,7 @@ def test_a_question_names_its_relation(graph):
 
 def test_an_empty_library_has_an_empty_graph():
     graph = Shelf().graph()
-    assert graph.facts() == graph.walk(["gout"], {}, 5) == graph.rank_diseases(["cough"]) == []
+    assert graph.facts() == graph.walk(["gout"], {}, 5) == rank_diseases(graph, ["cough"]) == []
     assert graph.mentions_in("gout") == graph.candidates("gout") == graph.neighbors("gout") == []
 
 

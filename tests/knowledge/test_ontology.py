@@ -4,6 +4,7 @@ import pytest
 
 from guidegraph.kg.errors import InputError
 from guidegraph.kg.knowledge.curation import read_synonyms
+from guidegraph.kg.knowledge.diagnosis import rank_diseases
 from guidegraph.kg.knowledge.extraction import extractor_version
 from guidegraph.kg.settings import LibrarySettings
 from support.knowledge import Shelf
@@ -45,7 +46,7 @@ def test_a_replaced_ontology_has_its_own_types_and_relations(tmp_path):
     ]
     assert graph.link("sand fly") == ["sandfly"]
     assert graph.relations_asked("How does it spread?") == ["spread_by"]
-    assert graph.rank_diseases(["fever"]) == []
+    assert rank_diseases(graph, ["fever"]) == []
     assert extractor_version(settings) != extractor_version(LibrarySettings())
 
 

@@ -3,8 +3,9 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guidegraph.kg.passages import cut_passages
-from guidegraph.kg.reading.content import Block, Span
+from guidegraph.kg.passages import Span
+from guidegraph.kg.reading.content import Block
+from guidegraph.kg.reading.cutting import cut_passages
 from guidegraph.kg.text import sentence_ranges, terms
 
 words = st.sampled_from(

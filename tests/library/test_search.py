@@ -6,7 +6,7 @@ import pytest
 from wordfreq import get_frequency_dict
 
 from guidegraph import GuidegraphError
-from guidegraph.kg.search.wording import everyday_rarity
+from guidegraph.kg.search.english import everyday_rarity
 from guidegraph.tools import probes
 
 KIDNEY = "chronic_kidney_disease.pdf"

@@ -8,8 +8,8 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfdoc, pdfmetrics, ttfonts
 
 from guidegraph import Agent, Library
-from guidegraph.kg.metadata import describe
-from guidegraph.kg.passages import cut_passages
+from guidegraph.kg.metadata.detection import describe
+from guidegraph.kg.reading.cutting import cut_passages
 from support.formats import content_of
 from support.pdfs import BOLD, HEIGHT, PROSE, WIDTH, Pdf, texts
 

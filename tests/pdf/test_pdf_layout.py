@@ -2,7 +2,7 @@ import pytest
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 
-from guidegraph.kg.passages import cut_passages
+from guidegraph.kg.reading.cutting import cut_passages
 from support.pdfs import BOLD, HEIGHT, ITALIC, PROSE, Pdf, of_kind, texts
 
 

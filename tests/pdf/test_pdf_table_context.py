@@ -2,8 +2,8 @@
 
 import pytest
 
-from guidegraph.kg.metadata import describe
-from guidegraph.kg.passages import cut_passages
+from guidegraph.kg.metadata.detection import describe
+from guidegraph.kg.reading.cutting import cut_passages
 from support.pdfs import BOLD, HEIGHT, ITALIC, PROSE, WIDTH, Pdf, of_kind, texts
 
 CAPTION = "Table 2. Doses in gout"

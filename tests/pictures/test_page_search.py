@@ -6,7 +6,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from guidegraph.kg.library import Library
-from guidegraph.kg.pages.search import PageSearch
+from guidegraph.kg.search.pages.search import PageSearch
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
 from support.page_models import COLOURS, coloured_page, train_colour_clip

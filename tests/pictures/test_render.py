@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from guidegraph.kg.errors import InputError, NotFoundError, ReadError
-from guidegraph.kg.pages.render import render_page
+from guidegraph.kg.search.pages.render import render_page
 from support.pictures import SAMPLES, pdf_of, saved
 
 PDF = pdf_of(lambda canvas: canvas.rect(0, 700, 100, 100, fill=1))

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from guidegraph.kg.errors import EncoderError
-from guidegraph.kg.pages.retrievers import load_page_retriever
-from guidegraph.kg.pages.weights import fetch_page_model
+from guidegraph.kg.search.pages.retrievers import load_page_retriever
+from guidegraph.kg.search.pages.weights import fetch_page_model
 from support.page_models import COLOURS, coloured_page, random_colqwen
 
 
@@ -44,7 +44,7 @@ def test_torch_is_not_imported_when_there_are_no_weights(tmp_path, monkeypatch):
     script = """
 import pathlib, sys
 from guidegraph.kg.errors import EncoderError
-from guidegraph.kg.pages.retrievers import load_page_retriever
+from guidegraph.kg.search.pages.retrievers import load_page_retriever
 try:
     load_page_retriever("hf-hub:samples/absent", pathlib.Path(sys.argv[1]))
 except EncoderError as error:

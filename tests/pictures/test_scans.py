@@ -3,10 +3,10 @@ import pytest
 from PIL import Image
 
 from guidegraph.kg.errors import ReadError
-from guidegraph.kg.pages.render import page_image
 from guidegraph.kg.reading import images
 from guidegraph.kg.reading.images import read_image
 from guidegraph.kg.reading.ocr import read_characters
+from guidegraph.kg.search.pages.render import page_image
 from support.pictures import SAMPLES, Sketch, notice, saved, worn
 
 NOTICE = "Give 500 mg twice daily with food"

@@ -14,7 +14,7 @@ from guidegraph.graph.answer import Citation, Claim
 from guidegraph.graph.claims.check import ClaimCheck
 from guidegraph.graph.threads import Thread, Threads, Turn
 from guidegraph.kg import records
-from guidegraph.kg.model_facts.records import Estimate, ExtractionReport
+from guidegraph.kg.knowledge.model.records import Estimate, ExtractionReport
 from guidegraph.tools import probes, retriever, toolkit
 from guidegraph.web.app import create_app
 from guidegraph.web.server_settings import ServerSettings

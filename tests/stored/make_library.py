@@ -19,7 +19,6 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent))
 
 from guidegraph import Agent, Extractor, Library  # noqa: E402
-from guidegraph.kg.knowledge import tables  # noqa: E402
 from guidegraph.kg.knowledge.vocabulary import Concept, pack  # noqa: E402
 from guidegraph.kg.store import schema  # noqa: E402
 from guidegraph.kg.store.versions import current_format  # noqa: E402
@@ -65,7 +64,7 @@ def make_fit_to_publish(library, scratch):
     origin = sql.func.replace(schema.documents.c.origin, scratch.as_uri(), "file://")
     with library.store.writing() as connection:
         connection.execute(schema.documents.update().values(origin=origin))
-        connection.execute(tables.vocabulary.update().values(version="made up", data=packed))
+        connection.execute(schema.vocabulary.update().values(version="made up", data=packed))
 
 
 def main(target, replace):

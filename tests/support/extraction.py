@@ -3,7 +3,7 @@
 import json
 import re
 
-from guidegraph.kg.model_facts.prompts import Triple
+from guidegraph.kg.knowledge.model.prompts import Triple
 from support.providers import Say
 
 GOUT = """\

@@ -2,11 +2,11 @@
 
 import sqlalchemy as sql
 
-from guidegraph.kg.knowledge import tables
+from guidegraph.kg.knowledge import storage
 from guidegraph.kg.knowledge.extraction import extract
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
-from guidegraph.kg.passages import cut_passages
 from guidegraph.kg.reading.content import Block, table_row
+from guidegraph.kg.reading.cutting import cut_passages
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
 
@@ -85,7 +85,7 @@ class Shelf:
         added = self.connection.execute(schema.documents.insert(), {**row, "name": name})
         self.ids[name] = added.inserted_primary_key[0]
         found = extract(*passages_from(text), self.settings)
-        tables.write_extraction(self.connection, self.ids[name], found)
+        storage.write_extraction(self.connection, self.ids[name], found)
 
     def remove(self, name):
         self.connection.execute(schema.documents.delete().filter_by(id=self.ids.pop(name)))

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence
-from guidegraph.graph.work import Work
-from guidegraph.kg.advice.finding import advises, is_aside
 from guidegraph.kg.clinical.assertion import DOUBT, main_clause
 from guidegraph.kg.clinical.comparison import compare
 from guidegraph.kg.clinical.groups import SPECIAL
 from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.excerpts import lead_ins, statements
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
-from guidegraph.kg.review.reading import Case, read_case
-from guidegraph.kg.review.reviewer import review
+from guidegraph.kg.knowledge.recommendations.finding import advises, is_aside
+from guidegraph.kg.knowledge.review.reading import Case, read_case
+from guidegraph.kg.knowledge.review.reviewer import review
 from guidegraph.kg.search.query import Query
 from guidegraph.kg.text import word_count
 
@@ -31,12 +31,12 @@ _PASSAGES_READ = 14  # of each search
 
 def replaced_drug(knowledge: KnowledgeGraph, query: Query) -> str:
     """In "needs an antibiotic but cannot take tetracyclines", it is the narrower name."""
-    drugs = (concept.entity for concept in query.concepts if concept.type == "drug")
+    drugs = (aspect.entity for aspect in query.aspects if aspect.type == "drug")
     return min(drugs, key=knowledge.is_broad)
 
 
-def write_alternatives(work: Work, query: Query, findings: Sequence[Finding]) -> Draft:
-    knowledge, case = work.snapshot.knowledge, read_case(work.snapshot, query.text)
+def write_alternatives(node: NodeContext, query: Query, findings: Sequence[Finding]) -> Draft:
+    knowledge, case = node.snapshot.knowledge, read_case(node.snapshot, query.text)
     drug = replaced_drug(knowledge, query)
     # Only a plain intolerance of one drug could spare its class, and a question seldom says so.
     classes = [name for name in knowledge.known_classes_of(drug) if not knowledge.is_broad(name)]
@@ -44,7 +44,7 @@ def write_alternatives(work: Work, query: Query, findings: Sequence[Finding]) ->
     same: dict[int, str] = {}  # the words of each sentence, since a guideline may repeat them
     ruled_out: dict[str, bool] = {}
     sentences, offered, room = list[Sentence](), set[str](), _MOST_WORDS
-    for quote, statement in _advice(work, query, findings):
+    for quote, statement in _advice(node, query, findings):
         # What stands before "offer" is who cannot have the first choice.
         verb = _ADVISES.search(statement.text.lower())
         main = {
@@ -59,7 +59,7 @@ def write_alternatives(work: Work, query: Query, findings: Sequence[Finding]) ->
             continue
         named = {m.entity for m in advised if m.type == "drug" and not knowledge.is_broad(m.entity)}
         for name in named - ruled_out.keys():
-            ruled_out[name] = _is_ruled_out(work, case, drug, name)
+            ruled_out[name] = _is_ruled_out(node, case, drug, name)
         is_fit = named - offered and not any(ruled_out[n] for n in named)
         if alike := next(
             (s for s in sentences if named and same[id(s)] == _without_number(statement)), None
@@ -73,14 +73,14 @@ def write_alternatives(work: Work, query: Query, findings: Sequence[Finding]) ->
 
 
 def _advice(
-    work: Work, query: Query, findings: Sequence[Finding]
+    node: NodeContext, query: Query, findings: Sequence[Finding]
 ) -> Iterator[tuple[Quote, Statement]]:
     """Sentences that advise something for a patient like this one, each search's best in turn."""
     searched = [f.ranked[:_PASSAGES_READ] for f in findings if f.channel != "relational"]
     keys = [ranked.key for turn in zip_longest(*searched) for ranked in turn if ranked]
     groups = query.patient.groups & SPECIAL
-    for key, passage in work.passages(keys).items():
-        catalog = work.snapshot.catalog
+    for key, passage in node.passages(keys).items():
+        catalog = node.snapshot.catalog
         if is_aside(passage) or catalog.edition(catalog.by_id[key[0]]) != "current":
             continue
         stated = statements(passage, "")
@@ -108,9 +108,9 @@ def _without_number(statement: Statement) -> str:
     return statement.text.lstrip("0123456789. ")
 
 
-def _is_ruled_out(work: Work, case: Case, replaced: str, drug: str) -> bool:
+def _is_ruled_out(node: NodeContext, case: Case, replaced: str, drug: str) -> bool:
     others = [name for name in case.patient.medicines if name != replaced]
     patient = case.patient.model_copy(update={"medicines": [drug, *others]})
-    documents = work.scope.document_ids(work.snapshot)
-    found = review(work.snapshot, Case(patient), documents, with_facts=work.options.facts)
+    documents = node.scope.document_ids(node.snapshot)
+    found = review(node.snapshot, Case(patient), documents, with_facts=node.options.facts)
     return any(alert.kind in _RULES_OUT and drug in alert.medicines for alert in found.alerts)

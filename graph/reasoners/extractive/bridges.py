@@ -43,10 +43,10 @@ def sub_answer(inquiry: Inquiry, ranked: Sequence[Candidate], whole: Query) -> l
 def bridges(inquiry: Inquiry, ranked: Sequence[Candidate], whole: Query) -> dict[str, Features]:
     """The entities of the best passages that the question does not name."""
     query, index, knowledge = inquiry.query, inquiry.snapshot.index, inquiry.snapshot.knowledge
-    named = {term for concept in query.concepts for wording in concept.wordings for term in wording}
-    asked = {concept.words.lower() for concept in query.concepts}
-    onward = Coverage(index, [c for c in whole.concepts if c.words.lower() not in asked]).whole
-    classes = [concept.entity for concept in query.concepts if concept.is_class]
+    named = {term for aspect in query.aspects for wording in aspect.wordings for term in wording}
+    asked = {aspect.words.lower() for aspect in query.aspects}
+    onward = Coverage(index, [c for c in whole.aspects if c.words.lower() not in asked]).whole
+    classes = [aspect.entity for aspect in query.aspects if aspect.is_class]
     members = {member for name in classes for member in knowledge.members_of(name)}
     kind, found = kind_sought(query), dict[str, Features]()
     for candidate in ranked[:_PASSAGES]:

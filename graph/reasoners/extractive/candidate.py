@@ -40,7 +40,7 @@ class Inquiry:
 
     @cached_property
     def coverage(self) -> Coverage:
-        return Coverage(self.snapshot.index, self.query.concepts)
+        return Coverage(self.snapshot.index, self.query.aspects)
 
     def candidates(self, found: Sequence[Evidence]) -> list["Candidate"]:
         passages = self.snapshot.passages(item.key for item in found)
@@ -118,9 +118,9 @@ class Candidate:
 
     @cached_property
     def document_shares(self) -> list[float]:
-        """For each concept of the query, the share of the document's passages that name it."""
+        """For each aspect of the query, the share of the document's passages that name it."""
         if self.key[0] not in self.inquiry.snapshot.index.segments:
-            return [0] * len(self.inquiry.query.concepts)
+            return [0] * len(self.inquiry.query.aspects)
         return list(self.inquiry.coverage.in_document([self.key])[:, 0].tolist())
 
     @cached_property
@@ -129,10 +129,10 @@ class Candidate:
         found = set(terms(f"{self.evidence.title} {self.passage.context}"))
         size = self.inquiry.snapshot.catalog.by_id[self.key[0]].summary["passages"]
         least = max(_SUBJECT_SHARE, _SUBJECT_PASSAGES / size)
-        for concept, share in zip(self.inquiry.query.concepts, self.document_shares, strict=True):
-            is_rivalled = concept.is_drug and self.other_drugs
-            if concept.type and share >= least and not (is_rivalled and share < 2 * least):
-                found.update(concept.wordings[0])
+        for aspect, share in zip(self.inquiry.query.aspects, self.document_shares, strict=True):
+            is_rivalled = aspect.is_drug and self.other_drugs
+            if aspect.type and share >= least and not (is_rivalled and share < 2 * least):
+                found.update(aspect.wordings[0])
         return found
 
     @cached_property

@@ -4,7 +4,7 @@ without naming ("the drug that ..."), which have to be found first."""
 import re
 
 from guidegraph.graph.state import SubQuery
-from guidegraph.kg.publishers import publishers_named
+from guidegraph.kg.metadata.publishers import publishers_named
 from guidegraph.kg.search.query import Query
 
 # Nouns with which a question describes something, by the entity type that they stand for.
@@ -66,7 +66,7 @@ def is_nested(text: str) -> bool:
 def kind_named(query: Query, phrase: str) -> str:
     """The type of entity that "the oral antibiotic" or "which test" stands for, or ""."""
     nouns = {word.removesuffix("s") for word in phrase.lower().split()}
-    if any(concept.is_class and concept.words in phrase for concept in query.concepts):
+    if any(aspect.is_class and aspect.words in phrase for aspect in query.aspects):
         return "drug"
     return next((kind for kind, words in KINDS.items() if nouns.intersection(words.split())), "")
 
@@ -114,7 +114,7 @@ def _described(query: Query) -> list[str]:
         stop = end.start() if (end := _DESCRIPTION_END.search(text, start)) else len(text)
         clause = text[start:stop].removeprefix("that ").removeprefix("which ")
         before, after = text[: found.start()], text[stop:]
-        rest = [c for c in query.concepts if not found.start() <= c.start < stop]
+        rest = [c for c in query.aspects if not found.start() <= c.start < stop]
         if len(clause.split()) < 2 or (not rest and before.lower().startswith(("what", "which"))):
             continue  # the thing described is itself what is asked for
         # Where nothing else is asked, the question goes on inside what looked like the description.

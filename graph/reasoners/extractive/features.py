@@ -19,7 +19,7 @@ def passage_features(candidate: Candidate, rivals: Sequence[Candidate], logit: f
     query, passage, units = candidate.inquiry.query, candidate.passage, candidate.units
     figure, stated = query.figure, [unit.statement for unit in units]
     pairs = set(pairwise(terms(query.widened)))
-    numbers = [concept for concept in query.concepts if concept.features["number"]]
+    numbers = [aspect for aspect in query.aspects if aspect.features["number"]]
     adjacent = (r for r in rivals if r.key[0] == candidate.key[0] and r is not candidate)
     beside = [r.evidence.score for r in adjacent if abs(r.key[1] - candidate.key[1]) <= 2]
     warns = any(statement.warns for statement in stated)

@@ -7,7 +7,7 @@ from guidegraph.graph.state import Exchange, Question, Topic
 from guidegraph.kg.clinical.groups import find_groups
 from guidegraph.kg.clinical.measures import MEASURES, measures_named
 from guidegraph.kg.clinical.patient import Patient
-from guidegraph.kg.search.query import Concept, Query, parse_query
+from guidegraph.kg.search.query import Aspect, Query, parse_query
 from guidegraph.kg.snapshot import Snapshot
 
 _CONTINUES = re.compile(
@@ -27,7 +27,7 @@ _REFERS_BACK = re.compile(
 )
 _CHINESE_FOLLOW_UP = re.compile(r"^那|^如果|呢[？?]?$|它|这[个种]|该药")
 _REMEDIES = ("drug", "treatment")
-_LONGEST_ELLIPSIS = 7  # concepts; a longer question says what it is about
+_LONGEST_ELLIPSIS = 7  # aspects; a longer question says what it is about
 _MOST_CARRIED = 10  # of each kind, so that a run of follow-ups cannot grow without end
 
 
@@ -53,7 +53,7 @@ def understand(snapshot: Snapshot, asked: str, history: Sequence[Exchange]) -> Q
     question.topic = _carried(snapshot, query, own, topic, earlier.subject)
     dropped = {*topic.remedies, *topic.conditions} - set(question.topic.parts)
     if own.conditions:  # what replaces a disease replaces it for the patient too
-        gone = {concept.entity for concept in before.concepts if concept.words in dropped}
+        gone = {aspect.entity for aspect in before.aspects if aspect.words in dropped}
         question.patient.conditions = [c for c in question.patient.conditions if c not in gone]
     said = {*own.parts, *query.patient.factors().values()}
     unsaid = [*question.topic.parts, *_in_words(question.patient)]
@@ -67,17 +67,17 @@ def _topic(query: Query) -> Topic:
         return Topic(asks=[query.text[-200:]])
     topic, about_patient = Topic(sources=query.publishers), query.statement.measurements
     valued = {value.text.split()[0].lower() for value in query.patient.values}
-    phrases: list[Concept] = []
-    for concept in query.concepts:
-        if concept.type in _REMEDIES:
-            topic.remedies.append(concept.words)
-        elif find_groups(concept.words) or concept.type == "population":
+    phrases: list[Aspect] = []
+    for aspect in query.aspects:
+        if aspect.type in _REMEDIES:
+            topic.remedies.append(aspect.words)
+        elif find_groups(aspect.words) or aspect.type == "population":
             continue
-        elif concept.type == "disease":
-            topic.conditions.append(concept.words)
-        elif not any(m.start <= concept.start < m.end for m in about_patient):
-            phrases += [] if concept.words.lower() in valued else [concept]
-    needed = sorted(phrases, key=lambda concept: -concept.necessity)[:_MOST_CARRIED]
+        elif aspect.type == "disease":
+            topic.conditions.append(aspect.words)
+        elif not any(m.start <= aspect.start < m.end for m in about_patient):
+            phrases += [] if aspect.words.lower() in valued else [aspect]
+    needed = sorted(phrases, key=lambda aspect: -aspect.necessity)[:_MOST_CARRIED]
     topic.asks = [" ".join(c.words for c in phrases if c in needed)] if needed else []
     topic.names = [c.words for c in needed if c.is_technical or c.features["capitalised"]]
     return topic
@@ -91,22 +91,22 @@ def _follows(query: Query, earlier: Topic) -> bool:
         return True
     pronoun = _REFERS_BACK.search(query.text)
     if not subjects:
-        return bool(pronoun) or len(query.concepts) <= _LONGEST_ELLIPSIS
+        return bool(pronoun) or len(query.aspects) <= _LONGEST_ELLIPSIS
     if pronoun and pronoun.start() < subjects[0].start and not query.patient.age:
         return True
-    is_bare_name = len(query.concepts) == 1 and query.text.endswith("?") and not _ASKS.search(rest)
+    is_bare_name = len(query.aspects) == 1 and query.text.endswith("?") and not _ASKS.search(rest)
     is_same = {subject.words.lower() for subject in subjects} <= set(map(str.lower, earlier.parts))
     return is_bare_name or (is_same and not query.patient.age)
 
 
-def _subjects(query: Query) -> list[Concept]:
+def _subjects(query: Query) -> list[Aspect]:
     """What could be a subject by itself. A name that the library lacks could."""
     return [
-        concept
-        for concept in query.concepts
-        if concept.type in (*_REMEDIES, "disease", "organism")
-        or (not concept.type and concept.features["capitalised"])
-        or (concept.is_technical and not concept.is_known and concept.type != "population")
+        aspect
+        for aspect in query.aspects
+        if aspect.type in (*_REMEDIES, "disease", "organism")
+        or (not aspect.type and aspect.features["capitalised"])
+        or (aspect.is_technical and not aspect.is_known and aspect.type != "population")
     ]
 
 

@@ -6,9 +6,9 @@ from guidegraph.graph.reasoners.extractive.candidate import Candidate, Inquiry, 
 from guidegraph.kg.clinical.comparison import other_groups
 from guidegraph.kg.clinical.groups import SPECIAL, YOUNG, find_groups
 from guidegraph.kg.clinical.sections import roles_of
-from guidegraph.kg.publishers import publishers_named
-from guidegraph.kg.search.query import Concept
-from guidegraph.kg.search.wording import is_english_word, same_as
+from guidegraph.kg.metadata.publishers import publishers_named
+from guidegraph.kg.search.english import is_english_word, same_as
+from guidegraph.kg.search.query import Aspect
 from guidegraph.kg.text import terms
 
 Gaps = dict[str, str]  # from the kind of gap to the words for it
@@ -22,13 +22,13 @@ _GROWN_UP = 22  # years
 def unknown_words(inquiry: Inquiry) -> list[str]:
     """Those that neither the library nor any list knows. One may be the name of a drug."""
     return [
-        concept.words
-        for concept in inquiry.query.concepts
-        if not (concept.is_known or concept.type or len(concept.wordings) > 1)
-        and concept.features["not English"]
-        and concept.words.isalpha()
-        and len(concept.words) >= _SHORTEST_NAME
-        and not is_english_word(concept.words)
+        aspect.words
+        for aspect in inquiry.query.aspects
+        if not (aspect.is_known or aspect.type or len(aspect.wordings) > 1)
+        and aspect.features["not English"]
+        and aspect.words.isalpha()
+        and len(aspect.words) >= _SHORTEST_NAME
+        and not is_english_word(aspect.words)
     ]
 
 
@@ -66,17 +66,17 @@ def passing_mention(candidate: Candidate) -> str:
     return f"Little on {query.diseases[0].words}; these are about {others[0]}."
 
 
-def _nothing_on(concepts: list[Concept], others: list[str]) -> str:
+def _nothing_on(aspects: list[Aspect], others: list[str]) -> str:
     instead = f"; these are about {' and '.join(others[:2])}" if others else ""
-    return f"Nothing on {' or '.join(concept.words for concept in concepts[:4])}{instead}."
+    return f"Nothing on {' or '.join(aspect.words for aspect in aspects[:4])}{instead}."
 
 
-def _speaks_of(candidate: Candidate, disease: Concept) -> bool:
+def _speaks_of(candidate: Candidate, disease: Aspect) -> bool:
     """A dose needs more than a mention elsewhere in the document: the disease must be its use."""
     inquiry, document = candidate.inquiry, candidate.key[0]
     knowledge = inquiry.snapshot.knowledge
     if inquiry.query.figure != "dose":
-        share = candidate.document_shares[inquiry.query.concepts.index(disease)]
+        share = candidate.document_shares[inquiry.query.aspects.index(disease)]
         return share > 0 or disease.share_in(candidate.terms) > 0.2
     own = set().union(*(unit.terms for unit in candidate.units))
     for heading in reversed(candidate.passage.path):  # the nearest that names a disease decides

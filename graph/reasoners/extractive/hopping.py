@@ -13,15 +13,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.reasoners.extractive.decomposition import is_nested
 from guidegraph.graph.reasoners.protocol import Selection
 from guidegraph.graph.state import Finding, Quote
-from guidegraph.graph.work import Work
 from guidegraph.kg.encoders.models import Embedder
 from guidegraph.kg.records import Evidence, Key
+from guidegraph.kg.search.english import everyday_rarity
 from guidegraph.kg.search.query import Query
 from guidegraph.kg.search.signals import Coverage
-from guidegraph.kg.search.wording import everyday_rarity
 from guidegraph.kg.text import sentence_ranges, terms
 from guidegraph.kg.weights import Features, fitted
 
@@ -37,25 +37,25 @@ class Link(NamedTuple):
 
 def may_need_hops(query: Query) -> bool:
     """A question that names its drug or disease is about that, and not about where it leads."""
-    has_name = any(concept.is_name for concept in query.concepts)
+    has_name = any(aspect.is_name for aspect in query.aspects)
     is_medical = query.drugs or query.diseases
     return (
         query.is_english
-        and bool(query.concepts)
+        and bool(query.aspects)
         and (is_nested(query.text) or (has_name and not is_medical))
     )
 
 
 class Hops:
-    def __init__(self, work: Work, query: Query, finding: Finding) -> None:
-        self._work, self._query, self._finding = work, query, finding
-        self._index = index = work.snapshot.index
+    def __init__(self, node: NodeContext, query: Query, finding: Finding) -> None:
+        self._node, self._query, self._finding = node, query, finding
+        self._index = index = node.snapshot.index
         self._asked = set(terms(query.text))
-        coverage = Coverage(index, query.concepts)
-        # A row per concept, and a column per passage.
+        coverage = Coverage(index, query.aspects)
+        # A row per aspect, and a column per passage.
         self._shares = coverage.shares * coverage.weights[:, None]
         self._taken = [q for q in finding.quotes if q.source and q.key[0] in index.segments]
-        model = fitted(work.library.settings, "start")
+        model = fitted(node.library.settings, "start")
         scores = {key: model.score(features) for key, features in self.starts().items()}
         self._starts = dict(sorted(scores.items(), key=lambda item: -item[1]))
 
@@ -64,14 +64,12 @@ class Hops:
 
         In the whole library, a common bridge would lead elsewhere.
         """
-        snapshot = self._work.snapshot
-        link = self._best_link(self._index.mask(self._work.scope.document_ids(snapshot)))
+        snapshot = self._node.snapshot
+        link = self._best_link(self._index.mask(self._node.scope.document_ids(snapshot)))
         if link is None:
             return [], None
-        shares = zip(self._query.concepts, self._sources()[link.source][1], strict=True)
-        left = " ".join(
-            concept.words for concept, share in shares if not share and concept.is_known
-        )
+        shares = zip(self._query.aspects, self._sources()[link.source][1], strict=True)
+        left = " ".join(aspect.words for aspect, share in shares if not share and aspect.is_known)
         return [f"{link.bridge}: {left}".strip()], snapshot.catalog.by_id[link.target[0]].name
 
     def follow(self, candidates: Sequence[Evidence]) -> Selection:
@@ -92,7 +90,7 @@ class Hops:
 
     def starts(self) -> dict[Key, Features]:
         """The passages that the question itself found."""
-        names = self._shares[[concept.is_name for concept in self._query.concepts]]
+        names = self._shares[[aspect.is_name for aspect in self._query.aspects]]
         most = float(names.max(axis=1).sum()) or 1
         found: dict[Key, Features] = {}
         for ranked in self._finding.ranked:
@@ -121,11 +119,11 @@ class Hops:
         return sources
 
     def _best_link(self, allowed: NDArray[np.bool_]) -> Link | None:
-        model, links = fitted(self._work.library.settings, "link"), dict(self.links(allowed))
+        model, links = fitted(self._node.library.settings, "link"), dict(self.links(allowed))
         return max(links, key=lambda link: model.score(links[link]), default=None)
 
     def links(self, allowed: NDArray[np.bool_]) -> Iterator[tuple[Link, Features]]:
-        index, settings = self._index, self._work.library.settings
+        index, settings = self._index, self._node.library.settings
         vector = Embedder.load(settings.embedder, settings.models_dir).embed([self._query.text])[0]
         visited = {*list(self._starts)[:1], *(k for q in self._taken for k in (q.key, q.source))}
         for source, (start, covered) in self._sources().items():
@@ -152,8 +150,8 @@ class Hops:
 
     def _bridges(self, key: Key) -> dict[str, float]:
         """Its entities and proper names, each by how much of the question its sentence holds."""
-        snapshot, bridges = self._work.snapshot, dict[str, float]()
-        for passage in self._work.passages([key]).values():
+        snapshot, bridges = self._node.snapshot, dict[str, float]()
+        for passage in self._node.passages([key]).values():
             sentences = [passage.text[start:end] for start, end in sentence_ranges(passage.text)]
             matched = {text: len(self._asked.intersection(terms(text))) for text in sentences}
             most = max(*matched.values(), 1)
@@ -168,7 +166,7 @@ class Hops:
         return bridges
 
     def _title(self, key: Key) -> frozenset[str]:
-        return _main_terms(self._work.snapshot.catalog.by_id[key[0]].title)
+        return _main_terms(self._node.snapshot.catalog.by_id[key[0]].title)
 
 
 @lru_cache(maxsize=4096)

@@ -7,6 +7,7 @@ from typing import Any
 from langchain_core.messages import ToolCall
 
 from guidegraph.graph.advice_questions import plan_advice
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.reasoners.extractive import gathering, lists, tabulating
 from guidegraph.graph.reasoners.extractive.alternatives import write_alternatives
 from guidegraph.graph.reasoners.extractive.bridges import kind_sought, sub_answer
@@ -33,7 +34,6 @@ from guidegraph.graph.state import (
     Support,
     Triple,
 )
-from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
 from guidegraph.kg.search.query import Query, parse_query
 from guidegraph.kg.text import terms
@@ -45,28 +45,28 @@ _NAMES_PER_CALL = 25
 
 
 class ExtractiveReasoner:
-    def __init__(self, work: Work) -> None:
-        self._work = work
+    def __init__(self, node: NodeContext) -> None:
+        self._node = node
 
     def understand(self, question: Question, history: Sequence[Exchange]) -> Question:
-        read = understand(self._work.snapshot, question.asked, history)
+        read = understand(self._node.snapshot, question.asked, history)
         carried = {"text": read.text, "topic": read.topic, "patient": read.patient}
         question = question.model_copy(update=carried)
         query = self._parse(question.text)
-        has_steps = decompose(query) or is_nested(query.text) or lists.list_chain(self._work, query)
+        has_steps = decompose(query) or is_nested(query.text) or lists.list_chain(self._node, query)
         question.route = "slow" if has_steps or self._task(query) else "fast"
         return question
 
     def plan(self, findings: Sequence[Finding]) -> Plan:
-        query = self._parse(self._work.question.text)
+        query = self._parse(self._node.question.text)
         if plan := self._task(query):
             if plan.task not in ("compare", "changes"):
-                plan.semantic.append(SubQuery(text=self._work.question.text))
+                plan.semantic.append(SubQuery(text=self._node.question.text))
             return plan
         steps = decompose(query)
         return Plan(
-            semantic=[*steps, SubQuery(text=self._work.question.text, optional=bool(steps))],
-            relational=lists.list_chain(self._work, query) or self._neighbourhood(query),
+            semantic=[*steps, SubQuery(text=self._node.question.text, optional=bool(steps))],
+            relational=lists.list_chain(self._node, query) or self._neighbourhood(query),
         )
 
     def choose_probes(self, finding: Finding) -> list[ToolCall]:
@@ -103,21 +103,21 @@ class ExtractiveReasoner:
             return Selection(lists.fact_quotes(candidates), [item.key for item in candidates])
         inquiry = self._inquiry(finding.query.text)
         if finding.quotes and finding.follow_in:
-            return Hops(self._work, inquiry.query, finding).follow(candidates)
+            return Hops(self._node, inquiry.query, finding).follow(candidates)
         ranked = rank(inquiry, describe(inquiry, candidates))
         support = assess_support(inquiry, ranked)
         if not ranked:
             return Selection([], [], support)
-        is_whole = finding.query.text == self._work.question.text
+        is_whole = finding.query.text == self._node.question.text
         length = (SHORT if support.is_sure else LONG) if is_whole else STEP
-        documents = self._work.scope.document_ids(inquiry.snapshot)
+        documents = self._node.scope.document_ids(inquiry.snapshot)
         quoted = with_warning_first(inquiry, ranked, length, documents)
         support.cautions = cautions(inquiry, quoted) if support.is_sure else []
         # A warning that applies to the patient is never withheld.
         support.is_near |= bool(warnings_among(*next(iter(quoted.items()))))
         answers = []
         if support.is_near and (kind_sought(inquiry.query) or not is_whole):
-            answers = sub_answer(inquiry, ranked, self._parse(self._work.question.text))
+            answers = sub_answer(inquiry, ranked, self._parse(self._node.question.text))
         quotes = as_quotes(quoted, ranked[0] if support.is_sure else None)
         return Selection(quotes, [candidate.key for candidate in ranked], support, answers)
 
@@ -125,14 +125,14 @@ class ExtractiveReasoner:
         if finding.query.call:
             return Assessment(bool(finding.quotes), [], [])
         if finding.query.triple:
-            found = list(lists.entities_found(self._work, finding))
+            found = list(lists.entities_found(self._node, finding))
             return Assessment(bool(found), found, [])
         query, support, answers = self._parse(finding.query.text), finding.support, finding.answers
         enough = bool(support and support.is_sure)
-        is_whole = finding.query.text == self._work.question.text and not finding.query.optional
-        may_hop = is_whole and finding.ranked and self._work.options.expansion
+        is_whole = finding.query.text == self._node.question.text and not finding.query.optional
+        may_hop = is_whole and finding.ranked and self._node.options.expansion
         if may_hop and may_need_hops(query) and (not enough or is_nested(query.text)):
-            return Assessment(enough, answers, *Hops(self._work, query, finding).onward())
+            return Assessment(enough, answers, *Hops(self._node, query, finding).onward())
         return Assessment(enough, answers, [])
 
     def recall(self, questions: Sequence[str]) -> str:
@@ -141,53 +141,53 @@ class ExtractiveReasoner:
     def write(self, findings: Sequence[Finding], draft: Draft) -> Draft:
         """What a model searched for and chose is set aside: the model may be what has failed."""
         own = [finding for finding in findings if finding.query.steps is None]
-        text = self._work.question.text
+        text = self._node.question.text
         if len(own) < len(findings) and all(finding.query.text != text for finding in own):
             whole = Finding(channel="fast", query=SubQuery(text=text))
-            _, found = SearchPassages(query=text, k=CONSIDERED).run(self._work.scope)
+            _, found = SearchPassages(query=text, k=CONSIDERED).run(self._node.scope)
             whole.quotes, _, whole.support, _ = self.select(whole, found)
             own.append(whole)
-        return self._gathered(own) or write(self._work, own)
+        return self._gathered(own) or write(self._node, own)
 
     def check(self, findings: Sequence[Finding], draft: Draft) -> Draft:
         return draft
 
     def _task(self, query: Query) -> Plan | None:
-        work = self._work
-        if plan := plan_advice(work.snapshot, query.text, work.scope.document_ids(work.snapshot)):
+        node = self._node
+        if plan := plan_advice(node.snapshot, query.text, node.scope.document_ids(node.snapshot)):
             return plan
-        plan = None if lists.list_chain(work, query) else plan_task(work.snapshot, query)
+        plan = None if lists.list_chain(node, query) else plan_task(node.snapshot, query)
         is_plain = plan and (plan.task in ("review", "set") or not decompose(query))
         return plan if is_plain else None
 
     def _gathered(self, findings: Sequence[Finding]) -> Draft | None:
         """None if the question is an ordinary one, or if one passage will have to do after all."""
-        work, query = self._work, self._parse(self._work.question.text)
-        plan = self._task(query) if work.question.route == "slow" else None
-        whole = next((f.support for f in findings if f.query.text == work.question.text), None)
+        node, query = self._node, self._parse(self._node.question.text)
+        plan = self._task(query) if node.question.route == "slow" else None
+        whole = next((f.support for f in findings if f.query.text == node.question.text), None)
         support, has_run = whole or Support(), any(f.query.call for f in findings)
         alerts = {quote.label for f in findings if f.query.call for quote in f.quotes}
         match plan and plan.task:
             case "review" if has_run:
-                draft = gathering.write_review(work, findings)
+                draft = gathering.write_review(node, findings)
             case "pair" if has_run and (len(alerts) > 1 or not support.is_sure):
-                draft = gathering.write_review(work, findings)
+                draft = gathering.write_review(node, findings)
             case "set" | "short set" if support.is_near or any(
                 f.query.call and f.quotes for f in findings
             ):
                 draft = gathering.write_set(
-                    work, query, findings, is_short=plan is not None and plan.task != "set"
+                    node, query, findings, is_short=plan is not None and plan.task != "set"
                 )
             case "recommendations":
-                draft = tabulating.write_recommendations(work, findings)
+                draft = tabulating.write_recommendations(node, findings)
             case "compare":
-                draft = tabulating.write_comparison(work, findings)
+                draft = tabulating.write_comparison(node, findings)
             case "changes":
-                draft = tabulating.write_changes(work, findings)
+                draft = tabulating.write_changes(node, findings)
             case "symptoms":
-                draft = gathering.write_possibilities(work, query, findings)
+                draft = gathering.write_possibilities(node, query, findings)
             case "instead":
-                draft = write_alternatives(work, query, findings)
+                draft = write_alternatives(node, query, findings)
             case _:
                 return None
         draft.support = Support(confidence=support.confidence, is_sure=True, is_near=True)
@@ -200,25 +200,25 @@ class ExtractiveReasoner:
         return draft if draft.sentences or is_final else None
 
     def _inquiry(self, text: str) -> Inquiry:
-        work = self._work
-        return Inquiry(work.snapshot, self._parse(text), work.question.patient, work.scope.options)
+        node = self._node
+        return Inquiry(node.snapshot, self._parse(text), node.question.patient, node.scope.options)
 
     def _neighbourhood(self, query: Query) -> list[SubQuery]:
         """The facts around the question's rarest entities, as further evidence."""
-        knowledge = self._work.snapshot.knowledge
-        named = [concept for concept in query.concepts if knowledge.link(concept.entity)]
+        knowledge = self._node.snapshot.knowledge
+        named = [aspect for aspect in query.aspects if knowledge.link(aspect.entity)]
         relations = knowledge.relations_asked(query.text)
         return [
             SubQuery(
-                text=f"({concept.entity}, {' | '.join(relations) or '?'}, ?)",
-                triple=Triple(subjects=[concept.entity], relations=relations, objects=["?"]),
+                text=f"({aspect.entity}, {' | '.join(relations) or '?'}, ?)",
+                triple=Triple(subjects=[aspect.entity], relations=relations, objects=["?"]),
                 optional=True,
             )
-            for concept in sorted(named, key=lambda concept: -concept.weight)[:1]
+            for aspect in sorted(named, key=lambda aspect: -aspect.weight)[:1]
         ]
 
     def _bearing_on_question(self, candidates: Sequence[Evidence]) -> list[Evidence]:
-        query = self._parse(self._work.question.text)
+        query = self._parse(self._node.question.text)
 
         def fit(item: Evidence) -> float:
             stated = f"{item.fact.sentence} {item.fact.quote}" if item.fact else item.text
@@ -227,7 +227,7 @@ class ExtractiveReasoner:
         return sorted(candidates, key=fit, reverse=True)[:_FACTS_KEPT]
 
     def _parse(self, text: str) -> Query:
-        return parse_query(self._work.snapshot, text, widen=self._work.options.rewrite)
+        return parse_query(self._node.snapshot, text, widen=self._node.options.rewrite)
 
 
 def _call(name: str, **arguments: Any) -> ToolCall:

@@ -28,9 +28,9 @@ _DEPENDS_ON = {"age": "age", "weight": "weight", "eGFR": "kidney function"}
 def answer_features(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Features:
     """The best passage's own, how it stands among its rivals, and what the question is like."""
     query, best = inquiry.query, ranked[0]
-    total = sum(concept.weight for concept in query.concepts) or 1
-    unknown = [concept for concept in query.concepts if not concept.is_known]
-    lacking = [c for c in query.concepts if not any(c.share_in(r.terms) > 0.5 for r in ranked[:3])]
+    total = sum(aspect.weight for aspect in query.aspects) or 1
+    unknown = [aspect for aspect in query.aspects if not aspect.is_known]
+    lacking = [c for c in query.aspects if not any(c.share_in(r.terms) > 0.5 for r in ranked[:3])]
     readings = [r.features.get("reader on text", -1) for r in ranked]
     return best.features | {
         "bias": 1,
@@ -41,15 +41,15 @@ def answer_features(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Features:
         "best reranker": max(rival.features["reranker"] for rival in ranked),
         "best reader": max(readings),
         "best coverage": max(rival.features["coverage"] for rival in ranked),
-        "unknown share": sum(concept.weight for concept in unknown) / total,
-        "unknown drug": any(concept.type == "drug" for concept in unknown),
-        "unknown disease": any(concept.type == "disease" for concept in unknown),
+        "unknown share": sum(aspect.weight for aspect in unknown) / total,
+        "unknown drug": any(aspect.type == "drug" for aspect in unknown),
+        "unknown disease": any(aspect.type == "disease" for aspect in unknown),
         "unknown word": bool(unknown_words(inquiry)),
-        "most needed of the lacking": max((concept.necessity for concept in lacking), default=0),
-        "expected lacking": sum(concept.necessity for concept in lacking),
+        "most needed of the lacking": max((aspect.necessity for aspect in lacking), default=0),
+        "expected lacking": sum(aspect.necessity for aspect in lacking),
         "has steps": bool(decompose(query)),
         "looseness": query.looseness,
-        "length of the question": math.log1p(len(query.concepts)),
+        "length of the question": math.log1p(len(query.aspects)),
         f"asks for: {query.figure or 'words'}": 1,
         "not English": not query.is_english,
         "not English, coverage": (not query.is_english) * best.features["coverage"],
@@ -79,7 +79,7 @@ def answer_gaps(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Gaps:
 
 def assess_support(inquiry: Inquiry, ranked: Sequence[Candidate]) -> Support:
     """A gap is exact, so no confidence outweighs it."""
-    if not (ranked and inquiry.query.concepts):
+    if not (ranked and inquiry.query.aspects):
         return Support()
     features, gaps = answer_features(inquiry, ranked), answer_gaps(inquiry, ranked)
     sure, near = (inquiry.model(name).score(features) for name in ("sure", "near"))
@@ -118,7 +118,7 @@ def cautions(inquiry: Inquiry, quoted: Quoted) -> list[str]:
     ]
     listed = {*patient.conditions, *patient.medicines, *patient.allergies}
     unsaid += [
-        c.words for c in inquiry.query.concepts if c.entity in listed and c.share_in(present) < 0.2
+        c.words for c in inquiry.query.aspects if c.entity in listed and c.share_in(present) < 0.2
     ]
     if unsaid:
         notes.append(f"Not addressed here: {', '.join(unsaid[:6])}.")

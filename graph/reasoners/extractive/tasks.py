@@ -7,7 +7,7 @@ from guidegraph.graph.reasoners.extractive.alternatives import replaced_drug
 from guidegraph.graph.state import Plan, SubQuery, Triple
 from guidegraph.kg.clinical.assertion import is_denied
 from guidegraph.kg.clinical.groups import SPECIAL, find_groups
-from guidegraph.kg.review.reading import read_case
+from guidegraph.kg.knowledge.review.reading import read_case
 from guidegraph.kg.search.query import Query
 from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.text import terms
@@ -48,7 +48,7 @@ _NOT_ONLY_DESCRIBES = re.compile(
 def plan_task(snapshot: Snapshot, query: Query) -> Plan | None:
     """None for an ordinary question. The question itself is always searched as well."""
     text, whole = query.text.lower(), SubQuery(text=query.text)
-    drugs = [concept for concept in query.concepts if concept.type == "drug"]
+    drugs = [aspect for aspect in query.aspects if aspect.type == "drug"]
     if not query.is_english:
         return None
     if drugs and _IN_ITS_PLACE.search(text) and not _ASKS_HOW_MUCH.search(text):

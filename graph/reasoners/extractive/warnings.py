@@ -7,8 +7,8 @@ from guidegraph.kg.clinical.comparison import compare, measures_stated
 from guidegraph.kg.clinical.groups import SPECIAL
 from guidegraph.kg.clinical.sections import roles_of
 from guidegraph.kg.clinical.statement import Statement, read_statement
-from guidegraph.kg.search.query import Concept
-from guidegraph.kg.search.wording import same_as
+from guidegraph.kg.search.english import same_as
+from guidegraph.kg.search.query import Aspect
 from guidegraph.kg.text import terms
 
 _WARNING_TERMS = terms("contraindicated contraindications avoid not discontinue stop")
@@ -46,7 +46,7 @@ def rules_out_patient(candidate: Candidate) -> bool:
     return any(c.forbids and _is_of_patient(candidate.inquiry, c) for c in clauses)
 
 
-def _applies(candidate: Candidate, unit: Unit, drug: Concept) -> bool:
+def _applies(candidate: Candidate, unit: Unit, drug: Aspect) -> bool:
     """A warning on a class reaches its members. One in a row's footnote is the row's."""
     is_named = drug.share_in(unit.terms) > 0.5
     names_others = any(terms(name)[0] in unit.terms for name in candidate.other_drugs)
@@ -82,7 +82,7 @@ def _is_of_patient(inquiry: Inquiry, clause: Statement) -> bool:
     return is_barred or any(verdicts.get(factor) == "fits" for factor in risks)
 
 
-def _conditions(inquiry: Inquiry) -> list[Concept]:
+def _conditions(inquiry: Inquiry) -> list[Aspect]:
     return [c for c in inquiry.query.diseases if c.entity in inquiry.patient.conditions]
 
 
@@ -92,7 +92,7 @@ def _likely_places(inquiry: Inquiry, documents: frozenset[int]) -> list[tuple[in
     risks = [*patient.groups, *["child"] * patient.is_young]
     wordings = [wording for risk in risks for wording in same_as(risk)]
     wordings += [tuple(terms(f"{value.measure}")) for value in patient.values]
-    wordings += [wording for concept in _conditions(inquiry) for wording in concept.wordings]
+    wordings += [wording for aspect in _conditions(inquiry) for wording in aspect.wordings]
     wordings += [("age",), ("year",)] * patient.is_young
     if not (wordings and query.drugs):
         return []
@@ -101,7 +101,7 @@ def _likely_places(inquiry: Inquiry, documents: frozenset[int]) -> list[tuple[in
         np.concatenate([index.lexical.rows_with(term) for term in _WARNING_TERMS]),
     )
     rows = rows[index.mask(documents)[rows]]
-    keys, drugs = [index.key(row) for row in rows], [c.is_drug for c in query.concepts]
+    keys, drugs = [index.key(row) for row in rows], [c.is_drug for c in query.aspects]
     if not keys:
         return []
     named = inquiry.coverage.own(keys)[drugs].max(axis=0)

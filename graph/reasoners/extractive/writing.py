@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from math import prod
 
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.reasoners.extractive.lists import listing
 from guidegraph.graph.reasoners.extractive.quoting import LABEL_WORDS, LONG
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence, Support, unreferenced
-from guidegraph.graph.work import Work
 from guidegraph.kg.excerpts import excerpt_lines, footnotes
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.query import parse_query
 from guidegraph.kg.text import word_count
 
 
-def write(work: Work, findings: Sequence[Finding]) -> Draft:
+def write(node: NodeContext, findings: Sequence[Finding]) -> Draft:
     searched = {f.query.text: f for f in findings if f.channel != "relational"}
-    whole = searched.pop(work.question.text, None)
+    whole = searched.pop(node.question.text, None)
     steps = [step for step in searched.values() if not step.limit]
     support = (whole and whole.support) or Support()
     direct = [quote for quote in whole.quotes if not quote.bridge] if whole else []
-    if listed := listing(work, findings):
+    if listed := listing(node, findings):
         listed.support = Support(
             confidence=support.confidence, is_sure=support.is_sure, is_near=True
         )
@@ -40,7 +40,7 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
     supports = [step.support or Support() for step in steps]
     is_sure = len(steps) == len(searched) and all(each.is_sure for each in supports)
     # A step leaves out the disease and the patient of the others, and a dose turns on them.
-    is_sure &= not (is_chain and parse_query(work.snapshot, work.question.text).figure == "dose")
+    is_sure &= not (is_chain and parse_query(node.snapshot, node.question.text).figure == "dose")
     firsts = [step.quotes[0] for step in ordered]
     confidence = prod(each.confidence for each in supports)
     # Unless each step is sure, the question may have been split wrongly.
@@ -50,7 +50,7 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
     )
     later = [quote for step in ordered for quote in step.quotes[1:]]
     return Draft(
-        sentences=_within_length(work, [*firsts, *later, *others[1:]]),
+        sentences=_within_length(node, [*firsts, *later, *others[1:]]),
         missing=[unreferenced(step.query.text) for step in steps if step not in found],
         subject=", ".join(ordered[0].bridges),
         support=Support(
@@ -61,9 +61,9 @@ def write(work: Work, findings: Sequence[Finding]) -> Draft:
     )
 
 
-def _within_length(work: Work, quotes: Sequence[Quote]) -> list[Sentence]:
+def _within_length(node: NodeContext, quotes: Sequence[Quote]) -> list[Sentence]:
     """A passage that serves two steps is quoted once."""
-    passages, room = work.passages(quote.key for quote in quotes), LONG.words
+    passages, room = node.passages(quote.key for quote in quotes), LONG.words
     kept: dict[Key, Quote] = {}
     spent: dict[Key, int] = {}
     for quote in (quote for quote in quotes if quote.key in passages):

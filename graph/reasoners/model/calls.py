@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from guidegraph.graph.chat import Chat, Reply, estimate_tokens
 from guidegraph.graph.errors import StepFailed
-from guidegraph.graph.work import Work
+from guidegraph.graph.node_context import NodeContext
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -21,13 +21,13 @@ class Calls:
     `later` is how many calls of about the same size the budget must still allow afterwards.
     """
 
-    def __init__(self, work: Work, chat: Chat) -> None:
-        self._work, self.chat = work, chat
+    def __init__(self, node: NodeContext, chat: Chat) -> None:
+        self._node, self.chat = node, chat
 
     def structured(
         self, schema: type[M], messages: Sequence[BaseMessage], later: int = 0
     ) -> Reply[M]:
-        deadline = self._work.deadline
+        deadline = self._node.deadline
         return self._call(
             messages, later, lambda: self.chat.structured(schema, messages, deadline=deadline)
         )
@@ -35,20 +35,20 @@ class Calls:
     def with_tools(
         self, tools: Sequence[BaseTool], messages: Sequence[BaseMessage], later: int
     ) -> AIMessage:
-        deadline = self._work.deadline
+        deadline = self._node.deadline
         return self._call(
             messages, later, lambda: self.chat.with_tools(tools, messages, deadline=deadline)
         ).value
 
     def text(self, messages: Sequence[BaseMessage]) -> str:
-        deadline = self._work.deadline
+        deadline = self._node.deadline
         return self._call(messages, 0, lambda: self.chat.text(messages, deadline=deadline)).value
 
     def _call(
         self, messages: Sequence[BaseMessage], later: int, send: Callable[[], Reply[T]]
     ) -> Reply[T]:
-        step, needed = self._work.step, estimate_tokens(messages) * (1 + later)
-        if step.input_tokens + step.output_tokens + needed > self._work.budget.tokens:
+        step, needed = self._node.step, estimate_tokens(messages) * (1 + later)
+        if step.input_tokens + step.output_tokens + needed > self._node.budget.tokens:
             step.limit = "token"
             raise StepFailed("The token budget ran out. GUIDEGRAPH_MAX_TOKENS raises it.")
         step.model_calls += 1

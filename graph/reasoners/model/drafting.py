@@ -11,11 +11,11 @@ from guidegraph.graph.chat import prompted
 from guidegraph.graph.claims import judge
 from guidegraph.graph.claims.exact import exact_faults
 from guidegraph.graph.errors import StepFailed
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.reasoners.model import prompts, showing
 from guidegraph.graph.reasoners.model.calls import Calls
 from guidegraph.graph.reasoners.model.manuscript import Entry, Manuscript, find_quotes
 from guidegraph.graph.state import Draft, Finding, Quote, Sentence
-from guidegraph.graph.work import Work
 from guidegraph.kg.excerpts import excerpt_lines
 from guidegraph.kg.records import Evidence, Key
 
@@ -26,19 +26,19 @@ _UNNAMED_GAP = "Part of the question."
 
 
 class Drafting:
-    def __init__(self, work: Work, calls: Calls, findings: Sequence[Finding]) -> None:
-        self._work, self._calls = work, calls
+    def __init__(self, node: NodeContext, calls: Calls, findings: Sequence[Finding]) -> None:
+        self._node, self._calls = node, calls
         # The channels were shown what the fast path found, and took from it what they wanted.
         slow = [finding for finding in findings if finding.channel != "fast"]
         self._is_fast, self._findings = not slow, slow or findings
         in_turn = zip_longest(*(finding.quotes for finding in self._findings))
         self._chosen = [quote for turn in in_turn for quote in turn if quote]
-        self._evidence = {item.key: item for item in showing.passages(work, self._chosen)}
+        self._evidence = {item.key: item for item in showing.passages(node, self._chosen)}
 
     def write(self) -> Draft:
-        may_go_on = self._is_fast and self._work.options.mode == "auto"
-        images = showing.page_images(self._work, self._to_picture())
-        data = {"documents": showing.documents(self._work) if may_go_on else None}
+        may_go_on = self._is_fast and self._node.options.mode == "auto"
+        images = showing.page_images(self._node, self._to_picture())
+        data = {"documents": showing.documents(self._node) if may_go_on else None}
         messages = self._prompted(prompts.WRITE, data, images)
         schema: Any = prompts.FirstWritten if may_go_on else prompts.Written
         reply = self._calls.structured(schema, messages, later=1)
@@ -62,7 +62,7 @@ class Drafting:
         try:
             replacements = self._calls.structured(prompts.Repaired, messages, 1).value.replacements
         except StepFailed as failure:
-            self._work.step.warnings.append(f"The answer could not be repaired. {failure}")
+            self._node.step.warnings.append(f"The answer could not be repaired. {failure}")
             replacements = []
         for each in replacements:
             line = _plain(each.sentence)
@@ -83,13 +83,13 @@ class Drafting:
         except StepFailed as failure:
             if not manuscript.is_repaired:
                 raise
-            self._work.step.warnings.append(f"The repair could not be checked. {failure}")
+            self._node.step.warnings.append(f"The repair could not be checked. {failure}")
         if manuscript.is_repaired or all(each.has_passed for each in manuscript.entries):
             return _what_stands(manuscript)
         return Draft(unchecked=manuscript.sealed())
 
     def _exact_objection(self, entry: Entry, manuscript: Manuscript) -> str:
-        work, line, question = self._work, entry.line, self._work.question
+        node, line, question = self._node, entry.line, self._node.question
         asked = "\n".join([*question.earlier, question.asked])
         # A sum that has been shown once may be relied on, in the verdict before it too.
         sums = (e.line.text for e in manuscript.entries if e.line.kind == "calculation")
@@ -97,12 +97,12 @@ class Drafting:
 
         def faults(sources: Sequence[str]) -> list[str]:
             known = "\n".join(sources)
-            return exact_faults(line.text, known, asked, work.library.settings, worked)
+            return exact_faults(line.text, known, asked, node.library.settings, worked)
 
         if line.kind in ("gap", "heading"):
             everything = (_with_context(item, item.text) for item in self._evidence.values())
-            return " ".join(faults([*everything, *showing.documents(work)]))
-        if not (quotes := find_quotes(work, line, self._chosen)):
+            return " ".join(faults([*everything, *showing.documents(node)]))
+        if not (quotes := find_quotes(node, line, self._chosen)):
             return "It has no quote, or one that is not in the passage it names. Copy them exactly."
         entry.quotes, items = quotes, [self._evidence[quote.key] for quote in quotes]
         pages = {
@@ -149,13 +149,13 @@ class Drafting:
                 entry.has_passed = not entry.objection
 
     def _asked(self) -> str:
-        question = self._work.question
+        question = self._node.question
         return "\n".join(dict.fromkeys([question.asked, question.standalone]))
 
     def _prompted(
         self, prompt: str, data: dict[str, Any], images: dict[Key, list[dict[str, Any]]]
     ) -> list[BaseMessage]:
-        question, evidence = self._work.question, self._evidence.values()
+        question, evidence = self._node.question, self._evidence.values()
         given = {
             "question": self._asked(),
             "reader": question.audience,
@@ -174,10 +174,10 @@ class Drafting:
 
     def _images(self, manuscript: Manuscript) -> dict[Key, list[dict[str, Any]]]:
         pictured = [item for key, item in self._evidence.items() if key in manuscript.pictured]
-        return showing.page_images(self._work, pictured)
+        return showing.page_images(self._node, pictured)
 
     def _words(self, quote: Quote) -> str:
-        passage = self._work.passages([quote.key])[quote.key]
+        passage = self._node.passages([quote.key])[quote.key]
         if passage.cells:
             return passage.text
         return "\n".join(line for _, line in excerpt_lines(passage, quote.ranges))

@@ -8,10 +8,10 @@ from typing import Self
 from pydantic import BaseModel
 from rapidfuzz import fuzz
 
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.reasoners.model.prompts import Line, Quotation
 from guidegraph.graph.reasoners.model.showing import passage_id
 from guidegraph.graph.state import Quote
-from guidegraph.graph.work import Work
 from guidegraph.kg.excerpts import Range, lead_ins, units
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
@@ -42,9 +42,9 @@ class Manuscript(BaseModel):
         return cls.model_validate_json(zlib.decompress(base64.b64decode(sealed)))
 
 
-def find_quotes(work: Work, line: Line, chosen: Sequence[Quote]) -> list[Quote] | None:
+def find_quotes(node: NodeContext, line: Line, chosen: Sequence[Quote]) -> list[Quote] | None:
     """Whole sentences or rows, one Quote for each passage. None if some words are in none."""
-    passages, found = work.passages(quote.key for quote in chosen), dict[Key, set[Range]]()
+    passages, found = node.passages(quote.key for quote in chosen), dict[Key, set[Range]]()
     for quotation in line.quotes:
         if not (place := _place(quotation, passages)):
             return None

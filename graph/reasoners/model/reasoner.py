@@ -6,6 +6,7 @@ from langchain_core.messages import ToolCall
 
 from guidegraph.graph.advice_questions import plan_advice
 from guidegraph.graph.chat import Chat, prompted
+from guidegraph.graph.node_context import NodeContext, exhausted
 from guidegraph.graph.reasoners.model import prompts, showing
 from guidegraph.graph.reasoners.model.calls import Calls
 from guidegraph.graph.reasoners.model.drafting import Drafting
@@ -14,7 +15,6 @@ from guidegraph.graph.reasoners.model.searching import Conversation
 from guidegraph.graph.reasoners.protocol import Assessment, Selection
 from guidegraph.graph.state import Draft, Exchange, Finding, Plan, Question, SubQuery, Triple
 from guidegraph.graph.triage import GENERAL_ADVICE
-from guidegraph.graph.work import Work, exhausted
 from guidegraph.kg.library import MAX_QUERY_CHARACTERS
 from guidegraph.kg.records import Evidence
 
@@ -23,17 +23,17 @@ _ANSWER_REMEMBERED = 1200  # characters
 
 
 class ModelReasoner:
-    def __init__(self, work: Work, chat: Chat) -> None:
-        self._work, self._calls = work, Calls(work, chat)
+    def __init__(self, node: NodeContext, chat: Chat) -> None:
+        self._node, self._calls = node, Calls(node, chat)
 
     def understand(self, question: Question, history: Sequence[Exchange]) -> Question:
         asked = question.asked
         turns = [{"question": t.asked, "answer": t.answer[:_ANSWER_REMEMBERED]} for t in history]
-        data = {"documents": showing.documents(self._work), "earlier_turns": turns}
+        data = {"documents": showing.documents(self._node), "earlier_turns": turns}
         messages = prompted(prompts.UNDERSTAND, data | {"message": asked})
         read = self._calls.structured(prompts.Understanding, messages).value
         reworded = read.question.strip()[:MAX_QUERY_CHARACTERS] if history else ""
-        searches = _steps(read.searches[: _QUICK_SEARCHES * self._work.options.rewrite])
+        searches = _steps(read.searches[: _QUICK_SEARCHES * self._node.options.rewrite])
         is_urgent = describes_someone(asked) and stated_in(read.emergency_words, asked)
         understood: dict[str, object] = {
             "reworded": reworded or asked,
@@ -53,15 +53,15 @@ class ModelReasoner:
 
     def _advice(self, text: str) -> list[SubQuery]:
         """The recommendations or changes that it asks for join what the model searches for."""
-        snapshot = self._work.snapshot
-        plan = plan_advice(snapshot, text, self._work.scope.document_ids(snapshot))
+        snapshot = self._node.snapshot
+        plan = plan_advice(snapshot, text, self._node.scope.document_ids(snapshot))
         return plan.semantic if plan else []
 
     def plan(self, findings: Sequence[Finding]) -> Plan:
         """Each channel gets its whole chain at once, and the model fills in the references."""
-        question, relations = self._work.question, self._work.snapshot.knowledge.ontology.relations
+        question, relations = self._node.question, self._node.snapshot.knowledge.ontology.relations
         data = {
-            "documents": showing.documents(self._work),
+            "documents": showing.documents(self._node),
             "relations": {
                 n: r.sentence.format(subject="S", object="O") for n, r in relations.items()
             },
@@ -99,10 +99,10 @@ class ModelReasoner:
         return plan
 
     def choose_probes(self, finding: Finding) -> list[ToolCall]:
-        return Conversation(self._work, self._calls, finding).next_calls()
+        return Conversation(self._node, self._calls, finding).next_calls()
 
     def select(self, finding: Finding, candidates: Sequence[Evidence]) -> Selection:
-        Conversation(self._work, self._calls, finding).take_in(candidates)
+        Conversation(self._node, self._calls, finding).take_in(candidates)
         return Selection(finding.quotes, [quote.key for quote in finding.quotes])
 
     def assess(self, finding: Finding) -> Assessment:
@@ -111,20 +111,20 @@ class ModelReasoner:
         if finding.channel == "fast":
             return Assessment(True, [], [])
         if not finding.dialogue.is_finished:
-            if self._work.options.expansion and not exhausted(self._work.budget):
+            if self._node.options.expansion and not exhausted(self._node.budget):
                 return Assessment(False, [], [finding.query.text])
-            Conversation(self._work, self._calls, finding).choose()
+            Conversation(self._node, self._calls, finding).choose()
         return Assessment(bool(finding.quotes), [], [])
 
     def recall(self, questions: Sequence[str]) -> str:
         return without_figures(self._calls.text(prompted(prompts.DIRECT, {"questions": questions})))
 
     def write(self, findings: Sequence[Finding], draft: Draft) -> Draft:
-        drafting = Drafting(self._work, self._calls, findings)
+        drafting = Drafting(self._node, self._calls, findings)
         return drafting.repair(draft) if draft.unchecked else drafting.write()
 
     def check(self, findings: Sequence[Finding], draft: Draft) -> Draft:
-        return Drafting(self._work, self._calls, findings).check(draft)
+        return Drafting(self._node, self._calls, findings).check(draft)
 
 
 def _steps(searches: Sequence[prompts.Search]) -> list[SubQuery]:

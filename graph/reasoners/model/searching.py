@@ -10,10 +10,10 @@ from pydantic import ValidationError
 
 from guidegraph.graph.chat import as_json, estimate_tokens, prompted
 from guidegraph.graph.errors import StepFailed
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.reasoners.model import prompts, showing
 from guidegraph.graph.reasoners.model.calls import Calls
 from guidegraph.graph.state import REFERENCE, Finding, ProbeReply, Quote, Round
-from guidegraph.graph.work import Work
 from guidegraph.kg.records import Evidence
 from guidegraph.tools.registry import GATHERERS, GRAPH_PROBES, TEXT_PROBES
 
@@ -27,9 +27,9 @@ _WINDOW_SHARE = 0.6  # the rest is for the tools, the instructions and the reply
 class Conversation:
     """Works on the finding in place. Its `quotes` are the passages that are still in play."""
 
-    def __init__(self, work: Work, calls: Calls, finding: Finding) -> None:
+    def __init__(self, node: NodeContext, calls: Calls, finding: Finding) -> None:
         assert finding.dialogue
-        self._work, self._calls = work, calls
+        self._node, self._calls = node, calls
         self._finding, self._dialogue = finding, finding.dialogue
 
     def next_calls(self) -> list[ToolCall]:
@@ -41,7 +41,7 @@ class Conversation:
             (*GRAPH_PROBES, *GATHERERS) if self._finding.channel == "relational" else TEXT_PROBES
         )
         about = prompts.Finish.__doc__ or ""
-        tools = [probe.tool(self._work.scope) for probe in probes]
+        tools = [probe.tool(self._node.scope) for probe in probes]
         tools.append(StructuredTool(name=_FINISH, description=about, args_schema=prompts.Finish))
         message = self._calls.with_tools(tools, self._messages(), later=1)
         if calls := [call for call in message.tool_calls if call["name"] != _FINISH]:
@@ -69,7 +69,7 @@ class Conversation:
         """Asks for the choice outright, from as many passages at a time as the model can read."""
         chosen = prompts.Finish(passages=[])
         for portion in self._portions(_WINDOW_SHARE * self._calls.chat.context_tokens):
-            data = {"question": self._work.question.standalone, "passages": self._shown(portion)}
+            data = {"question": self._node.question.standalone, "passages": self._shown(portion)}
             part = self._calls.structured(prompts.Finish, prompted(prompts.CHOOSE, data), 1).value
             chosen.passages += part.passages
             chosen.look_at += part.look_at
@@ -87,7 +87,7 @@ class Conversation:
         self._dialogue.is_finished = True
 
     def _planned_calls(self) -> Iterator[ToolCall]:
-        names = self._work.snapshot.catalog.by_name
+        names = self._node.snapshot.catalog.by_name
         for step in self._finding.query.steps or []:
             arguments: dict[str, Any] = {"query": step.text, "k": _PASSAGES_PER_SEARCH}
             arguments |= {"document": step.document} if step.document in names else {}
@@ -113,9 +113,9 @@ class Conversation:
             return {"reply": given.text, "passages": self._shown(fresh), "note": note}
 
         data = {
-            "question": self._work.question.standalone,
+            "question": self._node.question.standalone,
             "note": prompts.GRAPH_ONLY if finding.channel == "relational" else "",
-            "documents": showing.documents(self._work),
+            "documents": showing.documents(self._node),
             "plan": [step.text for step in finding.query.steps or []],
             "found_so_far": [
                 {"call": given.call, **reply(given)}
@@ -146,7 +146,7 @@ class Conversation:
                 if item.label
                 else {}
             )
-            for item in self._work.evidence(quotes)
+            for item in self._node.evidence(quotes)
         ]
 
     def _portions(self, tokens: float) -> Iterator[list[Quote]]:

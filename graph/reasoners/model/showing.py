@@ -4,8 +4,8 @@ import base64
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from guidegraph.graph.node_context import NodeContext
 from guidegraph.graph.state import Quote
-from guidegraph.graph.work import Work
 from guidegraph.kg.errors import GuidegraphError
 from guidegraph.kg.records import Evidence, Key
 
@@ -19,9 +19,9 @@ def passage_id(key: Key) -> str:
     return f"p{key[0]}-{key[1]}"
 
 
-def documents(work: Work) -> list[str]:
+def documents(node: NodeContext) -> list[str]:
     """Those in scope. Of a large library, only how many there are and whose."""
-    catalog, allowed = work.snapshot.catalog, work.scope.document_ids(work.snapshot)
+    catalog, allowed = node.snapshot.catalog, node.scope.document_ids(node.snapshot)
     entries = [entry for entry in catalog.by_id.values() if entry.id in allowed]
     if len(entries) > _DOCUMENTS_LISTED:
         publishers = sorted({entry.publisher for entry in entries} - {""})[:_DOCUMENTS_LISTED]
@@ -48,9 +48,9 @@ def passage(item: Evidence) -> dict[str, Any]:
     }
 
 
-def passages(work: Work, quotes: Iterable[Quote]) -> list[Evidence]:
+def passages(node: NodeContext, quotes: Iterable[Quote]) -> list[Evidence]:
     """Each once, however many facts led to it."""
-    return list({item.key: item for item in work.evidence(quotes)}.values())
+    return list({item.key: item for item in node.evidence(quotes)}.values())
 
 
 def sources(evidence: Iterable[Evidence]) -> dict[str, str]:
@@ -61,20 +61,20 @@ def needs_picture(item: Evidence) -> bool:
     return item.ocr or item.kind in ("table_row", "figure_text")
 
 
-def page_images(work: Work, evidence: Sequence[Evidence]) -> dict[Key, list[dict[str, Any]]]:
+def page_images(node: NodeContext, evidence: Sequence[Evidence]) -> dict[Key, list[dict[str, Any]]]:
     """The content blocks of the first few pages, each under the first passage that is on it."""
-    from guidegraph.kg.pages.render import has_page_images
+    from guidegraph.kg.search.pages.render import has_page_images
 
     pages: dict[tuple[str, int], Evidence] = {}
-    for item in evidence if work.chat and work.chat.sees and work.options.page_images else ():
+    for item in evidence if node.chat and node.chat.sees and node.options.page_images else ():
         if item.page and has_page_images(item.document) and len(pages) < _MOST_IMAGES:
             pages.setdefault((item.document, item.page), item)
     images = {}
     for (document, page), item in pages.items():
         try:
-            png = work.library.page_image(document, page, width=_IMAGE_WIDTH, version=item.version)
+            png = node.library.page_image(document, page, width=_IMAGE_WIDTH, version=item.version)
         except GuidegraphError as error:
-            work.step.warnings.append(f"A page was not shown to the model. {error}")
+            node.step.warnings.append(f"A page was not shown to the model. {error}")
             continue
         images[item.key] = [
             {"type": "text", "text": f"The page of passage {passage_id(item.key)}:"},

@@ -7,7 +7,7 @@ from guidegraph.kg.clinical.assertion import DOUBT, NARRATION
 from guidegraph.kg.clinical.measures import MEASURES
 from guidegraph.kg.clinical.statement import Statement
 from guidegraph.kg.knowledge.recognition import Text
-from guidegraph.kg.knowledge.wording import VERBS
+from guidegraph.kg.knowledge.word_classes import VERBS
 
 Span = tuple[int, int]
 

@@ -12,7 +12,7 @@ from guidegraph.kg.knowledge.records import Term
 from guidegraph.kg.knowledge.rules.clauses import tidy
 from guidegraph.kg.knowledge.rules.objects import entities
 from guidegraph.kg.knowledge.rules.setting import Setting, is_kin
-from guidegraph.kg.knowledge.wording import REMEDIES
+from guidegraph.kg.knowledge.word_classes import REMEDIES
 
 _AGAINST = re.compile(
     r"\b(?:avoid\w*|stop\w*|discontinu\w+|withdraw\w*|resistance|induced|fail(?:ed|ure of)"

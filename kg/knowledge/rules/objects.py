@@ -20,7 +20,7 @@ from guidegraph.kg.knowledge.rules.clauses import (
 )
 from guidegraph.kg.knowledge.rules.phrases import Item, names, phrases
 from guidegraph.kg.knowledge.rules.setting import Setting
-from guidegraph.kg.knowledge.wording import AILMENTS, FUNCTION_WORDS, REMEDIES
+from guidegraph.kg.knowledge.word_classes import AILMENTS, FUNCTION_WORDS, REMEDIES
 
 _CLAUSE_END = re.compile(
     r"[;:] |, (?:which|and (?:is|it|can|may)|but|although|with|while|whereas|often|usually)\b"

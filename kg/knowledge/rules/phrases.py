@@ -9,7 +9,7 @@ from guidegraph.kg.clinical.assertion import NEGATION
 from guidegraph.kg.clinical.quantities import find_quantities
 from guidegraph.kg.knowledge.recognition import Found, Text
 from guidegraph.kg.knowledge.rules.clauses import has_verb
-from guidegraph.kg.knowledge.wording import (
+from guidegraph.kg.knowledge.word_classes import (
     AILMENTS,
     FORMS,
     FUNCTION_WORDS,

@@ -21,7 +21,7 @@ from guidegraph.kg.knowledge.rules.clauses import (
 )
 from guidegraph.kg.knowledge.rules.labels import label_condition
 from guidegraph.kg.knowledge.rules.setting import Setting, mention_term
-from guidegraph.kg.knowledge.wording import AILMENTS, FUNCTION_WORDS, REMEDIES
+from guidegraph.kg.knowledge.word_classes import AILMENTS, FUNCTION_WORDS, REMEDIES
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.text import sentence_ranges
 

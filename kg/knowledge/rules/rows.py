@@ -21,9 +21,8 @@ from guidegraph.kg.knowledge.rules.objects import entities, objects
 from guidegraph.kg.knowledge.rules.sentences import read_sentence
 from guidegraph.kg.knowledge.rules.setting import Setting
 from guidegraph.kg.knowledge.rules.structure import is_statement
-from guidegraph.kg.knowledge.wording import REMEDIES
-from guidegraph.kg.passages import Passage
-from guidegraph.kg.reading.content import Cell
+from guidegraph.kg.knowledge.word_classes import REMEDIES
+from guidegraph.kg.passages import Cell, Passage
 from guidegraph.kg.text import sentence_ranges
 
 # A cell's lines have been run together; a capital in mid-phrase shows where one began.

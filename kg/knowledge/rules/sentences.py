@@ -21,7 +21,7 @@ from guidegraph.kg.knowledge.rules.clauses import (
 from guidegraph.kg.knowledge.rules.labels import is_treatment
 from guidegraph.kg.knowledge.rules.objects import Target, entities, objects
 from guidegraph.kg.knowledge.rules.setting import Setting, is_kin, mention_term
-from guidegraph.kg.knowledge.wording import FUNCTION_WORDS, VERBS
+from guidegraph.kg.knowledge.word_classes import FUNCTION_WORDS, VERBS
 
 _ANAPHOR = re.compile(
     r"\W*(?:the|this) (?:disease|condition|disorder|infection|syndrome|drug|medication)\W*$"

@@ -10,7 +10,7 @@ from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text, uncapit
 from guidegraph.kg.knowledge.records import StatedFact, Term
 from guidegraph.kg.knowledge.rules.clauses import Span, distinct, tidy, unsentenced
 from guidegraph.kg.knowledge.rules.phrases import Item
-from guidegraph.kg.knowledge.wording import REMEDIES
+from guidegraph.kg.knowledge.word_classes import REMEDIES
 
 _ABBREVIATION = re.compile(r"(?<![\w-])([A-Za-z]*[A-Z][A-Z0-9-]*?[A-Z0-9])s?(?![\w/-])")
 _LONGEST_EXPANDED = 10

@@ -26,7 +26,7 @@ from guidegraph.kg.knowledge.rules.labels import (
 from guidegraph.kg.knowledge.rules.objects import entities, objects
 from guidegraph.kg.knowledge.rules.sentences import read_sentence
 from guidegraph.kg.knowledge.rules.setting import Setting
-from guidegraph.kg.knowledge.wording import AILMENTS
+from guidegraph.kg.knowledge.word_classes import AILMENTS
 from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.text import sentence_ranges
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from guidegraph.kg.knowledge.cautions import is_prescribing
 from guidegraph.kg.knowledge.recognition import Found, Recognizer, Text
 from guidegraph.kg.knowledge.records import Term
+from guidegraph.kg.knowledge.rules.cautions import is_prescribing
 from guidegraph.kg.knowledge.rules.setting import mention_term
-from guidegraph.kg.knowledge.wording import REMEDIES
+from guidegraph.kg.knowledge.word_classes import REMEDIES
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.text import terms
 

@@ -14,12 +14,12 @@ from guidegraph.kg.clinical.warnings import (
     is_had_already,
     severity_of,
 )
-from guidegraph.kg.knowledge.cautions import Caution, cautions_in, is_advisory
 from guidegraph.kg.knowledge.recognition import Found, Text
 from guidegraph.kg.knowledge.records import Term
+from guidegraph.kg.knowledge.rules.cautions import Caution, cautions_in, is_advisory
 from guidegraph.kg.knowledge.rules.clauses import Span, thresholds, tidy
 from guidegraph.kg.knowledge.rules.setting import Setting, mention_term, spelled_out
-from guidegraph.kg.knowledge.wording import AILMENTS
+from guidegraph.kg.knowledge.word_classes import AILMENTS
 from guidegraph.kg.passages import Passage
 
 INTERACTS = "interacts_with"

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from guidegraph.kg.reading.boxes import Box, around
+from guidegraph.kg.reading.pdf.hyphenation import Speller
 from guidegraph.kg.reading.pdf.model import Sheet, Style
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION, CONTINUED, Paragraph
-from guidegraph.kg.reading.pdf.spelling import Speller
 from guidegraph.kg.reading.pdf.tables.cells import open_grid
 from guidegraph.kg.reading.pdf.tables.columns import levels
 from guidegraph.kg.reading.pdf.tables.headers import header_depth

@@ -11,6 +11,7 @@ from guidegraph.kg.reading.pdf.captions import box_of, caption_boxes, is_caption
 from guidegraph.kg.reading.pdf.figures import Figure, take_figures
 from guidegraph.kg.reading.pdf.fragments import join_fragments
 from guidegraph.kg.reading.pdf.headings import Bookmark, mark_headings
+from guidegraph.kg.reading.pdf.hyphenation import Speller
 from guidegraph.kg.reading.pdf.line_numbers import drop_line_numbers
 from guidegraph.kg.reading.pdf.lines import set_lines
 from guidegraph.kg.reading.pdf.lists import mark_lists, without_bullet
@@ -25,7 +26,6 @@ from guidegraph.kg.reading.pdf.paragraphs import (
     usual_leadings,
 )
 from guidegraph.kg.reading.pdf.rendering import Draw
-from guidegraph.kg.reading.pdf.spelling import Speller
 from guidegraph.kg.reading.pdf.tables.flattened import restore_tables
 from guidegraph.kg.reading.pdf.tables.regions import (
     Region,

@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from guidegraph.kg.passages import Span
 from guidegraph.kg.reading.boxes import Box, around
-from guidegraph.kg.reading.content import UNREADABLE, Block, BlockKind, Span
+from guidegraph.kg.reading.content import UNREADABLE, Block, BlockKind
 from guidegraph.kg.reading.ocr import Character, Pixels, Quad, read_characters
 from guidegraph.kg.reading.scans.order import rows_of
 

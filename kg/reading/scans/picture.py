@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from guidegraph.kg.passages import Span
 from guidegraph.kg.reading.boxes import WHOLE_PAGE, Box
-from guidegraph.kg.reading.content import Block, Span
+from guidegraph.kg.reading.content import Block
 from guidegraph.kg.reading.limits import WORKING_PIXELS
 from guidegraph.kg.reading.ocr import Pixels, Quad, find_lines
 from guidegraph.kg.reading.scans.charts import Chart, find_chart

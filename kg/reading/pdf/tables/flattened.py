@@ -5,9 +5,9 @@ from itertools import takewhile
 
 from guidegraph.kg.reading.content import table_row
 from guidegraph.kg.reading.pdf.captions import is_caption
+from guidegraph.kg.reading.pdf.hyphenation import Speller
 from guidegraph.kg.reading.pdf.model import Line
 from guidegraph.kg.reading.pdf.paragraphs import CAPTION, Paragraph, Part
-from guidegraph.kg.reading.pdf.spelling import Speller
 
 _LONGEST_HEADER = 30
 

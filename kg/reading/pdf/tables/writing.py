@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from guidegraph.kg.reading.content import Block, Span, table_row
+from guidegraph.kg.passages import Span
+from guidegraph.kg.reading.content import Block, table_row
+from guidegraph.kg.reading.pdf.hyphenation import Speller
 from guidegraph.kg.reading.pdf.paragraphs import CONTINUED, Paragraph, Part, is_bulleted
-from guidegraph.kg.reading.pdf.spelling import Speller
 from guidegraph.kg.reading.pdf.tables.cells import Cell, Grid, Row
 from guidegraph.kg.reading.pdf.tables.headers import (
     column_names,

@@ -1,0 +1,1 @@
+"""What a document is: its title, publisher, year, language and editions."""
