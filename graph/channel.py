@@ -144,7 +144,7 @@ class ChannelNodes:
     def _bind(self, request: ToolCallRequest) -> tuple[ToolCallRequest, Callable[[Any], Any]]:
         """Probes are made per call, since what they may see depends on the question."""
         assignment = request.state.assignment
-        scope = scope_of(self._resources().library, assignment.options, assignment.question)
+        scope = scope_of(self._resources(), assignment.options, assignment.question)
         name, arguments = request.tool_call["name"], request.tool_call["args"]
 
         def report(message: ToolMessage) -> ToolMessage:

@@ -1,7 +1,8 @@
 """LangGraph's checkpointers, on the library's database engine."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sql
@@ -46,25 +47,22 @@ def sqlite_saver(engine: sql.Engine) -> Saver:
 def postgres_saver(engine: sql.Engine) -> Saver:
     """Its tables are made by `setup`."""
     from langgraph.checkpoint.postgres import PostgresSaver
-    from psycopg.rows import dict_row
     from psycopg_pool import ConnectionPool
 
-    pool: Any = ConnectionPool(
-        engine.url.set(drivername="postgresql").render_as_string(hide_password=False),
-        min_size=1,
-        max_size=2,
-        timeout=10,
-        reconnect_timeout=3,  # then the next question tries afresh; the pool's own waits double
-        open=True,
-        check=ConnectionPool.check_connection,  # outlives a restart of the server
-        kwargs={
-            "autocommit": True,
-            "prepare_threshold": 0,
-            "row_factory": dict_row,
-            "connect_timeout": 10,
-        },
-    )
-    return PostgresSaver(pool, serde=_serializer()), pool.close
+    class EnginePool(ConnectionPool[Any]):
+        """Lends the engine's connections. The saver takes nothing but a pool of this class."""
+
+        @contextmanager
+        def connection(self, timeout: float | None = None) -> Iterator[Any]:
+            with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as borrowed:
+                driver: Any = borrowed.connection.driver_connection
+                try:
+                    yield driver
+                finally:
+                    if driver.closed:
+                        borrowed.invalidate()
+
+    return PostgresSaver(EnginePool(open=False), serde=_serializer()), lambda: None
 
 
 def _serializer() -> JsonPlusSerializer:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from langgraph.config import get_stream_writer
 
 from guidegraph.graph.answer import Step
 from guidegraph.graph.context import AgentSettings, Context
+from guidegraph.graph.pins import Pins
 from guidegraph.graph.state import Budget, Question, Quote
 from guidegraph.kg.errors import GuidegraphError
 from guidegraph.kg.library import Library
@@ -31,6 +32,7 @@ class Resources:
     library: Library
     settings: AgentSettings
     chat: "Chat | None"
+    pins: Pins = field(default_factory=Pins)
 
 
 class NodeContext:
@@ -39,6 +41,7 @@ class NodeContext:
     ) -> None:
         self.library, self.chat = resources.library, resources.chat
         self.options, self.question, self.budget, self.step = options, question, budget, step
+        self._resources = resources
         self._started = time.monotonic()
         self._passages: dict[Key, Passage] = {}  # what was read once stays, even if it is removed
 
@@ -52,11 +55,11 @@ class NodeContext:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return self.library.snapshot()
+        return self._resources.pins.snapshot(self.question.pin) or self.library.snapshot()
 
     @property
     def scope(self) -> Scope:
-        return scope_of(self.library, self.options, self.question)
+        return scope_of(self._resources, self.options, self.question)
 
     def passages(self, keys: Iterable[Key]) -> dict[Key, Passage]:
         """In the order given, less those of documents that have since been removed."""
@@ -77,9 +80,9 @@ class NodeContext:
         return found
 
 
-def scope_of(library: Library, options: Context, question: Question) -> Scope:
+def scope_of(resources: Resources, options: Context, question: Question) -> Scope:
     return Scope(
-        library,
+        resources.library,
         documents=question.documents or options.documents,
         publishers=question.publishers or options.publishers,
         options=SearchOptions(
@@ -91,6 +94,7 @@ def scope_of(library: Library, options: Context, question: Question) -> Scope:
         images=False,  # they would end up in a checkpoint
         facts=options.facts,
         lists_evidence=False,
+        pinned=resources.pins.snapshot(question.pin),
     )
 
 
@@ -103,6 +107,7 @@ def traced(
     try:
         yield NodeContext(resources, options, question, budget, step)
     except GuidegraphError as error:
+        resources.pins.release(question.pin)
         with_advice(error, question.emergency)
         raise
     step.seconds = round(time.perf_counter() - started, 3)

@@ -88,6 +88,8 @@ class Nodes:
                 node.question = question
                 _announce(node)
             question.route = question.route if options.mode == "auto" else options.mode
+            if not question.declined:
+                question.pin = self._resources().pins.hold(node.snapshot)
             node.step.query, node.step.summary = question.standalone, _ROUTES[question.route]
         return {
             "messages": [HumanMessage(asked, id=message.id)],  # an image is not kept
@@ -142,6 +144,7 @@ class Nodes:
             checked = {"draft": draft, "background": state.background * draft.is_written}
             answer = compose(node, state.model_copy(update=checked), verify_draft(node, draft))
             node.step.summary = f"{len(answer.claims)} statements stand on their sources"
+        self._resources().pins.release(state.question.pin)
         answer.trace = [*state.trace, node.step]
         answer.thread = runtime.execution_info.thread_id if runtime.execution_info else None
         return {

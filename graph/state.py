@@ -92,6 +92,7 @@ class Question(BaseModel):
     model_deadline: float | None = None  # by the clock: someone in danger is waiting
     after_overdose: bool = False  # so a drug's usual doses must not be shown
     declined: str = ""  # why it will not be answered
+    pin: str = ""  # names the snapshot that it is answered from
 
     @property
     def standalone(self) -> str:

@@ -194,16 +194,15 @@ class Threads:
             ) from error
 
     def _set_up_postgres(self) -> None:
-        with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            # Replicas start together. Polled, since the saver builds its indexes concurrently,
-            # which waits for every open statement, a blocked lock call included.
-            while not connection.scalar(sql.select(sql.func.pg_try_advisory_lock(_SETUP_LOCK))):
+        # Replicas start together. The lock is polled, and asked for without parameters, since
+        # the saver builds its indexes concurrently, which waits for every open statement.
+        lock = f"SELECT pg_try_advisory_xact_lock({_SETUP_LOCK})"
+        with self._engine.begin() as holder:
+            while not holder.exec_driver_sql(lock).scalar():
                 time.sleep(0.1)
-            try:
+            with self._engine.begin() as connection:
                 _create_tables(connection)
-                self.checkpointer.setup()  # type: ignore[attr-defined]
-            finally:
-                connection.execute(sql.select(sql.func.pg_advisory_unlock(_SETUP_LOCK)))
+            self.checkpointer.setup()  # type: ignore[attr-defined]
 
     def _shrink(self) -> None:
         """Prunes finished conversations that an earlier release stored with every checkpoint."""

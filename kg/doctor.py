@@ -16,10 +16,10 @@ from guidegraph.kg.ingest.prepare import recipe
 from guidegraph.kg.ingest.reindex import reindex
 from guidegraph.kg.library import Library
 from guidegraph.kg.metadata.catalog import Catalog
-from guidegraph.kg.search.index import VECTOR
 from guidegraph.kg.search.pages.weights import fetch_page_model
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.documents import original_of
+from guidegraph.kg.store.segments import VECTOR
 from guidegraph.kg.store.versions import current_format
 
 _REBUILD = "Run `guidegraph doctor --rebuild`."
@@ -146,9 +146,9 @@ def _indexes(library: Library) -> str:
     _require_none(broken, "Missing from an index", _REBUILD)
     warnings: list[str] = []
     if len(snapshot.index):
-        probe = snapshot.index.vectors[0]
+        probe = snapshot.index.vectors([snapshot.index.key(0)], width)[0]
         library.vectors.nearest(snapshot.index, probe, snapshot.catalog.by_id, 1, warnings)
-        snapshot.has_word("word")  # unpacks the postings
+        snapshot.index.has_word("word")  # unpacks the postings
     _require_none(warnings, "Vector search", "")
     knowledge = snapshot.knowledge
     return f"{len(knowledge.entities())} entities and {len(knowledge.facts())} facts"

@@ -26,7 +26,7 @@ from guidegraph.kg.search.options import SearchOptions
 from guidegraph.kg.search.pages.search import PageSearch
 from guidegraph.kg.search.vectors import ExactSearch, VectorSearch
 from guidegraph.kg.settings import LibrarySettings
-from guidegraph.kg.snapshot import Snapshot
+from guidegraph.kg.snapshot import Loaded, Snapshot
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.database import Store
 from guidegraph.kg.store.passages import passages_of
@@ -53,6 +53,7 @@ class Library:
             self.vectors = QdrantSearch(store, settings.qdrant, settings.qdrant_api_key)
         self.pages = PageSearch()
         self._snapshot: Snapshot | None = None
+        self._loaded = Loaded(store)
         self._refreshing = threading.Lock()
 
     @classmethod
@@ -106,6 +107,7 @@ class Library:
         prune: bool = False,
         manifest: PathLike | None = None,
         on_progress: "OnProgress | None" = None,
+        cluster: str | None = None,
     ) -> IngestReport:
         """Reads files and folders. A file that fails is reported, and does not stop the rest."""
         from guidegraph.kg.ingest.run import Ingest
@@ -129,6 +131,7 @@ class Library:
             keep_corrections=keep_corrections,
             corrections=corrections,
             on_progress=on_progress,
+            cluster=cluster,
         )
         report = ingest.run(given, skip=skip, prune=prune)
         self.vectors.catch_up(self.snapshot())
@@ -345,7 +348,7 @@ class Library:
             generation = self.store.generation(connection, self.settings.embedder)
             if self._snapshot is None or self._snapshot.generation != generation:
                 self._snapshot = Snapshot(
-                    self.store, self.settings, generation, Catalog(connection), self._snapshot
+                    self.store, self.settings, generation, Catalog(connection), self._loaded
                 )
             return self._snapshot
 

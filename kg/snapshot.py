@@ -2,24 +2,32 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, wraps
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
+from guidegraph.kg.knowledge.shares import Shares
 from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
-from guidegraph.kg.search.index import PassageIndex, Segment, load_segments
+from guidegraph.kg.search.index import PassageIndex
+from guidegraph.kg.search.layers import Layers
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store.database import Store
 from guidegraph.kg.store.passages import load_passages, passages_of
-from guidegraph.kg.text import stem
 
 _RECENT_PASSAGES = 400
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+
+class Loaded:
+    """What a process has read of a library's indexes. Each snapshot reads only what is new."""
+
+    def __init__(self, store: Store) -> None:
+        self.layers, self.shares = Layers(store), Shares()
 
 
 class Snapshot:
@@ -31,11 +39,12 @@ class Snapshot:
         settings: LibrarySettings,
         generation: int,
         catalog: Catalog,
-        previous: "Snapshot | None",
+        loaded: Loaded,
     ) -> None:
         self.store, self.settings = store, settings
         self.generation, self.catalog = generation, catalog
-        self._segments: Mapping[int, Segment] = previous._segments if previous else {}
+        self.caches: dict[object, Callable[..., Any]] = {}  # see `per_snapshot`
+        self._loaded = loaded
         self._index: PassageIndex | None = None
         self._knowledge: KnowledgeGraph | None = None
         self._recent: dict[Key, Passage] = {}
@@ -45,21 +54,19 @@ class Snapshot:
     def index(self) -> PassageIndex:
         with self._indexing:
             if self._index is None:
-                with self.store.reading() as connection:
-                    self._segments = load_segments(connection, self.catalog, self._segments)
-                self._index = PassageIndex(self.catalog, self._segments)
+                self._index = PassageIndex(self.catalog, self._loaded.layers)
             return self._index
 
     @property
     def knowledge(self) -> KnowledgeGraph:
         with self._linking:
             if self._knowledge is None:
+                shares, is_word = self._loaded.shares, self.index.has_word
                 with self.store.reading() as connection:
-                    self._knowledge = KnowledgeGraph.load(connection, self.settings, self.has_word)
+                    self._knowledge = KnowledgeGraph.load(
+                        connection, self.catalog, shares, self.settings, is_word
+                    )
             return self._knowledge
-
-    def has_word(self, word: str) -> bool:
-        return self.index.lexical.has([stem(word)])
 
     def passages(self, keys: Iterable[Key]) -> dict[Key, Passage]:
         """In the order given. The steps of one answer share them, so they must not be changed."""
@@ -100,15 +107,18 @@ def per_snapshot(
     def decorate(
         function: Callable[Concatenate[Snapshot, P], T],
     ) -> Callable[Concatenate[Snapshot, P], T]:
-        @lru_cache(size)
-        def cached(held: weakref.ref[Snapshot], *args: Any, **kwargs: Any) -> T:
-            snapshot = held()  # weakly, or the cache would keep the indexes of old generations
+        def compute(held: weakref.ref[Snapshot], *args: Any, **kwargs: Any) -> T:
+            snapshot = held()
             assert snapshot
             return function(snapshot, *args, **kwargs)
 
         @wraps(function)
         def call(snapshot: Snapshot, /, *args: Any, **kwargs: Any) -> T:
-            return cached(weakref.ref(snapshot), *args, **kwargs)
+            if function not in snapshot.caches:
+                held = weakref.ref(snapshot)  # a cycle would keep an old snapshot in memory
+                snapshot.caches[function] = lru_cache(size)(partial(compute, held))
+            result: T = snapshot.caches[function](*args, **kwargs)
+            return result
 
         return call
 

@@ -31,7 +31,7 @@ class ListRecommendations(Probe):
     containing: str = Field(default="", description='Exact words, such as "do not offer"')
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         chosen = _within(scope, snapshot, self.documents)
         found = list_recommendations(snapshot, chosen, _topic(self.topic), self.number)
         found = [each for each in found if self.containing.lower() in each.text.lower()]
@@ -53,7 +53,7 @@ class CompareSources(Probe):
     by_publisher: bool = Field(default=False, description="Group those documents by publisher")
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         chosen = _within(scope, snapshot, self.documents)
         each_apart = bool(self.documents) and not self.by_publisher
         sources = sources_among(snapshot, chosen, each_apart=each_apart)
@@ -87,7 +87,7 @@ class ListChanges(Probe):
     topic: str = ""
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         _within(scope, snapshot, [self.older, self.newer])
         older, newer = (snapshot.catalog.named(name).id for name in (self.older, self.newer))
         found = changes_between(snapshot, older, newer, _topic(self.topic))

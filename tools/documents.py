@@ -18,7 +18,7 @@ class ListDocuments(Probe):
     skip: int = Field(default=0, ge=0, description="How many to pass over, to see the rest")
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         catalog, words = snapshot.catalog, self.containing.casefold().split()
         allowed = scope.document_ids(snapshot)
         found = [

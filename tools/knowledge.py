@@ -35,7 +35,7 @@ class LinkEntities(Probe):
     limit: int = Field(default=5, ge=1, le=30, description="Closest entities for each mention")
 
     def run(self, scope: Scope) -> Output:
-        graph = scope.library.snapshot().knowledge
+        graph = scope.snapshot.knowledge
         mentions = graph.mentions_in(checked_query(self.text))
         lines = []
         for mention in mentions[:_MENTIONS]:
@@ -62,7 +62,7 @@ class ExpandNeighbors(Probe):
     limit: int = Field(default=25, ge=1, le=200, description="How many facts to return")
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         graph = snapshot.knowledge
         _require(graph, [self.entity])
         facts = graph.neighbors(self.entity, self.hops, self.relation, scope.document_ids(snapshot))
@@ -91,7 +91,7 @@ class MatchTriples(Probe):
         subjects, objects = _given(self.subject), _given(self.object)
         if not (subjects or objects or _given(self.predicate)):
             raise InputError("Give a subject, a predicate or an object.")
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         graph = snapshot.knowledge
         pattern = self.predicate, self.object, scope.document_ids(snapshot)
         own = {name: graph.facts(name, *pattern) for name in subjects or ["?"]}
@@ -123,7 +123,7 @@ class FindPaths(Probe):
     limit: int = Field(default=3, ge=1, le=10, description="How many paths to return")
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         graph = snapshot.knowledge
         _require(graph, [self.source, self.target])
         lines, evidence = [], []
@@ -147,7 +147,7 @@ class RankDiseases(Probe):
     limit: int = Field(default=5, ge=1, le=10, description="How many diseases to return")
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         documents = scope.document_ids(snapshot)
         ranked = rank_diseases(snapshot.knowledge, self.findings, documents)[: self.limit]
         lines = []

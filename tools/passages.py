@@ -36,7 +36,7 @@ class SearchPassages(Probe):
     )
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         allowed = scope.document_ids(snapshot)
         if self.document or self.publisher or self.year is not None:
             documents = [self.document] if self.document else scope.documents
@@ -64,7 +64,7 @@ class SearchPages(Probe):
     k: int = Field(default=5, ge=1, le=10, description="How many pages to return")
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         allowed = scope.document_ids(snapshot)
         hits = _search(scope, snapshot, self.query, _PASSAGES_FOR_PAGES, allowed)
         pages = scope.library.pages.search(
@@ -95,7 +95,7 @@ class ReadPage(Probe):
         from guidegraph.kg.search.pages.render import has_page_images
 
         library, document = scope.library, self.document
-        snapshot = library.snapshot()
+        snapshot = scope.snapshot
         if snapshot.catalog.named(document).id not in scope.document_ids(snapshot):
             raise InputError(f"{document} is not among the sources to use. Choose another.")
         if self.outline or self.section:

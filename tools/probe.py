@@ -33,6 +33,11 @@ class Scope:
     facts: bool = True  # false to measure what the graph adds
     lists_evidence: bool = True  # false if the caller shows the evidence to a model by itself
     warnings: list[str] = field(default_factory=list)  # probes add what the user should know
+    pinned: Snapshot | None = None  # the one with which a question began
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.pinned or self.library.snapshot()
 
     def document_ids(self, snapshot: Snapshot) -> frozenset[int]:
         return snapshot.catalog.select(self.documents, self.publishers)

@@ -23,7 +23,7 @@ class ReviewMedicines(Probe):
     patient: str = Field(description='Such as "78F, eGFR 28, asthma, on metformin 1 g bd, timolol"')
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         case = read_case(snapshot, checked_query(self.patient))
         found = review(snapshot, case, scope.document_ids(snapshot), with_facts=scope.facts)
         lines = [f"Understood as: {quoted(found.patient.describe())}"]
@@ -41,7 +41,7 @@ class ListWarnings(Probe):
     about: str = Field(description='Such as "pregnancy", "liver disease" or "itraconazole"')
 
     def run(self, scope: Scope) -> Output:
-        snapshot = scope.library.snapshot()
+        snapshot = scope.snapshot
         case = read_case(snapshot, checked_query(self.about))
         alerts = warned_of(snapshot, case, scope.document_ids(snapshot)) if scope.facts else []
         return "\n".join([NOT_ALL, *_listing(scope, alerts)]), _evidence(snapshot, alerts)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from guidegraph.evals.workspace import downloading, progress, require
+from guidegraph.kg.encoders.files import download
 
 T = TypeVar("T")
 Score = Callable[[Sequence[tuple[str, str]]], Any]  # the logits of some pairs
@@ -80,11 +81,12 @@ def _train(
 
     torch.manual_seed(0)
     with downloading(model_name):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(model_name)
+        source = download(model_name)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
         # Where the processor has 16-bit floats, they and plain attention are twice as fast.
         is_fast = torch.cpu._is_avx512_bf16_supported()
         published = transformers.AutoModelForSequenceClassification.from_pretrained(
-            model_name, attn_implementation="eager", dtype="bfloat16" if is_fast else "float32"
+            source, attn_implementation="eager", dtype="bfloat16" if is_fast else "float32"
         )
     config = peft.LoraConfig(
         r=_RANK, lora_alpha=_RANK, target_modules=rf".*\.encoder\..*\.(?:{layers})"

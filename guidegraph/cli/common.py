@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+# With those that turn the direction of text, which could show "01 mg" for "10 mg".
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 
 class Mode(StrEnum):
@@ -77,6 +78,10 @@ def print_json(value: object) -> None:
 
 def one_line(text: str) -> str:
     return _CONTROL.sub(" ", text)
+
+
+def printable(text: str) -> str:
+    return "\n".join(map(one_line, text.split("\n")))
 
 
 def say(line: str, style: str = "") -> None:

@@ -36,6 +36,9 @@ def ingest(
     manifest: Annotated[
         Path | None, typer.Option(help="A CSV or YAML file that corrects titles, years and so on.")
     ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Read on this Dask scheduler's workers.")
+    ] = None,
     model: extracting.ExtractWithOption = None,
     only: extracting.ExtractFromOption = None,
     max_passages: extracting.MaxPassagesOption = None,
@@ -52,7 +55,12 @@ def ingest(
         extractor = extracting.open_extractor(opened, model)  # a missing key shows at once
         with progress_bar() as advance:
             report = opened.ingest(
-                paths or [], replace=replace, prune=prune, manifest=manifest, on_progress=advance
+                paths or [],
+                replace=replace,
+                prune=prune,
+                manifest=manifest,
+                on_progress=advance,
+                cluster=cluster,
             )
         if paths and not as_json:
             _print_report(report)

@@ -15,6 +15,7 @@ from guidegraph.cli.common import (
     say,
 )
 from guidegraph.kg.errors import UsageError
+from guidegraph.reports.files import write_whole
 
 
 class Format(StrEnum):
@@ -57,7 +58,7 @@ def export(
     if neo4j is not None:
         sync(graph, neo4j)
     elif output:
-        output.write_bytes(WRITERS[chosen](graph))
+        write_whole(output, WRITERS[chosen](graph))
     else:
         sys.stdout.buffer.write(WRITERS[chosen](graph))
         sys.stdout.flush()

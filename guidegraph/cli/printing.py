@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from guidegraph.cli.common import complain, one_line, out
+from guidegraph.cli.common import complain, one_line, out, printable
 from guidegraph.reports.files import FORMATS, output_format, write_whole
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def print_advice(advice: str, console: Console = out) -> None:
 def print_answer(answer: "Answer", asked: str, *, advised: bool = False) -> None:
     from rich.markdown import Markdown
 
-    text = answer.text
+    text = printable(answer.text)
     if answer.urgent:
         advice, _, text = text.partition("\n\n")
         if not advised:
@@ -66,7 +66,7 @@ def _banner(answer: "Answer") -> tuple[str, str] | None:
 
 def print_source(number: int, source: "Source", text: str) -> None:
     out.print(one_line(f"[{number}] {source.reference} · {source.document}"), style="cyan")
-    out.print(Padding(Text(text), (0, 0, 0, 4), expand=False))
+    out.print(Padding(Text(printable(text)), (0, 0, 0, 4), expand=False))
 
 
 def print_trace(trace: Sequence["Step"]) -> None:

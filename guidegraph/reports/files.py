@@ -36,6 +36,9 @@ def write_whole(path: Path, data: bytes) -> None:
     target = path.resolve()
     draft = target.with_name(f".{target.name}.part")
     try:
+        if path.is_fifo() or path.is_char_device():  # such as /dev/stdout, which is not replaced
+            path.write_bytes(data)
+            return
         with draft.open("wb") as file:
             if target.exists():
                 shutil.copymode(target, draft)  # it may hold patient details

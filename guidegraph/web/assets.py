@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from guidegraph.web.routing import Route
 
 _STATIC = Path(__file__).parent / "static"
+_VIS_NETWORK = "gravis/_internal/plotting/third_party/vis-network/vis-network.min.def.js"
 _TYPES = {
     ".css": "text/css",
     ".html": "text/html",
@@ -52,8 +53,7 @@ def routes() -> APIRouter:
 @cache
 def _files() -> dict[str, Path]:
     own = (path for path in _STATIC.rglob("*") if path.suffix in _TYPES)
-    # Located and not imported, because importing pyvis loads IPython.
-    drawing = distribution("pyvis").locate_file("pyvis/lib/vis-9.1.2/vis-network.min.js")
+    drawing = distribution("gravis").locate_file(_VIS_NETWORK)
     return {
         **{path.relative_to(_STATIC).as_posix(): path for path in own},
         "vis-network.js": Path(str(drawing)),

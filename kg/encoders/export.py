@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import snapshot_download
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
+from guidegraph.kg.encoders.files import DOWNLOAD_FAILED, download
 from guidegraph.kg.errors import first_line
 
 _LOADERS = {
@@ -32,11 +32,23 @@ class _OneSequence(torch.nn.Module):  # type: ignore[misc]
         return torch.stack(output[:2], dim=-1) if self.task == "read" else output[0]
 
 
-def export(name: str, task: str, folder: Path) -> None:
-    source = Path(name)
-    if not source.is_dir():
-        wanted = ["*.json", "*.txt", "*.model", "model.safetensors"]
-        source = Path(snapshot_download(name, allow_patterns=wanted))
+def _pools_first_token(source: Path) -> bool:
+    """sentence-transformers names the mode since version 6; before, it had a flag for each."""
+    file = source / "1_Pooling" / "config.json"
+    config = json.loads(file.read_text()) if file.exists() else {}
+    named = config.get("pooling_mode") or [
+        key.removeprefix("pooling_mode_")
+        for key, is_on in config.items()
+        if key.startswith("pooling_mode_") and is_on
+    ]
+    mode = (named if isinstance(named, str) else " and ".join(named)) or "mean"
+    if mode not in ("cls", "cls_token", "mean", "mean_tokens"):
+        raise ValueError(f"it pools by {mode}, and only the mean or the first token can be used")
+    return mode.startswith("cls")
+
+
+def export(source: Path, task: str, folder: Path) -> None:
+    first_token = task == "embed" and _pools_first_token(source)
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
     loader = getattr(transformers, _LOADERS[task])
     model = loader.from_pretrained(source, attn_implementation="eager", dtype=torch.float32)
@@ -64,17 +76,20 @@ def export(name: str, task: str, folder: Path) -> None:
     full.unlink()
 
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
-    pooling = source / "1_Pooling" / "config.json"
     about = {
         "labels": [label.lower() for _, label in sorted(model.config.id2label.items())],
-        "first_token": pooling.exists()
-        and bool(json.loads(pooling.read_text()).get("pooling_mode_cls_token")),
+        "first_token": first_token,
     }
     (folder / "about.json").write_text(json.dumps(about))
 
 
 if __name__ == "__main__":
     try:
-        export(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+        published = download(sys.argv[1])
+    except Exception as error:
+        print(first_line(error), file=sys.stderr)
+        sys.exit(DOWNLOAD_FAILED)
+    try:
+        export(published, sys.argv[2], Path(sys.argv[3]))
     except Exception as error:
         sys.exit(first_line(error))

@@ -16,8 +16,9 @@ from guidegraph.kg.metadata.editions import fingerprint
 from guidegraph.kg.passages import BULLET, Passage
 from guidegraph.kg.reading.content import Block, Content
 from guidegraph.kg.reading.cutting import cut_passages
-from guidegraph.kg.search.index import Segment, build_segment
+from guidegraph.kg.search.index import build_segment
 from guidegraph.kg.settings import LibrarySettings
+from guidegraph.kg.store.segments import Segment
 
 # Raise it when a change to reading or indexing should make the next ingest read files again.
 READER_VERSION = 2
@@ -34,7 +35,6 @@ class Prepared:
     passages: list[Passage]
     segment: Segment
     extraction: Extraction
-    settings: LibrarySettings
     printed: bytes | None = None
 
 
@@ -77,7 +77,7 @@ def index_passages(
     segment = build_segment(title, passages, Embedder.load(settings.embedder, settings.models_dir))
     extraction = extract(title, passages, settings)
     columns = {"indexed_title": title}
-    return Prepared(columns, original, pages, passages, segment, extraction, settings)
+    return Prepared(columns, original, pages, passages, segment, extraction)
 
 
 def _make_printable(content: Content) -> None:

@@ -9,7 +9,7 @@ from guidegraph.kg.ingest.prepare import index_passages
 from guidegraph.kg.ingest.write import write_document
 from guidegraph.kg.knowledge.extraction import extract, extractor_version
 from guidegraph.kg.knowledge.ontology import ontology_version
-from guidegraph.kg.knowledge.storage import RULES_VERSION, write_extraction
+from guidegraph.kg.knowledge.storage import RULES_VERSION, mark_revised, write_extraction
 from guidegraph.kg.metadata.catalog import Entry
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
@@ -47,7 +47,8 @@ def renew_facts(store: Store, settings: LibrarySettings, entries: list[Entry]) -
         this = schema.documents.update().filter_by(id=entry.id, recipe=entry.recipe)
         with store.writing() as connection:
             if connection.execute(this.values(recipe=recipe)).rowcount:  # unless another was first
-                write_extraction(connection, entry.id, extraction)
+                write_extraction(connection, entry.id, extraction, settings.models_dir)
+                mark_revised(connection, entry.id)
 
 
 def reindex(store: Store, settings: LibrarySettings, entry: Entry) -> None:
@@ -65,4 +66,4 @@ def reindex(store: Store, settings: LibrarySettings, entry: Entry) -> None:
     with store.writing() as connection:
         if row := connection.execute(this).mappings().first():
             prepared.columns = {k: v for k, v in row.items() if k != "id"} | prepared.columns
-            write_document(connection, prepared)
+            write_document(connection, prepared, settings)

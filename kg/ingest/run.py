@@ -1,7 +1,6 @@
 """One ingest: plan, read, prepare, and commit a document at a time."""
 
 import json
-import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,12 +14,12 @@ import sqlalchemy as sql
 from guidegraph.kg.errors import GuidegraphError, ReadError, first_line
 from guidegraph.kg.ingest.files import File, digest_of, find_files, path_of, require_filled_folders
 from guidegraph.kg.ingest.plan import is_current, make_plan, name_taken
-from guidegraph.kg.ingest.prepare import Prepared, prepare, recipe
+from guidegraph.kg.ingest.prepare import Prepared, recipe
+from guidegraph.kg.ingest.workers import LocalWorkers, Workers
 from guidegraph.kg.ingest.write import write_document
 from guidegraph.kg.knowledge.recommendations.changes import summary
 from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.reading.content import Content
-from guidegraph.kg.reading.worker import Readers
 from guidegraph.kg.records import Failure, IngestReport
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
@@ -30,8 +29,8 @@ from guidegraph.kg.store.passages import passages_of
 
 # Called with the file in hand, and the share of the whole ingest that is done.
 OnProgress = Callable[[str, float], None]
+_Prepare = Callable[[str, bytes, str | None], Prepared]  # from a name, its bytes and any title
 
-_WORKERS = min(max(os.cpu_count() or 1, 2), 6)
 _READING_SHARE, _PREPARED_SHARE = 0.5, 0.95
 
 
@@ -45,7 +44,10 @@ class Ingest:
         keep_corrections: bool,
         corrections: Mapping[str, Mapping[str, Any]],
         on_progress: OnProgress | None,
+        cluster: str | None,
     ) -> None:
+        self._cluster, self._local = cluster, LocalWorkers(settings)
+        self._workers: Workers = self._local
         self._store, self._settings = store, settings
         self._replace, self._corrections, self._on_progress = replace, corrections, on_progress
         self._keep_corrections = keep_corrections
@@ -93,32 +95,38 @@ class Ingest:
     def _read_all(self, files: Sequence[File]) -> None:
         files = sorted(files, key=File.size, reverse=True)  # or a long one would end on one core
         self._progress = dict.fromkeys(files, 0.0)
+        if self._cluster and files:
+            from guidegraph.kg.ingest.cluster import ClusterWorkers
+
+            self._workers = ClusterWorkers(self._cluster, self._settings)
         with (
-            ThreadPoolExecutor(_WORKERS) as row_pool,
-            ThreadPoolExecutor(_WORKERS) as file_pool,
-            closing(Readers(self._settings.read_timeout, self._settings.read_memory)) as readers,
+            ThreadPoolExecutor(self._workers.at_once) as row_pool,
+            ThreadPoolExecutor(self._workers.at_once) as file_pool,
+            closing(self._local),
+            closing(self._workers),
         ):
             try:
-                list(file_pool.map(partial(self._read_file, readers, row_pool), files))
+                list(file_pool.map(partial(self._read_file, row_pool), files))
             finally:
                 self._stopped.set()  # after an error or Ctrl-C, start nothing more
 
-    def _read_file(self, readers: Readers, row_pool: ThreadPoolExecutor, file: File) -> None:
+    def _read_file(self, row_pool: ThreadPoolExecutor, file: File) -> None:
+        def on_page(done: int, total: int) -> None:
+            self._advance(file, _READING_SHARE * done / total)
+
         if self._stopped.is_set():
             return
         try:
             self._advance(file, 0)
             data = file.read()
-            items = readers.read(
-                file.name, data, lambda n, total: self._advance(file, _READING_SHARE * n / total)
-            )
+            rows = self._local.readers.read(file.name, data, on_page) if file.holds_rows else []
         except ReadError as error:
             self._fail(file.name, str(error))
         else:
             if file.holds_rows:
-                self._add_rows(file, items, row_pool)
+                self._add_rows(file, rows, row_pool)
             else:
-                self._add(file.name, file, items[0], data)
+                self._add(file.name, file, data, partial(self._workers.prepare_file, on_page))
         self._advance(file, 1)
 
     def _add_rows(self, file: File, items: Sequence[Any], pool: ThreadPoolExecutor) -> None:
@@ -140,7 +148,8 @@ class Ingest:
                 if entry.origin != file.origin and not path_of(entry.origin).exists():
                     moved.append(name)
             else:
-                jobs.append(pool.submit(self._add, name, file, item, original))
+                prepare = partial(self._workers.prepare_row, item)
+                jobs.append(pool.submit(self._add, name, file, original, prepare))
         if moved:
             with self._store.writing() as connection:
                 for name in moved:
@@ -151,13 +160,13 @@ class Ingest:
         if len(names) == len(items):
             self._rows_read[file.origin] = names
 
-    def _add(self, name: str, file: File, content: Content, original: bytes) -> None:
+    def _add(self, name: str, file: File, original: bytes, prepare: _Prepare) -> None:
         if self._stopped.is_set():
             return
         entry = self._catalog.by_name.get(name)
         title = self._corrections.get(name, {}).get("title") or self._catalog.corrected_title(name)
         try:
-            prepared = prepare(name, content, original, title, self._settings)
+            prepared = prepare(name, original, title)
             prepared.columns.update(
                 name=name, origin=file.origin, is_row=file.holds_rows, digest=digest_of(original)
             )
@@ -190,7 +199,7 @@ class Ingest:
                     raise name_taken(old.origin)
                 if not self._keep_corrections:  # they were another document's
                     delete_documents(connection, [name])
-            write_document(connection, prepared)
+            write_document(connection, prepared, self._settings)
             if name in self._corrections:
                 save_correction(connection, name, self._corrections[name])
         (self._report.updated if old else self._report.added).append(name)

@@ -5,11 +5,13 @@ from sqlalchemy import Connection
 from guidegraph.kg.ingest.prepare import Prepared
 from guidegraph.kg.knowledge.model.replies import carry_over, replies_of
 from guidegraph.kg.knowledge.storage import write_extraction
+from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.passages import write_passages
+from guidegraph.kg.store.segments import write_segment
 
 
-def write_document(connection: Connection, prepared: Prepared) -> None:
+def write_document(connection: Connection, prepared: Prepared, settings: LibrarySettings) -> None:
     """Replaces any document of that name. Of all it owned, only paid-for replies are kept."""
     table = schema.documents
     replies = replies_of(connection, prepared.columns["name"])
@@ -25,10 +27,8 @@ def write_document(connection: Connection, prepared: Prepared) -> None:
         [{"document_id": owner, "number": n, "text": text} for n, text in prepared.pages.items()],
     )
     write_passages(connection, owner, prepared.passages)
-    write_extraction(connection, owner, prepared.extraction)
+    write_extraction(connection, owner, prepared.extraction, settings.models_dir)
     if replies:
         title = prepared.columns["indexed_title"]
-        carry_over(connection, replies, owner, title, prepared.passages, prepared.settings)
-    connection.execute(
-        schema.segments.insert(), {"document_id": owner, **prepared.segment._asdict()}
-    )
+        carry_over(connection, replies, owner, title, prepared.passages, settings)
+    write_segment(connection, owner, prepared.segment)

@@ -8,9 +8,9 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from guidegraph.kg.errors import InputError, NotFoundError, ReadError
+from guidegraph.kg.knowledge.fact_rows import rejection_id
 from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.records import GraphFact
-from guidegraph.kg.knowledge.triples import rejection_id
 from guidegraph.kg.store import schema
 
 _LONGEST_NAME = 200

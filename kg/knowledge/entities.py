@@ -3,16 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from guidegraph.kg.knowledge.caching import method_cache
 from guidegraph.kg.knowledge.names import FALSE_KINDS, name_key
+from guidegraph.kg.knowledge.shares import Share, joined
 from guidegraph.kg.knowledge.vocabulary import Concept, Vocabulary
-
-Numbers = NDArray[np.intp]
 
 _FALSE_KINDS = frozenset(map(name_key, FALSE_KINDS))
 _KINDS_BY_NAME = ("disease", "treatment")
@@ -24,23 +22,23 @@ class Entities:
 
     def __init__(
         self,
-        rows: Sequence[Any],
+        shares: Sequence[Share],
+        numbered: Sequence[tuple[str, str, str]],
         vocabulary: Vocabulary,
         same: Iterable[tuple[str, str]],
         user_synonyms: Iterable[tuple[str, str]],
     ) -> None:
         self.vocabulary = vocabulary
-        self._wording_lines = [row.wordings for row in rows]
-        self.wordings = lru_cache(4096)(self._wordings)
-        documents = [json.loads(row.entities) for row in rows]
+        self._wording_lines = [share.wordings for share in shares]
+        self.wordings = method_cache(self._wordings, 4096)
         self.aliases: dict[str, str] = {}  # names beyond the vocabulary's, to their entity
         self.abbreviations: dict[str, dict[int, str]] = {}  # each document's meaning, by its id
-        for row, (*_, aliases, abbreviations) in zip(rows, documents, strict=True):
-            for alias, key in aliases.items():
+        for share in shares:
+            for alias, key in share.aliases.items():
                 if not vocabulary.find(alias):
                     self._join(alias, key)
-            for short, key in abbreviations.items():
-                self.abbreviations.setdefault(short, {})[row.document_id] = key
+            for short, key in share.abbreviations.items():
+                self.abbreviations.setdefault(short, {})[share.document_id] = key
         for alias, key in same:
             # A document's "also called" never joins two concepts that the vocabulary keeps apart.
             if not vocabulary.find(alias):
@@ -54,14 +52,16 @@ class Entities:
 
         self.concepts: dict[str, Concept] = {}
         self.number: dict[str, int] = {}
-        self.local: list[Numbers] = []  # for each document, the numbers of its entities
-        for keys, names, types, *_ in documents:
-            for key, name, kind in zip(keys, names, types, strict=True):
-                if (known := self.concepts.get(key)) is None or known.type == "term" != kind:
-                    self.concepts[key] = Concept(name, kind)
-            merged = [self._merged(key) if key in self.aliases else key for key in keys]
-            numbers = [self.number.setdefault(key, len(self.number)) for key in merged]
-            self.local.append(np.array(numbers, dtype=np.intp))
+        listed = joined([share.entities for share in shares])
+        merged = np.zeros(listed.max(initial=0) + 1, np.int32)
+        distinct, first_places = np.unique(listed, return_index=True)
+        for entity in distinct[np.argsort(first_places)].tolist():
+            key, name, kind = numbered[entity]
+            if (known := self.concepts.get(key)) is None or known.type == "term" != kind:
+                self.concepts[key] = Concept(name, kind)
+            merged[entity] = self.number.setdefault(self._merged(key), len(self.number))
+        self.by_document = merged[listed]  # the numbers of each document's entities, end to end
+        self.firsts = np.cumsum([0, *(len(share.entities) for share in shares)])
         self.keys = list(self.number)
         for alias in self.aliases.keys() & self.concepts.keys():
             self.concepts.setdefault(self._merged(alias), self._known(alias))
@@ -93,11 +93,11 @@ class Entities:
 
     def _wordings(self, key: str) -> Counter[str]:
         """What the documents call it, and how often."""
-        numbers, starts = self._all_local
+        numbers, starts = self.by_document, self.firsts
         places = np.flatnonzero(numbers == self.number.get(key, -1))[:_DOCUMENTS_SAMPLED]
         documents = np.searchsorted(starts, places, side="right") - 1
         lines = (
-            self._wording_lines[document].split("\n", n + 1)[n]
+            self._wording_lines[document].split(b"\n", n + 1)[n].decode()
             for document, n in zip(
                 documents.tolist(), (places - starts[documents]).tolist(), strict=True
             )
@@ -107,11 +107,6 @@ class Entities:
             for wording, count in own.items():
                 counts[wording] += count
         return counts
-
-    @cached_property
-    def _all_local(self) -> tuple[Numbers, Numbers]:
-        starts = np.cumsum([0, *map(len, self.local)])
-        return np.concatenate([np.zeros(0, np.intp), *self.local]), starts
 
     def broader(self, key: str) -> list[str]:
         """Its classes by general knowledge, and the diseases that its name ends in."""

@@ -90,7 +90,7 @@ def extract(title: str, passages: Sequence[Passage], settings: LibrarySettings) 
     entities = [
         Named(key, *recognizer.concept(key), dict(wordings[key])) for key in sorted(wordings)
     ]
-    return Extraction(entities, aliases, abbreviations, mentions, facts, settings.models_dir)
+    return Extraction(entities, aliases, abbreviations, mentions, facts)
 
 
 def _is_of_animals(row: Passage) -> bool:

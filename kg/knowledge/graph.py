@@ -2,30 +2,31 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Self
+from functools import cached_property
+from typing import Self
 
-import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.errors import NotFoundError
+from guidegraph.kg.knowledge.caching import method_cache
 from guidegraph.kg.knowledge.curation import list_synonyms
 from guidegraph.kg.knowledge.entities import Entities
+from guidegraph.kg.knowledge.fact_rows import FactRows
 from guidegraph.kg.knowledge.linking import Linker
 from guidegraph.kg.knowledge.matching import Matcher
 from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.ontology import ALIAS, IS_A, Ontology, load_ontology
+from guidegraph.kg.knowledge.paths import shortest_paths
 from guidegraph.kg.knowledge.records import Candidate, GraphFact, Mention
-from guidegraph.kg.knowledge.triples import Triples, live_rows
+from guidegraph.kg.knowledge.shares import Shares
+from guidegraph.kg.knowledge.triples import Triples
 from guidegraph.kg.knowledge.vocabulary import Vocabulary, pack
 from guidegraph.kg.knowledge.walk import Mentions
+from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.records import Key
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store import schema
-
-if TYPE_CHECKING:
-    from guidegraph.kg.knowledge.network import Network
 
 # Classes whose sub-classes all act alike, so that a warning on one member is not on it alone.
 _ALIKE = (
@@ -52,40 +53,32 @@ class KnowledgeGraph:
 
     @classmethod
     def load(
-        cls, connection: Connection, settings: LibrarySettings, is_word: Callable[[str], bool]
+        cls,
+        connection: Connection,
+        catalog: Catalog,
+        known: Shares,
+        settings: LibrarySettings,
+        is_word: Callable[[str], bool],
     ) -> Self:
         """`is_word` tells whether a document uses a word, which is then never taken for a typo."""
-        ontology = load_ontology(settings)
-        documents = schema.documents.c
-        names = {
-            row.id: row.name for row in connection.execute(sql.select(documents.id, documents.name))
-        }
-        rows = sorted(connection.execute(schema.mentions.select()), key=lambda r: names[r[0]])
-        packed = connection.scalar(sql.select(schema.vocabulary.c.data)) if rows else None
+        ontology, shares = load_ontology(settings), known.of(connection, [*catalog.by_id.values()])
+        names = {document_id: entry.name for document_id, entry in catalog.by_id.items()}
         synonyms = list_synonyms(connection)
         rejected = {(r.document, r.claim) for r in connection.execute(schema.rejections.select())}
-        facts = live_rows(
-            connection.execute(schema.facts.select()).all(), names, ontology, rejected
-        )
+        facts = FactRows(shares, known, names, ontology, rejected)
         entities = Entities(
-            rows,
-            Vocabulary(packed or pack({}, {}, set(), {})),
-            [(f.object_key, f.subject_key) for f in facts if f.relation == ALIAS and f.object_key],
+            shares,
+            known.entities.values,
+            known.vocabulary(connection) if shares else Vocabulary(pack({}, {}, set(), {})),
+            [(alias, key) for key, alias in facts.key_pairs(ALIAS) if alias],
             [(name_key(alias), name_key(name)) for alias, name in synonyms.items()],
         )
-        triples = Triples(facts, names, entities, ontology)
-        linker = Linker(entities, synonyms, is_word)
-        return cls(ontology, entities, Mentions(rows, entities), triples, linker)
+        triples, linker = Triples(facts, entities, ontology), Linker(entities, synonyms, is_word)
+        return cls(ontology, entities, Mentions(shares, entities), triples, linker)
 
     @cached_property
     def _matcher(self) -> Matcher:
         return Matcher(self._entities, self._mentions, self._triples, self._linker)
-
-    @cached_property
-    def _network(self) -> "Network":
-        from guidegraph.kg.knowledge.network import Network
-
-        return Network(self._triples)
 
     def mentions_in(self, text: str, document_id: int | None = None) -> list[Mention]:
         """For a passage, give its document, which then decides what an abbreviation means."""
@@ -159,7 +152,10 @@ class KnowledgeGraph:
     @cached_property
     def is_class(self) -> Callable[[str], bool]:
         """Whether an entity has members in the library."""
-        return lru_cache(4096)(lambda entity: bool(self.members_of(entity)))
+        return method_cache(self._has_members, 4096)
+
+    def _has_members(self, entity: str) -> bool:
+        return bool(self.members_of(entity))
 
     def is_broad(self, entity: str) -> bool:
         """Whether it is a class of classes, as "antibiotic" is."""
@@ -193,7 +189,7 @@ class KnowledgeGraph:
         """Those whose subject, as the document put it, is exactly one of these."""
         triples = self._triples
         keys = {key for name in subjects for key in self._matcher.keys(name)}
-        places = sorted({place for key in keys for place in triples.by_entity.get(key, ())})
+        places = sorted({place for key in keys for place in triples.places_of(key)})
         edges = triples.edges(triples.within(places, documents), set(relations))
         return [triples.fact(e) for e in edges if not e.turned and triples.ends(e)[0][0] in keys]
 
@@ -226,7 +222,7 @@ class KnowledgeGraph:
     ) -> list[list[GraphFact]]:
         """The shortest chains of up to three facts between them, a hub counting as a detour."""
         ends = self._matcher.keys(source), self._matcher.keys(target)
-        paths = self._network.paths(*ends, limit, documents)
+        paths = shortest_paths(self._triples, *ends, limit, documents)
         return [list(map(self._triples.stated, path)) for path in paths]
 
     def _numbers(self, entities: Iterable[str]) -> list[int]:
@@ -236,7 +232,7 @@ class KnowledgeGraph:
     def _kin(self, keys: list[str], known: list[str], *, upward: bool) -> list[str]:
         """What `is_a` facts give, then those of the vocabulary's that the library mentions."""
         triples = self._triples
-        places = (place for key in keys for place in triples.by_entity.get(key, ()))
+        places = (place for key in keys for place in triples.places_of(key))
         pairs = (triples.ends(e)[:: 1 if upward else -1] for e in triples.edges(places, {IS_A}))
         stated = [other for (own, _), (other, _) in pairs if own in keys]
         present = [key for key in known if key in self._entities.number]

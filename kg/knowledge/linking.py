@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
+from guidegraph.kg.knowledge.caching import method_cache
 from guidegraph.kg.knowledge.entities import Entities
 from guidegraph.kg.knowledge.names import (
     data_lines,
@@ -60,7 +61,7 @@ class Linker:
     ) -> None:
         self._entities, self._is_word = entities, is_word
         self._synonyms = synonyms
-        self._corrected = lru_cache(4096)(self._correct)
+        self._corrected = method_cache(self._correct, 4096)
 
     @cached_property
     def _phrases(self) -> dict[str, tuple[str, ...]]:

@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from guidegraph.kg.clinical.tokens import ROUTES
+from guidegraph.kg.knowledge.caching import method_cache
 from guidegraph.kg.knowledge.entities import Entities
 from guidegraph.kg.knowledge.linking import Linker
 from guidegraph.kg.knowledge.names import fold, name_key
@@ -32,7 +33,7 @@ class Matcher:
     ) -> None:
         self._entities, self._mentions = entities, mentions
         self._triples, self._linker = triples, linker
-        self._named_in = lru_cache(20_000)(self._entities_in)
+        self._named_in = method_cache(self._entities_in, 20_000)
 
     def keys(self, name: str, *, anywhere: bool = False) -> list[str]:
         """The entities that the whole name means; only the library's, unless `anywhere`."""
@@ -51,7 +52,7 @@ class Matcher:
         return [key] if self._is_present(key) else []
 
     def _is_present(self, key: str) -> bool:
-        return key in self._entities.number or key in self._triples.by_entity
+        return key in self._entities.number or self._triples.has(key)
 
     @cached_property
     def _by_type(self) -> dict[str | None, list[str]]:
@@ -89,10 +90,10 @@ class Matcher:
         triples = self._triples
         left = None if subjects is None else [self._wanted(name) for name in subjects]
         right = None if targets is None else [self._wanted(n, is_object=True) for n in targets]
-        places: Sequence[int] = range(len(triples.rows))
         if left is not None and all(wanted.ranks for wanted in left):
-            keys = {key for wanted in left for key in wanted.ranks}
-            places = sorted({place for key in keys for place in triples.by_entity.get(key, ())})
+            places = sorted({p for w in left for key in w.ranks for p in triples.places_of(key)})
+        else:
+            places = triples.places_with(relations)
         ranked: dict[int, tuple[int, int, bool, Edge]] = {}
         for edge in triples.edges(places, relations):
             subject, target = triples.ends(edge)

@@ -1,7 +1,6 @@
 """What extraction hands to the store, and what the graph hands to its callers."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from guidegraph.kg.records import Key
@@ -45,7 +44,6 @@ class Extraction:
     abbreviations: dict[str, str]  # likewise
     mentions: list[list[str]]  # for each passage, the entities that it or its heading names
     facts: list[StatedFact]
-    models_dir: Path  # holds the vocabulary that was used
 
 
 class Mention(NamedTuple):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 import sqlalchemy as sql
@@ -9,20 +10,22 @@ from sqlalchemy import Connection
 
 from guidegraph.kg.knowledge.records import Extraction, StatedFact
 from guidegraph.kg.knowledge.vocabulary import Vocabulary
-from guidegraph.kg.store.schema import facts, mentions, vocabulary
+from guidegraph.kg.store.schema import documents, facts, mentions, vocabulary
 
 RULES = "rules"
 RULES_VERSION = 3  # raise it when the rules change, and a library reads its facts again on opening
 CONDITION_SEPARATOR = "\n"
 
 
-def write_extraction(connection: Connection, document_id: int, extraction: Extraction) -> None:
+def write_extraction(
+    connection: Connection, document_id: int, extraction: Extraction, models_dir: Path
+) -> None:
     """In the place of any that the rules made before."""
     from guidegraph.kg.knowledge.sources import load_vocabulary, vocabulary_version
 
     if connection.scalar(sql.select(vocabulary.c.version)) != vocabulary_version():
         current, older = (
-            load_vocabulary(extraction.models_dir),
+            load_vocabulary(models_dir),
             connection.scalar(sql.select(vocabulary.c.data)),
         )
         packed = current.with_names_of(Vocabulary(older)) if older else current.packed
@@ -43,6 +46,12 @@ def write_extraction(connection: Connection, document_id: int, extraction: Extra
     connection.execute(facts.delete().filter_by(document_id=document_id, origin=RULES))
     connection.execute(mentions.insert(), row)
     add_facts(connection, document_id, extraction.facts, RULES)
+
+
+def mark_revised(connection: Connection, document_id: int) -> None:
+    """Has every process read its facts again. A new document needs no such word."""
+    this = documents.update().filter_by(id=document_id)
+    connection.execute(this.values(revision=documents.c.revision + 1))
 
 
 def add_facts(

@@ -30,6 +30,7 @@ class Entry:
     language: str
     fingerprint: bytes
     summary: dict[str, Any]
+    revision: int
     superseded: bool = False
 
     def __post_init__(self) -> None:

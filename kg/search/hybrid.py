@@ -96,7 +96,7 @@ def candidates(
         seeds = dict.fromkeys(index.best(coverage.whole + bm25, allowed, _WALK_SEEDS), 1.0)
         reached = snapshot.knowledge.walk(query.entities, seeds, _WALK_CANDIDATES)
         for rank, (key, _) in enumerate(reached):
-            if key[0] in document_ids and key[0] in index.segments:
+            if key[0] in document_ids:
                 walked[key] = 1 - rank / _WALK_CANDIDATES
 
     ordered, entries = sorted(keys | walked, key=index.row), snapshot.catalog.by_id
@@ -104,9 +104,10 @@ def candidates(
         n: source_signals(snapshot, entries[n], query, options) for n, _ in dict(ordered).items()
     }
     found = dict(zip(ordered, word_signals(query, coverage, ordered), strict=True))
-    for key, features in found.items():
+    cosines = [] if vector is None else (index.vectors(ordered, len(vector)) * vector).sum(axis=1)
+    for place, (key, features) in enumerate(found.items()):
         by_words = float(bm25[index.row(key)])
-        cosine = by_words if vector is None else float(index.vector(key) @ vector)
+        cosine = by_words if vector is None else float(cosines[place])
         features |= sources[key[0]] | {
             "bm25": by_words,
             "cosine": cosine,

@@ -1,30 +1,26 @@
 """Every passage of one generation of the library, as rows that can be scored."""
 
-from collections.abc import Collection, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
-from sqlalchemy import Connection
 
 from guidegraph.kg.encoders.models import Embedder, Floats
 from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Key
+from guidegraph.kg.search.layers import Layer, Layers, Rows
 from guidegraph.kg.search.lexical import LexicalIndex, pack_postings
-from guidegraph.kg.store import schema
+from guidegraph.kg.search.postings import ABSENT, LayerPostings, ServerPostings
+from guidegraph.kg.store.segments import VECTOR, Segment, read_vectors
+from guidegraph.kg.text import stem
 
-VECTOR = np.dtype("<f2")
 _TITLE_CHARACTERS = 90
 _CONTEXT_CHARACTERS = 200
-_IDS_PER_QUERY = 500
-
-
-class Segment(NamedTuple):
-    vectors: bytes
-    postings: bytes
 
 
 def searchable_text(title: str, passage: Passage) -> str:
@@ -39,65 +35,67 @@ def build_segment(title: str, passages: Sequence[Passage], embedder: Embedder) -
     return Segment(embedder.embed(texts).astype(VECTOR).tobytes(), pack_postings(with_notes))
 
 
-def load_segments(
-    connection: Connection, catalog: Catalog, known: Mapping[int, Segment]
-) -> dict[int, Segment]:
-    """Reads only those not already known: a document's segment never changes."""
-    table = schema.segments
-    wanted = [document_id for document_id in catalog.by_id if document_id not in known]
-    found = dict(known)
-    for first in range(0, len(wanted), _IDS_PER_QUERY):
-        query = table.select().where(
-            table.c.document_id.in_(wanted[first : first + _IDS_PER_QUERY])
-        )
-        for row in connection.execute(query):
-            found[row.document_id] = Segment(row.vectors, row.postings)
-    return {
-        document_id: found[document_id] for document_id in catalog.by_id if document_id in found
-    }
-
-
 class PassageIndex:
-    def __init__(self, catalog: Catalog, segments: Mapping[int, Segment]) -> None:
-        self.segments = segments
-        sizes = [catalog.by_id[document_id].summary["passages"] for document_id in segments]
-        self._starts = np.cumsum([0, *sizes], dtype=np.int64)
-        self._rows = dict(zip(segments, pairwise(self._starts.tolist()), strict=True))
-        self.owners = np.repeat(np.fromiter(segments, np.int64), sizes)
+    """Rows are in the order of the documents' names, so the order of ingest breaks no tie."""
+
+    def __init__(self, catalog: Catalog, layers: Layers) -> None:
+        self.documents, self._store = catalog.by_id, layers.store
+        self._sizes = {n: int(entry.summary["passages"]) for n, entry in self.documents.items()}
+        self._ids, self._starts = list(self._sizes), [0, *accumulate(self._sizes.values())]
+        self._firsts = dict(zip(self._ids, self._starts, strict=False))
+        self._layers = layers.covering(self._sizes)
+        self._layer_of = {n: layer for layer in self._layers for n in layer.sizes}
 
     def __len__(self) -> int:
-        return len(self.owners)
+        return self._starts[-1]
 
     @cached_property
     def lexical(self) -> LexicalIndex:
-        return LexicalIndex([segment.postings for segment in self.segments.values()], self._starts)
+        if self._store.folder:
+            return LexicalIndex(LayerPostings(self._layer_rows), len(self))
+        return LexicalIndex(ServerPostings(self._store, self._firsts), len(self))
 
-    @cached_property
-    def vectors(self) -> Floats:
-        packed = b"".join(segment.vectors for segment in self.segments.values())
-        return np.frombuffer(packed, VECTOR).astype(np.float32).reshape(len(self), -1)
+    def has_word(self, word: str) -> bool:
+        return self.lexical.has([stem(word)])
 
-    def vector(self, key: Key) -> Floats:
-        first, end = self._rows[key[0]]
-        own = np.frombuffer(self.segments[key[0]].vectors, VECTOR).reshape(end - first, -1)
-        vector: Floats = own[key[1]].astype(np.float32)
-        return vector
+    def cosines(self, vector: Floats, *, keep: bool) -> Floats:
+        """Of every row. Unless `keep`, vectors are read a layer at a time and let go."""
+        scores, asked = np.zeros(len(self), np.float32), vector.astype(VECTOR)[None]
+        for layer, rows in self._layer_rows:
+            # NumPy has no fast product of half floats, and full ones take twice the memory.
+            own = simsimd.cdist(asked, layer.vectors(len(vector), keep=keep), metric="dot")
+            scores[rows[rows != ABSENT]] = np.asarray(own)[0, rows != ABSENT]
+        return scores
+
+    def vectors(self, keys: Sequence[Key], width: int) -> Floats:
+        """A row for each key: zeros, if its document has been removed since."""
+        found, unread = np.zeros((len(keys), width), np.float32), {}
+        for place, (owner, ordinal) in enumerate(keys):
+            layer = self._layer_of[owner]
+            if layer.kept_vectors is None:
+                unread[place] = owner, ordinal
+            else:
+                found[place] = layer.kept_vectors[layer.firsts[owner] + ordinal]
+        if unread:
+            with self._store.reading() as connection:
+                stored = read_vectors(connection, list(unread.values()), self._sizes)
+            for place in (place for place in unread if unread[place] in stored):
+                found[place] = np.frombuffer(stored[unread[place]], VECTOR)
+        return found
 
     def key(self, row: int) -> Key:
-        document_id = int(self.owners[row])
-        return document_id, int(row) - self._rows[document_id][0]
+        place = bisect_right(self._starts, int(row)) - 1
+        return self._ids[place], int(row) - self._starts[place]
 
     def row(self, key: Key) -> int:
-        return int(self._rows[key[0]][0] + key[1])
+        return self._firsts[key[0]] + int(key[1])
 
     def size_of(self, document_id: int) -> int:
-        first, end = self._rows[document_id]
-        return int(end - first)
+        return self._sizes[document_id]
 
     def mask(self, document_ids: Collection[int]) -> NDArray[np.bool_]:
-        if len(document_ids) == len(self.segments):
-            return np.ones(len(self), np.bool_)
-        return np.isin(self.owners, list(document_ids))
+        chosen = np.isin(self._ids, list(document_ids))
+        return np.repeat(chosen, np.diff(self._starts))
 
     def best(self, scores: Floats, allowed: NDArray[np.bool_], limit: int) -> dict[Key, float]:
         """The allowed rows that score highest, best first."""
@@ -106,3 +104,13 @@ class PassageIndex:
             rows = rows[scores[rows] >= np.partition(scores[rows], -limit)[-limit]]
         rows = rows[np.argsort(-scores[rows], kind="stable")[:limit]]
         return {self.key(row): float(scores[row]) for row in rows.tolist()}
+
+    @cached_property
+    def _layer_rows(self) -> list[tuple[Layer, Rows]]:
+        return [(layer, self._rows_of(layer)) for layer in self._layers]
+
+    def _rows_of(self, layer: Layer) -> Rows:
+        sizes = list(layer.sizes.values())
+        firsts = np.repeat([self._firsts.get(n, ABSENT) for n in layer.sizes], sizes)
+        ordinals = np.arange(layer.size) - np.repeat(list(layer.firsts.values()), sizes)
+        return np.where(firsts == ABSENT, ABSENT, firsts + ordinals).astype(np.int32)

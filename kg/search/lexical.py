@@ -1,24 +1,23 @@
 """BM25 over postings that each document packs at ingest.
 
-A term is stored as its hash, so documents need no shared dictionary, and a process builds the
-whole index with one sort instead of reading any text.
+A term is stored as its hash, so documents need no shared dictionary.
 """
 
 import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, reduce
-from typing import Literal
+from functools import lru_cache, partial, reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
+from guidegraph.kg.search.postings import Postings
+from guidegraph.kg.store.segments import POSTING
 from guidegraph.kg.text import terms
 
-_POSTING = np.dtype([("term", "<u8"), ("ordinal", "<u4"), ("count", "<u2")])
 _K1, _B = 1.2, 0.6
 _UNSEEN = 50  # passages assumed to lack a term, or every word of a tiny library would be common
-_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+_TERMS_KEPT = 96  # about two questions'
 
 
 @lru_cache(maxsize=200_000)
@@ -32,31 +31,17 @@ def pack_postings(texts: Sequence[str]) -> bytes:
         for ordinal, text in enumerate(texts)
         for term, count in Counter(terms(text)).items()
     ]
-    return np.array(rows, dtype=_POSTING).tobytes()
+    return np.array(rows, dtype=POSTING).tobytes()
 
 
 class LexicalIndex:
-    def __init__(self, packed: Sequence[bytes], starts: NDArray[np.int64]) -> None:
-        """`starts` holds each document's first row, and then the number of rows."""
-        postings = np.frombuffer(b"".join(packed), _POSTING)
-        sizes = [len(data) // _POSTING.itemsize for data in packed]
-        rows = (np.repeat(starts[:-1], sizes) + postings["ordinal"]).astype(np.int32)
-        counts = postings["count"].astype(np.float32)
-        self._size = int(starts[-1])
-        lengths = np.bincount(rows, counts, self._size)
-        damping = _K1 * (1 - _B + _B * lengths / max(lengths.sum() / max(self._size, 1), 1))
-        order = np.argsort(postings["term"])
-        self._terms = postings["term"][order]
-        self._rows = rows[order]
-        self._weights = (counts * (_K1 + 1) / (counts + damping[rows])).astype(np.float32)[order]
-
-    def _range(self, term: str) -> slice:
-        value = np.uint64(_hash(term))
-        return slice(*(int(self._terms.searchsorted(value, side)) for side in _SIDES))
+    def __init__(self, postings: Postings, size: int) -> None:
+        self._size, self._postings = size, lru_cache(_TERMS_KEPT)(postings.of)
+        lengths = postings.lengths(size)
+        self._damping = _K1 * (1 - _B + _B * lengths / max(lengths.sum() / max(size, 1), 1))
 
     def rows_with(self, term: str) -> NDArray[np.int32]:
-        rows: NDArray[np.int32] = self._rows[self._range(term)]
-        return rows
+        return self._postings(_hash(term))[0]
 
     def idf(self, term: str) -> float:
         frequency = len(self.rows_with(term))
@@ -66,8 +51,8 @@ class LexicalIndex:
         return all(len(self.rows_with(term)) for term in wording)
 
     def rows_with_all(self, wording: Sequence[str]) -> NDArray[np.int32]:
-        postings = map(self.rows_with, wording)
-        return reduce(np.intersect1d, postings) if wording else self._rows[:0]
+        postings = [self.rows_with(term) for term in wording] or [np.zeros(0, np.int32)]
+        return np.sort(reduce(partial(np.intersect1d, assume_unique=True), postings))
 
     def rarity(self, wording: Sequence[str]) -> float:
         return max(map(self.idf, wording), default=0)
@@ -76,6 +61,7 @@ class LexicalIndex:
         """A score per row, for weighted terms."""
         scores = np.zeros(self._size, np.float32)
         for term, weight in query.items():
-            postings = self._range(term)
-            scores[self._rows[postings]] += weight * self.idf(term) * self._weights[postings]
+            rows, counts = self._postings(_hash(term))
+            saturated = counts * np.float32(_K1 + 1) / (counts + self._damping[rows])
+            scores[rows] += weight * self.idf(term) * saturated
         return scores

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sql
@@ -19,14 +19,13 @@ from qdrant_client import QdrantClient, models
 
 from guidegraph.kg.encoders.models import Floats
 from guidegraph.kg.errors import LibraryError, first_line
+from guidegraph.kg.metadata.catalog import Entry
 from guidegraph.kg.records import Key
-from guidegraph.kg.search.index import VECTOR, PassageIndex
-from guidegraph.kg.search.vectors import ExactSearch
+from guidegraph.kg.search.index import PassageIndex
+from guidegraph.kg.snapshot import Snapshot
 from guidegraph.kg.store import schema
 from guidegraph.kg.store.database import Store
-
-if TYPE_CHECKING:
-    from guidegraph.kg.snapshot import Snapshot
+from guidegraph.kg.store.segments import VECTOR
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +33,7 @@ _TAG = "metadata.segment"
 _DISTANCE = models.Distance.DOT  # the vectors have unit length
 _POINTS_PER_CALL = 256
 _TIMEOUT_SECONDS = 5
+_USUAL_PORT = 6333
 _BEHIND = "Qdrant is behind the library and is catching up. The library's own vectors were used."
 
 
@@ -92,9 +92,9 @@ class QdrantSearch:
             return dict(sorted(found.items(), key=lambda hit: (-hit[1], index.row(hit[0]))))
         if warning not in warnings:
             warnings.append(warning)
-        return ExactSearch().nearest(index, vector, document_ids, limit, warnings)
+        return index.best(index.cosines(vector, keep=False), index.mask(document_ids), limit)
 
-    def catch_up(self, snapshot: "Snapshot") -> None:
+    def catch_up(self, snapshot: Snapshot) -> None:
         self._copy(snapshot.index)
 
     def close(self) -> None:
@@ -133,17 +133,15 @@ class QdrantSearch:
         try:
             with self._copying:
                 held = self._held()
-                stored = self._stored_ids()
+                sizes = {tag: size for tags in held.values() for tag, size in tags.items()}
                 for document_id, share in shares.items():
-                    if document_id in stored and share.size:
-                        packed = np.frombuffer(index.segments[document_id].vectors, VECTOR)
-                        vectors = packed.astype(np.float32).reshape(share.size, -1)
+                    if sizes.get(share.tag) != share.size and (data := self._stored(document_id)):
+                        vectors = np.frombuffer(data, VECTOR).reshape(share.size, -1)
                         name = f"{self._prefix}{vectors.shape[1]}"
                         if name not in held:
                             self._create(name, vectors.shape[1])
                             held = self._held()
-                        if held.get(name, {}).get(share.tag) != share.size:
-                            self._upload(name, share.tag, vectors)
+                        self._upload(name, share.tag, vectors.astype(np.float32))
                 self._delete_removed(shares)
         except (_Unavailable, LibraryError) as error:
             log.warning("%s Qdrant will catch up at a later search.", error)
@@ -200,6 +198,11 @@ class QdrantSearch:
             with self._connected() as client:
                 client.upsert(name, points)
 
+    def _stored(self, document_id: int) -> bytes | None:
+        query = sql.select(schema.segments.c.vectors).filter_by(document_id=document_id)
+        with self._store.reading() as connection:
+            return connection.execute(query).scalar_one_or_none()
+
     def _stored_ids(self) -> set[int]:
         with self._store.reading() as connection:
             return set(connection.scalars(sql.select(schema.documents.c.id)))
@@ -207,16 +210,17 @@ class QdrantSearch:
     def _shares_of(self, index: PassageIndex) -> dict[int, _Share]:
         with self._state:
             if index not in self._shares:
-                owners, counts = np.unique(index.owners, return_counts=True)
-                sizes = dict(zip(owners.tolist(), counts.tolist(), strict=True))
                 self._shares[index] = {
-                    owner: _Share(
-                        f"{owner}:{hashlib.sha256(segment.vectors).hexdigest()[:16]}",
-                        sizes.get(owner, 0),
-                    )
-                    for owner, segment in index.segments.items()
+                    owner: _Share(self._tag(entry), index.size_of(owner))
+                    for owner, entry in index.documents.items()
                 }
             return self._shares[index]
+
+    def _tag(self, entry: Entry) -> str:
+        """From all that its vectors depend on, so that they need not be read."""
+        reader = entry.recipe.partition(",")[0]
+        made_from = "\0".join([entry.digest, entry.indexed_title, reader, self._store.embedder])
+        return f"{entry.id}:{hashlib.sha256(made_from.encode()).hexdigest()[:16]}"
 
     @contextmanager
     def _connected(self) -> Iterator[QdrantClient]:
@@ -239,6 +243,9 @@ class QdrantSearch:
             return QdrantClient(path=str(folder), force_disable_check_same_thread=True)
         return QdrantClient(
             url=self._location,
+            port=None
+            if self._location.startswith("https://")
+            else _USUAL_PORT,  # unless it has one
             api_key=self._api_key.get_secret_value() if self._api_key else None,
             timeout=_TIMEOUT_SECONDS,
             check_compatibility=False,

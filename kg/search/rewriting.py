@@ -83,7 +83,7 @@ def _corrections(snapshot: Snapshot, text: str) -> Iterator[tuple[int, int, str]
         lowered = word[0].lower()
         if word.start() in taken or everyday_rarity(lowered) < math.inf:
             continue
-        if not snapshot.has_word(lowered):
+        if not snapshot.index.has_word(lowered):
             slips = sorted(single_edit_variants(word[0]))
             ordinary = min(slips, key=everyday_rarity, default="")
             ordinary = ordinary if everyday_rarity(ordinary) < math.inf else ""

@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from typing import Protocol
 
-import numpy as np
-
 from guidegraph.kg.encoders.models import Floats
 from guidegraph.kg.records import Key
 from guidegraph.kg.search.index import PassageIndex
@@ -39,9 +37,7 @@ class ExactSearch:
         limit: int,
         warnings: list[str],
     ) -> dict[Key, float]:
-        # Not `@`: BLAS would leave threads spinning on the cores that the reranker needs next.
-        scores = np.einsum("ij,j->i", index.vectors, vector)
-        return index.best(scores, index.mask(document_ids), limit)
+        return index.best(index.cosines(vector, keep=True), index.mask(document_ids), limit)
 
     def catch_up(self, snapshot: Snapshot) -> None:
         """It keeps no copy."""

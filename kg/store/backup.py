@@ -6,15 +6,17 @@ import sqlite3
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sql
+from filelock import FileLock
 
 from guidegraph.kg.errors import InputError, LibraryError, first_line
 from guidegraph.kg.store.database import DATABASE_FILE, Store, postgres_url
 
 _DUMP_SIGNATURE = b"PGDMP"
+_DRAFT_PREFIX, _LOCK = ".partial-", "lock"
 
 
 def back_up(store: Store, target: Path) -> None:
@@ -59,12 +61,22 @@ def _whole_or_absent(target: Path) -> Iterator[Path]:
         raise InputError(f"{target} already exists, and is never overwritten. Choose a new path.")
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
+    _remove_abandoned(target.parent)
+    with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent) as folder:
         draft = Path(folder) / "copy"
-        yield draft
-        if target.is_dir():
-            target.rmdir()
-        draft.rename(target)
+        with FileLock(Path(folder) / _LOCK):
+            yield draft
+            if target.is_dir():
+                target.rmdir()
+            draft.rename(target)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """The drafts of backups that were killed. One that is under way holds its lock."""
+    for draft in folder.glob(f"{_DRAFT_PREFIX}*/copy"):
+        with suppress(OSError):  # a Timeout is one too
+            FileLock(draft.with_name(_LOCK), blocking=False).acquire().lock.release()
+            shutil.rmtree(draft.parent)
 
 
 def _copy_databases(folder: Path, target: Path) -> None:
@@ -87,16 +99,18 @@ def _copy_databases(folder: Path, target: Path) -> None:
 
 
 def _run(program: str, url: sql.URL, *arguments: str) -> None:
+    from psycopg.conninfo import make_conninfo
+
+    from guidegraph.kg.store.postgres import connection_arguments
+
     if not shutil.which(program):
         raise LibraryError(f"{program} is not installed. Install PostgreSQL's client programs.")
     # The password goes by the environment: every user of the machine can read a command line.
-    password = url.password or url.query.get("password")
-    bare = sql.URL.create(
-        "postgresql", url.username, None, url.host, url.port, url.database, url.query
-    ).difference_update_query(["password"])
+    details = connection_arguments(url)
+    password = details.pop("password", None)
     secret = {"PGPASSWORD": str(password)} if password else {}
     done = subprocess.run(
-        [program, "--no-password", f"--dbname={bare}", *arguments],
+        [program, "--no-password", f"--dbname={make_conninfo(**details)}", *arguments],
         env={"PGCONNECT_TIMEOUT": "10", **os.environ, **secret},
         capture_output=True,
         text=True,
@@ -104,7 +118,9 @@ def _run(program: str, url: sql.URL, *arguments: str) -> None:
         check=False,
     )
     if done.returncode and "already exists" in done.stderr:
-        raise LibraryError(f"{bare} is not empty, so nothing was changed. Create a new database.")
+        raise LibraryError(
+            f"{url.set(query={})} is not empty, so nothing was changed. Create a new database."
+        )
     if done.returncode:
         raise LibraryError(
             f"{first_line(Exception(done.stderr or program))}. "

@@ -1,7 +1,7 @@
 """Opens the store, on SQLite or PostgreSQL, and hands out its transactions."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from guidegraph.kg.store.versions import current_format, migrate, stored_format
 
 DATABASE_FILE = "library.sqlite"
 _LOCK_WAIT_SECONDS = 120
+_IDS_PER_QUERY = 500
 _SETUP_LOCK = 0x67756964  # any number that other users of the database are unlikely to pick
 
 
@@ -24,6 +25,7 @@ class Store:
 
     def __init__(self, location: str, *, embedder: str, create: bool) -> None:
         self.folder: Path | None = None
+        self.embedder = embedder
         if "://" in location:
             self.engine = _postgres_engine(location)
             self.name = self.engine.url.set(drivername="postgresql", query={}).render_as_string()
@@ -148,6 +150,14 @@ class Store:
             )
 
 
+def rows_of_documents(
+    connection: Connection, query: sql.Select[*tuple[Any, ...]], ids: Sequence[int]
+) -> Iterator[sql.Row[*tuple[Any, ...]]]:
+    for first in range(0, len(ids), _IDS_PER_QUERY):
+        wanted = query.selected_columns.document_id.in_(ids[first : first + _IDS_PER_QUERY])
+        yield from connection.execute(query.where(wanted))
+
+
 def sqlite_engine(file: Path) -> Engine:
     engine = sql.create_engine(
         sql.URL.create("sqlite", database=str(file)),
@@ -183,9 +193,6 @@ def _postgres_engine(location: str) -> Engine:
         raise LibraryError(
             "A library is a folder or a URL such as postgresql://user:password@host/database."
         )
-    return sql.create_engine(
-        url.set(drivername="postgresql+psycopg"),
-        pool_pre_ping=True,  # outlives a restart of the server
-        connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 10},
-        hide_parameters=True,
-    )
+    from guidegraph.kg.store.postgres import postgres_engine
+
+    return postgres_engine(url)

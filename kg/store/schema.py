@@ -9,6 +9,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -53,6 +54,7 @@ documents = Table(
     Column("language", Text, nullable=False),
     Column("fingerprint", LargeBinary, nullable=False),  # of its text, to tell editions
     Column("summary", JSON, nullable=False),  # page labels, counts and failed steps
+    Column("revision", Integer, nullable=False, server_default="0"),  # of its facts
     sqlite_autoincrement=True,  # an id is never used twice
 )
 
@@ -90,6 +92,16 @@ segments = Table(
     owner(),
     Column("vectors", LargeBinary, nullable=False),
     Column("postings", LargeBinary, nullable=False),
+)
+
+# The segments' postings again, by term. Filled on PostgreSQL only, whose replicas keep no copy.
+postings = Table(
+    "postings",
+    metadata,
+    owner(),
+    Column("term", BigInteger, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+    Index("postings_by_term", "term"),
 )
 
 page_vectors = Table(

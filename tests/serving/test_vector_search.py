@@ -42,6 +42,9 @@ def replica(library, qdrant):
     return closing(QdrantSearch(library.store, qdrant, None, retry_seconds=0))
 
 
+WIDTH = 384
+
+
 def note(folder, name, text):
     (folder / name).write_text(f"# {name}\n\n{text}\n")
     return folder / name
@@ -50,7 +53,9 @@ def note(folder, name, text):
 def search(vectors, snapshot, limit=1000):
     """Every document that it finds, and its warnings."""
     index, warnings = snapshot.index, []
-    found = vectors.nearest(index, index.vectors[0], snapshot.catalog.by_id, limit, warnings)
+    found = vectors.nearest(
+        index, index.vectors([index.key(0)], WIDTH)[0], snapshot.catalog.by_id, limit, warnings
+    )
     return {snapshot.catalog.by_id[owner].name for owner, _ in found}, warnings
 
 
@@ -68,14 +73,16 @@ def test_it_finds_the_nearest_passages_of_the_chosen_documents(library):
     snapshot = library.snapshot()
     index, ids = snapshot.index, sorted(snapshot.catalog.by_id)
 
+    stored = index.vectors([*map(index.key, range(len(index)))], WIDTH)
+
     @settings(
         derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
     )
     @given(st.sets(st.sampled_from(ids)), st.integers(1, 200), st.integers(0, 1000))
     def check(chosen, limit, seed):
-        vector = np.random.default_rng(seed).normal(size=index.vectors.shape[1]).astype("float32")
+        vector = np.random.default_rng(seed).normal(size=WIDTH).astype("float32")
         vector /= np.linalg.norm(vector)
-        truth = {index.key(row): float(score) for row, score in enumerate(index.vectors @ vector)}
+        truth = {index.key(row): float(score) for row, score in enumerate(stored @ vector)}
         best = sorted((score for key, score in truth.items() if key[0] in chosen), reverse=True)
         warnings = []
         found = library.vectors.nearest(index, vector, chosen, limit, warnings)
@@ -193,6 +200,6 @@ def test_a_restored_library_is_not_given_the_vectors_of_its_lost_future(samples,
         key = (snapshot.catalog.named("croup.md").id, 0)
         assert key[0] == samples.snapshot().catalog.named("gout.md").id
         index = snapshot.index
-        found = restored.vectors.nearest(index, index.vectors[index.row(key)], [key[0]], 5, [])
+        found = restored.vectors.nearest(index, index.vectors([key], WIDTH)[0], [key[0]], 5, [])
         assert found == {key: pytest.approx(1, abs=0.01)}
     assert len(points(qdrant)) == len(index)

@@ -5,6 +5,8 @@ import sqlalchemy as sql
 from guidegraph.kg.knowledge import storage
 from guidegraph.kg.knowledge.extraction import extract
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
+from guidegraph.kg.knowledge.shares import Shares
+from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.reading.content import Block, table_row
 from guidegraph.kg.reading.cutting import cut_passages
 from guidegraph.kg.settings import LibrarySettings
@@ -85,10 +87,13 @@ class Shelf:
         added = self.connection.execute(schema.documents.insert(), {**row, "name": name})
         self.ids[name] = added.inserted_primary_key[0]
         found = extract(*passages_from(text), self.settings)
-        storage.write_extraction(self.connection, self.ids[name], found)
+        storage.write_extraction(self.connection, self.ids[name], found, self.settings.models_dir)
 
     def remove(self, name):
         self.connection.execute(schema.documents.delete().filter_by(id=self.ids.pop(name)))
 
     def graph(self):
-        return KnowledgeGraph.load(self.connection, self.settings, is_word=lambda _: False)
+        catalog = Catalog(self.connection)
+        return KnowledgeGraph.load(
+            self.connection, catalog, Shares(), self.settings, lambda _: False
+        )

@@ -69,7 +69,7 @@ def bridges(inquiry: Inquiry, ranked: Sequence[Candidate], whole: Query) -> dict
             before = places.get(mention.entity, {})
             places[mention.entity] = {n: max(v, before.get(n, 0)) for n, v in here.items()}
             if mention.entity not in found:
-                keys = [k for k in knowledge.passages_of(mention.entity) if k[0] in index.segments]
+                keys = [k for k in knowledge.passages_of(mention.entity) if k[0] in index.documents]
                 found[mention.entity] = {
                     "of the kind sought": mention.type == kind,
                     f"type: {mention.type}, if no kind is sought": not kind,

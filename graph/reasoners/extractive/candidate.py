@@ -119,7 +119,7 @@ class Candidate:
     @cached_property
     def document_shares(self) -> list[float]:
         """For each aspect of the query, the share of the document's passages that name it."""
-        if self.key[0] not in self.inquiry.snapshot.index.segments:
+        if self.key[0] not in self.inquiry.snapshot.index.documents:
             return [0] * len(self.inquiry.query.aspects)
         return list(self.inquiry.coverage.in_document([self.key])[:, 0].tolist())
 

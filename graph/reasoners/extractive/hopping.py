@@ -54,7 +54,7 @@ class Hops:
         coverage = Coverage(index, query.aspects)
         # A row per aspect, and a column per passage.
         self._shares = coverage.shares * coverage.weights[:, None]
-        self._taken = [q for q in finding.quotes if q.source and q.key[0] in index.segments]
+        self._taken = [q for q in finding.quotes if q.source and q.key[0] in index.documents]
         model = fitted(node.library.settings, "start")
         scores = {key: model.score(features) for key, features in self.starts().items()}
         self._starts = dict(sorted(scores.items(), key=lambda item: -item[1]))
@@ -76,7 +76,7 @@ class Hops:
         """What a bridge reaches is evidence, but it is never quoted as the answer."""
         found = {item.key: item for item in candidates}
         allowed = np.zeros(len(self._index), np.bool_)
-        allowed[[self._index.row(key) for key in found if key[0] in self._index.segments]] = True
+        allowed[[self._index.row(key) for key in found if key[0] in self._index.documents]] = True
         quotes = list(self._finding.quotes)
         if best := self._best_link(allowed):
             whole = [(0, len(found[best.target].text))]
@@ -94,7 +94,7 @@ class Hops:
         most = float(names.max(axis=1).sum()) or 1
         found: dict[Key, Features] = {}
         for ranked in self._finding.ranked:
-            if ranked.is_direct and ranked.key[0] in self._index.segments:
+            if ranked.is_direct and ranked.key[0] in self._index.documents:
                 named = float(names[:, self._index.row(ranked.key)].sum()) / most
                 is_asked = named > 0 and self._title(ranked.key) <= self._asked
                 found[ranked.key] = {
@@ -136,14 +136,16 @@ class Hops:
                 if not 1 < len(rows) <= _MOST_PASSAGES:
                     continue
                 base = start | {"near the question": nearness, "passages": math.log(len(rows))}
-                for row in rows[allowed[rows]]:
+                rows = rows[allowed[rows]]
+                cosines = index.vectors([*map(index.key, rows)], len(vector)) * vector
+                for row, cosine in zip(rows, cosines.sum(axis=1), strict=True):
                     if (target := index.key(row)) != source and target not in visited:
                         yield (
                             Link(source, bridge, target),
                             base
                             | {
                                 "covers what is left": float(left[row]),
-                                "cosine": float(index.vector(target) @ vector),
+                                "cosine": float(cosine),
                                 "is its title": self._title(target) == set(own),
                             },
                         )

@@ -211,7 +211,7 @@ def _warning_in_text(node: NodeContext, name: str, finding: Finding) -> Quote | 
     knowledge, index = snapshot.knowledge, snapshot.index
     wordings = _patients(node, finding)
     rows = {row for wording in wordings for row in index.lexical.rows_with(wording[-1]).tolist()}
-    allowed = node.scope.document_ids(snapshot) & index.segments.keys()
+    allowed = node.scope.document_ids(snapshot) & index.documents.keys()
     keys = [k for k in knowledge.passages_of(name) if k[0] in allowed and index.row(k) in rows]
     for key, passage in node.passages(keys[:_PASSAGES_CHECKED]).items():
         stated = statements(passage, "")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from guidegraph.kg.knowledge.model.checks import check
 from guidegraph.kg.knowledge.model.prompts import Triples
 from guidegraph.kg.knowledge.model.source import Source
-from guidegraph.kg.knowledge.storage import RULES, add_facts
+from guidegraph.kg.knowledge.storage import RULES, add_facts, mark_revised
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.settings import LibrarySettings
 from guidegraph.kg.store.schema import documents, facts, replies
@@ -28,6 +28,7 @@ def save_reply(connection: Connection, source: Source, row: Row) -> Counter[str]
     connection.execute(replies.delete().filter_by(**key))
     connection.execute(replies.insert(), row)
     outcomes = _derive(connection, source, row["document_id"], row["passage"])
+    mark_revised(connection, row["document_id"])
     return outcomes[row["model"], row["relation"]]
 
 

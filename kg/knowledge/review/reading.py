@@ -139,14 +139,14 @@ def _add_names(snapshot: Snapshot, case: Case, query: Query) -> bool:
             and text[word.end() + 1 :][:1].isdigit()
         )
         is_strange = not is_english_word(word[0]) or (
-            is_dosed and not snapshot.has_word(word[0].lower())
+            is_dosed and not snapshot.index.has_word(word[0].lower())
         )
         is_read = (
             find_groups(word[0])
             or read_statement(word[0]).quantities
             or OPERATION.match(word[0].lower())
         )
-        if is_strange and not (is_named or is_read or snapshot.has_word(word[0].lower())):
+        if is_strange and not (is_named or is_read or snapshot.index.has_word(word[0].lower())):
             _add(case.unknown, word[0])
     return bool(names)
 
