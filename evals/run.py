@@ -15,6 +15,7 @@ class Run:
     model: str | None = None
     limit: int | None = None
     baseline: bool = True
+    postgres: str | None = None  # an empty database, for the speed benchmark
 
     def file(self, name: str) -> Path:
         return data_file(self.data, name)

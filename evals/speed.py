@@ -16,8 +16,10 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from guidegraph.evals.copies import grow
+from guidegraph.evals.growth import CHANGES
 from guidegraph.evals.references import SETS, Referenced
 from guidegraph.evals.results import Figure, Result, Row
 from guidegraph.evals.run import Run
@@ -25,11 +27,13 @@ from guidegraph.evals.sets import chosen, read_questions, sample
 from guidegraph.evals.workspace import CORPORA, require
 from guidegraph.graph.agent import Agent
 from guidegraph.kg.errors import GuidegraphError
+from guidegraph.kg.library import Library
 
 log = logging.getLogger(__name__)
 
 _PROCESSES = 5
 _MOST_MEGABYTES = 3000
+_LARGE_PAGES, _LARGE_MEGABYTES = 100_000, 2000
 _SAMPLING_SECONDS = 0.25
 
 
@@ -69,7 +73,7 @@ def _answers(run: Run) -> list[Row]:
     plain = _job("baseline", library, run.work.folder, questions)
     return [
         _row(f"{mode} answer / plain RAG's", _job("answer", library, questions, mode), plain, most)
-        for mode, most in (("fast", 0.25), ("slow", 1.0))
+        for mode, most in (("fast", 0.25), ("slow", 0.5))
     ]
 
 
@@ -87,7 +91,7 @@ def _process(run: Run) -> list[Row]:
         finally:
             for thread in agent.threads.list(prefix):
                 agent.threads.delete(thread.id)
-    row = _row("guidegraph ask / import langgraph.graph", _typical(ours), _typical(floor), 3)
+    row = _row("guidegraph ask / import langgraph.graph", _typical(ours), _typical(floor), 1.7)
     if re.search(r"\|\s*torch$", imports, re.MULTILINE):
         row.remark = "missed: torch was loaded"
     else:
@@ -107,6 +111,62 @@ def _scale(run: Run) -> list[Row]:
         _row("ingest, all / a tenth", large, small, 12, _MOST_MEGABYTES),
         _row("answer, all / a tenth", many, few, 2, _MOST_MEGABYTES),
     ]
+
+
+def _growth(run: Run) -> list[Row]:
+    location = run.work.location("copies")
+    shutil.rmtree(location, ignore_errors=True)
+    try:
+        _grow(run, str(location), _LARGE_PAGES)
+        cost, found = _result("changes", location, _exam(run))
+    finally:
+        shutil.rmtree(location, ignore_errors=True)  # it takes 3 GB
+    first, warm = Cost(found["first"], cost.megabytes), Cost(found["warm"], cost.megabytes)
+    usual = {"time": Figure(value=found["usual"], unit="s")}
+    return [
+        _row("first question after a small add / a warm one", first, warm, 2, _LARGE_MEGABYTES),
+        _sizes(f"memory after {CHANGES} changes / before", found["after"], found["before"], 1.15),
+        Row(label="an exam question", figures=usual),
+    ]
+
+
+def _replica(run: Run) -> list[Row]:
+    if not run.postgres:
+        return [Row(label="a PostgreSQL replica", figures={}, remark="not run: give --postgres")]
+    found = []
+    for pages in (_LARGE_PAGES // 10, _LARGE_PAGES):
+        _grow(run, run.postgres, pages)
+        found.append(_result("replica", run.postgres, _exam(run))[1])
+    small, large = found
+    label = f"a replica's memory, vectors apart, at {_LARGE_PAGES:,} pages / a tenth"
+    usual = {"time": Figure(value=large["seconds"], unit="s")}
+    return [
+        _sizes(label, large["megabytes"], small["megabytes"], 1.3),
+        Row(label="an exam question", figures=usual),
+    ]
+
+
+def _conversation(run: Run) -> list[Row]:
+    source = run.file("guidelines/nice_ng136_hypertension.pdf")
+    asked = read_questions(run.file("exam/questions.jsonl"))
+    questions = [q.question for q in asked if q.hops and q.hops[0][0].document == source.name]
+    long, short = (_result("conversation", source, questions, turns)[1] for turns in (200, 20))
+    return [_sizes("a stored conversation of 200 turns / 20", long, short, 12)]
+
+
+def _grow(run: Run, location: str, pages: int) -> None:
+    with run.library("guidelines") as source, Library.open(location) as target:
+        grow(source, target, pages)
+
+
+def _sizes(label: str, ours: float, other: float, most: float) -> Row:
+    figures = {
+        "size": Figure(value=ours, unit="MB"),
+        "other's size": Figure(value=other, unit="MB"),
+        "ratio": Figure(value=ours / other, unit="times"),
+    }
+    verdict = "met" if ours / other <= most else "missed"
+    return Row(label=label, figures=figures, remark=f"{verdict}: at most {most:g}")
 
 
 def _exam(run: Run) -> list[str]:
@@ -139,8 +199,13 @@ def _typical(costs: Sequence[Cost]) -> Cost:
 
 
 def _job(*call: object) -> Cost:
+    cost, seconds = _result(*call)
+    return cost._replace(seconds=seconds)
+
+
+def _result(*call: object) -> tuple[Cost, Any]:
     cost, printed, _ = _python("-m", "guidegraph.evals.timed", given=json.dumps(call, default=str))
-    return cost._replace(seconds=float(printed.split()[-1]))
+    return cost, json.loads(printed.splitlines()[-1])
 
 
 def _python(*arguments: str, given: str = "") -> tuple[Cost, str, str]:
@@ -175,9 +240,12 @@ def _python(*arguments: str, given: str = "") -> tuple[Cost, str, str]:
 
 
 _PARTS: dict[str, Callable[[Run], list[Row]]] = {
-    "guidelines": partial(_ingests, "guidelines", 1.5),
+    "guidelines": partial(_ingests, "guidelines", 0.7),
     "liveqa": partial(_ingests, "liveqa", 0.6),
     "answers": _answers,
     "process": _process,
     "scale": _scale,
+    "growth": _growth,
+    "replica": _replica,
+    "conversation": _conversation,
 }

@@ -1,10 +1,11 @@
-"""One timed job, in a process of its own: prints its seconds. The speed benchmark starts it."""
+"""One job of the speed benchmark, in a process of its own. It prints its result as JSON."""
 
 import json
 import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -69,9 +70,10 @@ def _median(run: Callable[[str], object], questions: Sequence[str]) -> float:
 
 
 if __name__ == "__main__":
-    jobs: list[Callable[..., float]] = [prepare, ingest, answer, baseline]
     name, *arguments = json.load(sys.stdin)
+    # Those of `growth` load the agent, which a timed ingest must not find loaded.
+    job = globals().get(name) or getattr(import_module("guidegraph.evals.growth"), name)
     try:
-        print({job.__name__: job for job in jobs}[name](*arguments))
+        print(json.dumps(job(*arguments)))
     except GuidegraphError as error:
         sys.exit(str(error))

@@ -135,6 +135,13 @@ class Nodes:
         return {"draft": draft, "trace": [node.step]}
 
     def verify(self, state: State, runtime: Runtime[Context]) -> dict[str, Any]:
+        resources = self._resources()
+        pinned = resources.pins.snapshot(state.question.pin)
+        if (
+            pinned
+            and pinned.catalog.by_id.keys() - resources.library.snapshot().catalog.by_id.keys()
+        ):
+            resources.pins.release(state.question.pin)  # what was removed must not be cited
         with self._node(state, "verify") as node:
             draft = reasoner_for(node).check(state.findings, state.draft)
             if draft.unchecked:
@@ -144,7 +151,7 @@ class Nodes:
             checked = {"draft": draft, "background": state.background * draft.is_written}
             answer = compose(node, state.model_copy(update=checked), verify_draft(node, draft))
             node.step.summary = f"{len(answer.claims)} statements stand on their sources"
-        self._resources().pins.release(state.question.pin)
+        resources.pins.release(state.question.pin)
         answer.trace = [*state.trace, node.step]
         answer.thread = runtime.execution_info.thread_id if runtime.execution_info else None
         return {

@@ -103,10 +103,10 @@ class Library:
         self,
         *paths: PathLike | Iterable[PathLike],
         replace: bool = False,
-        keep_corrections: bool = False,
         prune: bool = False,
         manifest: PathLike | None = None,
         on_progress: "OnProgress | None" = None,
+        keep_corrections: bool = False,
         cluster: str | None = None,
     ) -> IngestReport:
         """Reads files and folders. A file that fails is reported, and does not stop the rest."""

@@ -7,7 +7,7 @@ from functools import lru_cache, partial, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
-from guidegraph.kg.knowledge.shares import Shares
+from guidegraph.kg.knowledge.subgraphs import Subgraphs
 from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.passages import Passage
 from guidegraph.kg.records import Evidence, Key
@@ -27,7 +27,7 @@ class Loaded:
     """What a process has read of a library's indexes. Each snapshot reads only what is new."""
 
     def __init__(self, store: Store) -> None:
-        self.layers, self.shares = Layers(store), Shares()
+        self.layers, self.subgraphs = Layers(store), Subgraphs()
 
 
 class Snapshot:
@@ -61,10 +61,10 @@ class Snapshot:
     def knowledge(self) -> KnowledgeGraph:
         with self._linking:
             if self._knowledge is None:
-                shares, is_word = self._loaded.shares, self.index.has_word
+                subgraphs, is_word = self._loaded.subgraphs, self.index.has_word
                 with self.store.reading() as connection:
                     self._knowledge = KnowledgeGraph.load(
-                        connection, self.catalog, shares, self.settings, is_word
+                        connection, self.catalog, subgraphs, self.settings, is_word
                     )
             return self._knowledge
 

@@ -278,9 +278,15 @@ def speed(
     data: Data,
     parts: Annotated[
         list[str] | None,
-        typer.Argument(help="Only these: guidelines, liveqa, answers, process, scale."),
+        typer.Argument(
+            help="Only these: guidelines, liveqa, answers, process, scale, growth, replica, "
+            "conversation."
+        ),
     ] = None,
     limit: Annotated[int, typer.Option(min=1, help="Questions behind each median.")] = 30,
+    postgres: Annotated[
+        str | None, typer.Option(metavar="URL", help="An empty database, which `replica` fills.")
+    ] = None,
     work: Work = None,
     report: Report = None,
     as_json: JsonOption = False,
@@ -290,7 +296,8 @@ def speed(
     from guidegraph.evals.speed import measure_speed
     from guidegraph.evals.workspace import Workspace
 
-    _show(measure_speed(Run(data, Workspace(work), limit=limit), parts or ()), report, as_json)
+    run = Run(data, Workspace(work), limit=limit, postgres=postgres)
+    _show(measure_speed(run, parts or ()), report, as_json)
 
 
 def _show(results: Iterable["Result"], report: Path | None, as_json: bool) -> None:

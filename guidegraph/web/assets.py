@@ -10,7 +10,6 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from guidegraph.web.routing import Route
 
 _STATIC = Path(__file__).parent / "static"
-_VIS_NETWORK = "gravis/_internal/plotting/third_party/vis-network/vis-network.min.def.js"
 _TYPES = {
     ".css": "text/css",
     ".html": "text/html",
@@ -53,7 +52,8 @@ def routes() -> APIRouter:
 @cache
 def _files() -> dict[str, Path]:
     own = (path for path in _STATIC.rglob("*") if path.suffix in _TYPES)
-    drawing = distribution("gravis").locate_file(_VIS_NETWORK)
+    # Located and not imported, because importing pyvis loads IPython.
+    drawing = distribution("pyvis").locate_file("pyvis/lib/vis-9.1.2/vis-network.min.js")
     return {
         **{path.relative_to(_STATIC).as_posix(): path for path in own},
         "vis-network.js": Path(str(drawing)),

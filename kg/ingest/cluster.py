@@ -49,7 +49,7 @@ class ClusterWorkers:
             self._client.submit(_check, self._terms, pure=False).result(_FIRST_WORKER_SECONDS)
         except BaseException as error:
             self.close()
-            if isinstance(error, OSError | CancelledError | RuntimeError | ImportError):
+            if isinstance(error, Exception) and not isinstance(error, GuidegraphError):
                 raise self._unusable(error) from error
             raise
         # Twice its threads, so that none waits while a document is sent or committed.

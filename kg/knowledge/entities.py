@@ -9,7 +9,7 @@ import numpy as np
 
 from guidegraph.kg.knowledge.caching import method_cache
 from guidegraph.kg.knowledge.names import FALSE_KINDS, name_key
-from guidegraph.kg.knowledge.shares import Share, joined
+from guidegraph.kg.knowledge.subgraphs import Subgraph, joined
 from guidegraph.kg.knowledge.vocabulary import Concept, Vocabulary
 
 _FALSE_KINDS = frozenset(map(name_key, FALSE_KINDS))
@@ -22,23 +22,23 @@ class Entities:
 
     def __init__(
         self,
-        shares: Sequence[Share],
+        subgraphs: Sequence[Subgraph],
         numbered: Sequence[tuple[str, str, str]],
         vocabulary: Vocabulary,
         same: Iterable[tuple[str, str]],
         user_synonyms: Iterable[tuple[str, str]],
     ) -> None:
         self.vocabulary = vocabulary
-        self._wording_lines = [share.wordings for share in shares]
+        self._wording_lines = [subgraph.wordings for subgraph in subgraphs]
         self.wordings = method_cache(self._wordings, 4096)
         self.aliases: dict[str, str] = {}  # names beyond the vocabulary's, to their entity
         self.abbreviations: dict[str, dict[int, str]] = {}  # each document's meaning, by its id
-        for share in shares:
-            for alias, key in share.aliases.items():
+        for subgraph in subgraphs:
+            for alias, key in subgraph.aliases.items():
                 if not vocabulary.find(alias):
                     self._join(alias, key)
-            for short, key in share.abbreviations.items():
-                self.abbreviations.setdefault(short, {})[share.document_id] = key
+            for short, key in subgraph.abbreviations.items():
+                self.abbreviations.setdefault(short, {})[subgraph.document_id] = key
         for alias, key in same:
             # A document's "also called" never joins two concepts that the vocabulary keeps apart.
             if not vocabulary.find(alias):
@@ -52,7 +52,7 @@ class Entities:
 
         self.concepts: dict[str, Concept] = {}
         self.number: dict[str, int] = {}
-        listed = joined([share.entities for share in shares])
+        listed = joined([subgraph.entities for subgraph in subgraphs])
         merged = np.zeros(listed.max(initial=0) + 1, np.int32)
         distinct, first_places = np.unique(listed, return_index=True)
         for entity in distinct[np.argsort(first_places)].tolist():
@@ -61,7 +61,7 @@ class Entities:
                 self.concepts[key] = Concept(name, kind)
             merged[entity] = self.number.setdefault(self._merged(key), len(self.number))
         self.by_document = merged[listed]  # the numbers of each document's entities, end to end
-        self.firsts = np.cumsum([0, *(len(share.entities) for share in shares)])
+        self.firsts = np.cumsum([0, *(len(subgraph.entities) for subgraph in subgraphs)])
         self.keys = list(self.number)
         for alias in self.aliases.keys() & self.concepts.keys():
             self.concepts.setdefault(self._merged(alias), self._known(alias))

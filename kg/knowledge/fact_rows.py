@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from guidegraph.kg.clinical.tokens import ROUTES
 from guidegraph.kg.knowledge.caching import method_cache
 from guidegraph.kg.knowledge.ontology import Ontology
-from guidegraph.kg.knowledge.shares import FACT, Share, Shares
 from guidegraph.kg.knowledge.storage import CONDITION_SEPARATOR
+from guidegraph.kg.knowledge.subgraphs import FACT, Subgraph, Subgraphs
 
 _GRADES = ("mild", "moderate", "severe", "acute", "chronic")
 _ROWS_KEPT = 10_000
@@ -64,19 +64,19 @@ class FactRows:
 
     def __init__(
         self,
-        shares: Sequence[Share],
-        numbering: Shares,
+        subgraphs: Sequence[Subgraph],
+        numbering: Subgraphs,
         names: Mapping[int, str],
         ontology: Ontology,
         rejected: Set[tuple[str, str]],
     ) -> None:
         self.names, self.keys = names, numbering.keys.values
         self._relations = numbering.relations.values
-        self._packed = {share.document_id: share.packed_facts for share in shares}
+        self._packed = {subgraph.document_id: subgraph.packed_facts for subgraph in subgraphs}
         self.at = method_cache(self._at, _ROWS_KEPT)
-        self._facts = np.frombuffer(b"".join(share.facts.data for share in shares), FACT)
-        ids = np.array([share.document_id for share in shares], np.int32)
-        self.documents = np.repeat(ids, [len(share.facts) for share in shares])
+        self._facts = np.frombuffer(b"".join(subgraph.facts.data for subgraph in subgraphs), FACT)
+        ids = np.array([subgraph.document_id for subgraph in subgraphs], np.int32)
+        self.documents = np.repeat(ids, [len(subgraph.facts) for subgraph in subgraphs])
         live = np.zeros(len(self), np.bool_)
         live[self.places_with(ontology.relations.keys())] = True
         doubted = {document for document, _ in rejected}

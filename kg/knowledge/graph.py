@@ -19,7 +19,7 @@ from guidegraph.kg.knowledge.names import name_key
 from guidegraph.kg.knowledge.ontology import ALIAS, IS_A, Ontology, load_ontology
 from guidegraph.kg.knowledge.paths import shortest_paths
 from guidegraph.kg.knowledge.records import Candidate, GraphFact, Mention
-from guidegraph.kg.knowledge.shares import Shares
+from guidegraph.kg.knowledge.subgraphs import Subgraphs
 from guidegraph.kg.knowledge.triples import Triples
 from guidegraph.kg.knowledge.vocabulary import Vocabulary, pack
 from guidegraph.kg.knowledge.walk import Mentions
@@ -56,25 +56,28 @@ class KnowledgeGraph:
         cls,
         connection: Connection,
         catalog: Catalog,
-        known: Shares,
+        known: Subgraphs,
         settings: LibrarySettings,
         is_word: Callable[[str], bool],
     ) -> Self:
         """`is_word` tells whether a document uses a word, which is then never taken for a typo."""
-        ontology, shares = load_ontology(settings), known.of(connection, [*catalog.by_id.values()])
+        ontology, subgraphs = (
+            load_ontology(settings),
+            known.of(connection, [*catalog.by_id.values()]),
+        )
         names = {document_id: entry.name for document_id, entry in catalog.by_id.items()}
         synonyms = list_synonyms(connection)
         rejected = {(r.document, r.claim) for r in connection.execute(schema.rejections.select())}
-        facts = FactRows(shares, known, names, ontology, rejected)
+        facts = FactRows(subgraphs, known, names, ontology, rejected)
         entities = Entities(
-            shares,
+            subgraphs,
             known.entities.values,
-            known.vocabulary(connection) if shares else Vocabulary(pack({}, {}, set(), {})),
+            known.vocabulary(connection) if subgraphs else Vocabulary(pack({}, {}, set(), {})),
             [(alias, key) for key, alias in facts.key_pairs(ALIAS) if alias],
             [(name_key(alias), name_key(name)) for alias, name in synonyms.items()],
         )
         triples, linker = Triples(facts, entities, ontology), Linker(entities, synonyms, is_word)
-        return cls(ontology, entities, Mentions(shares, entities), triples, linker)
+        return cls(ontology, entities, Mentions(subgraphs, entities), triples, linker)
 
     @cached_property
     def _matcher(self) -> Matcher:

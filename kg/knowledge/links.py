@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from guidegraph.kg.knowledge.shares import Numbers
+from guidegraph.kg.knowledge.subgraphs import Numbers
 
 _FRONTIER = 200  # nodes that pass their weight on; the rest hold next to none
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from guidegraph.kg.knowledge.entities import Entities
 from guidegraph.kg.knowledge.links import Links, heaviest
-from guidegraph.kg.knowledge.shares import Share, joined
+from guidegraph.kg.knowledge.subgraphs import Subgraph, joined
 from guidegraph.kg.records import Key
 
 _ONWARD = 0.5  # the chance that the walk takes another step rather than restarts
@@ -15,9 +15,9 @@ _STEPS = 4
 
 
 class Mentions:
-    def __init__(self, shares: Sequence[Share], entities: Entities) -> None:
-        pairs = [share.pairs for share in shares]  # each in the order of its passages
-        self._ids = [share.document_id for share in shares]
+    def __init__(self, subgraphs: Sequence[Subgraph], entities: Entities) -> None:
+        pairs = [subgraph.pairs for subgraph in subgraphs]  # each in the order of its passages
+        self._ids = [subgraph.document_id for subgraph in subgraphs]
         self._place = {document_id: place for place, document_id in enumerate(self._ids)}
         self._firsts = np.cumsum([0, *(int(p[-1, 0]) + 1 if len(p) else 0 for p in pairs)])
         sizes = [len(p) for p in pairs]

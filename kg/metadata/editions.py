@@ -8,6 +8,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -90,11 +91,16 @@ def newer_editions(documents: Iterable[Described]) -> dict[str, str]:
 
 
 def _title_terms(document: Described) -> frozenset[str]:
-    title = _EDITION_MARKS.sub(" ", document.title)
+    return _subject(document.title, document.publisher)
+
+
+@lru_cache(50_000)  # each snapshot asks about every document
+def _subject(title: str, publisher: str) -> frozenset[str]:
+    title = _EDITION_MARKS.sub(" ", title)
     # "Hepatitis A" and "part I" differ from their siblings by what is otherwise a stop word.
     letters = re.findall(r"(?<=\w )[AIST]\b(?! [A-Z][a-z])|[<>≤≥]", title)
     letters += re.findall(r"\b(?:over|under|before|after|without)\b", title.lower())
-    own_name = terms(f"{document.publisher} {short_name(document.publisher)}")
+    own_name = terms(f"{publisher} {short_name(publisher)}")
     return frozenset({*terms(title), *letters} - set(own_name))
 
 

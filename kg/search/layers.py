@@ -3,8 +3,11 @@
 A change adds a small layer, and leaves the others as they are.
 """
 
+import ctypes
+import platform
 import threading
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
@@ -16,6 +19,8 @@ from guidegraph.kg.store.database import Store, rows_of_documents
 from guidegraph.kg.store.segments import POSTING, VECTOR
 
 LAYER_PASSAGES = 25_000  # so that merging two takes a fraction of a second
+_MANY_LAYERS = 3
+_M_MMAP_THRESHOLD, _LARGE_ARRAY_BYTES = -3, 256 * 1024  # see mallopt(3)
 
 Rows = NDArray[np.int32]
 Counts = NDArray[np.uint16]
@@ -100,7 +105,16 @@ class Layers:
             while layers and layers[-1].size <= min(2 * sum(pending.values()), LAYER_PASSAGES // 2):
                 pending |= {n: size for n, size in layers.pop().sizes.items() if n in sizes}
             self._latest = layers + [Layer(self.store, group) for group in _groups(pending)]
+            if sum(sizes.values()) > _MANY_LAYERS * LAYER_PASSAGES:
+                _give_back_large_arrays()
             return self._latest
+
+
+@cache
+def _give_back_large_arrays() -> None:
+    """Or glibc keeps a question's scores, once freed, for each thread: 0.7 GB at 100,000 pages."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE_ARRAY_BYTES)
 
 
 def _groups(sizes: Mapping[int, int]) -> Iterator[dict[int, int]]:

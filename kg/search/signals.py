@@ -30,7 +30,9 @@ def mention_shares(index: PassageIndex, aspect: Aspect) -> Floats:
     best = np.zeros(len(index), np.float32)
     for wording, worth in aspect.forms():
         postings = [index.lexical.rows_with(term) for term in wording]
-        rows, counts = np.unique(np.concatenate(postings), return_counts=True)
+        rows, counts = postings[0], np.ones(1, np.intp)
+        if postings[1:]:
+            rows, counts = np.unique(np.concatenate(postings), return_counts=True)
         best[rows] = np.maximum(best[rows], worth * (counts / len(wording)) ** 2)
     return best
 
@@ -46,8 +48,10 @@ class Coverage:
         self.shares = np.zeros((len(aspects), len(index)), np.float16)
         self.whole = np.zeros(len(index), np.float32)
         for number, aspect in enumerate(aspects):
-            self.shares[number] = shares = mention_shares(index, aspect)
-            self.whole += self.weights[number] * shares
+            shares = mention_shares(index, aspect)
+            rows = np.flatnonzero(shares > 0)  # few, and half floats are slow to make
+            self.shares[number, rows] = shares[rows]
+            self.whole[rows] += self.weights[number] * shares[rows]
 
     def weighted(self, shares: Floats) -> Floats:
         """Not `@`: on some processors, OpenBLAS warns of invalid values in small, valid ones."""

@@ -288,13 +288,15 @@ def test_any_text_gets_an_answer_whose_marks_and_quotes_hold(agent):
     words = "the drug that|which|and|it|what|dose of|metformin|acne|Mrs Li|NICE|WHO|versus"
     oddities = '#1|Entity#2|?|.|(|\\|"|%|😀|高血压|30|5-year-old|treatments|contraindicated in'
     pieces = f"{words}|{oddities}".split("|")
-    chance, thread = random.Random(3), None
+    chance, thread, statuses = random.Random(3), None, set()
     for _ in range(40):
         answer = agent.ask(" ".join(chance.choices(pieces, k=chance.randint(1, 9))), thread=thread)
         thread = answer.thread
 
-        assert (answer.status == "not_found") == (not answer.citations) or answer.missing
+        statuses.add(answer.status)
+        assert (answer.status == "not_found") == (not answer.citations)
         for citation in answer.citations:
             page = agent.library.page(citation.document, citation.page).text
             assert f"[{citation.number}]" in answer.text
             assert all(line.strip(" •") in page for line in citation.quote.splitlines())
+    assert statuses >= {"partial", "not_found"}

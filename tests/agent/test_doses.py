@@ -78,7 +78,7 @@ def test_a_child_never_gets_the_adult_dose(label, child):
 def test_an_adult_is_not_taken_for_a_child(label, adult):
     answer = label.ask(f"What is the dose of ramipril for {adult}?")
 
-    assert not answer.claims or "2.5 mg" in answer.claims[0].text
+    assert "2.5 mg" in answer.claims[0].text and "0.05 mg/kg" not in answer.text
 
 
 def test_the_patients_own_range_is_never_cut_from_between_its_neighbours(label):

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -52,9 +54,18 @@ def test_a_thread_outlives_its_agent_and_can_be_deleted(location):
 
 
 def test_a_deleted_thread_leaves_no_patient_detail_on_disk(agent, samples_folder):
-    agent.threads.delete(agent.ask("Can Zebedee Quillfeather take metformin?").thread)
+    def is_on_disk():
+        return any(b"Quillfeather" in file.read_bytes() for file in samples_folder.iterdir())
 
-    assert not any(b"Quillfeather" in file.read_bytes() for file in samples_folder.iterdir())
+    thread = agent.ask("Can Zebedee Quillfeather take metformin?").thread
+    agent.ask(FIRST)  # another's rows share its pages
+    with closing(sqlite3.connect(samples_folder / "threads.sqlite")) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # into the file itself
+    assert is_on_disk()
+
+    agent.threads.delete(thread)
+
+    assert not is_on_disk()
 
 
 def test_an_interrupted_run_resumes_from_its_checkpoint(samples):

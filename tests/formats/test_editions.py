@@ -20,7 +20,7 @@ REVISED = FIRST[:700] + text(3)[:300]
 def document(name, title, year, words=FIRST, publisher="WHO"):
     sketch = fingerprint([Block("paragraph", " ".join(words))])
     return SimpleNamespace(
-        name=name, title=title, publisher=publisher, year=year, fingerprint=sketch
+        name=name, title=title, publisher=publisher, year=year, fingerprint=sketch, superseded=False
     )
 
 

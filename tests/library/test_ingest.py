@@ -113,7 +113,7 @@ def test_characters_that_a_database_cannot_hold_do_not_fail_a_row(library, tmp_p
 def test_each_bad_file_is_reported_and_stops_no_other(local, tmp_path):
     docs = folder(tmp_path / "docs", gout_md=GOUT, empty_md="")
     (docs / "damaged.pdf").write_bytes(b"%PDF-1.7 and then nothing")
-    (docs / "slides.pptx").write_bytes(b"PK")
+    (docs / "slides.key").write_bytes(b"PK")
     with (docs / "huge.pdf").open("wb") as sparse:
         sparse.truncate(501 * 1024**2)
 
@@ -123,7 +123,7 @@ def test_each_bad_file_is_reported_and_stops_no_other(local, tmp_path):
     assert report.added == ["gout.md"]
     assert "empty" in reasons.pop("empty.md")
     assert "damaged" in reasons.pop("damaged.pdf")
-    assert "not supported" in reasons.pop("slides.pptx")
+    assert "not supported" in reasons.pop("slides.key")
     assert "500 MB" in reasons.pop("huge.pdf")
     assert "no such file" in reasons.pop(str(tmp_path / "nowhere"))
     assert reasons == {}

@@ -50,3 +50,16 @@ def test_sentences_do_not_end_at_decimals_numbers_or_abbreviations():
 
 def test_british_and_american_spellings_are_one_term():
     assert terms("haemorrhages oedema tumour") == terms("hemorrhage edema tumors")
+
+
+def test_no_passage_ends_on_the_item_that_introduces_the_next_dose():
+    blocks = [
+        block("list_item", "Children with mild disease:"),
+        block("paragraph", "The range is 10 to 20 mg."),
+        block("list_item", "Children with severe disease:"),
+        block("paragraph", "The range is 10 to 80 mg. " + "Measure lipids each month. " * 45),
+    ]
+    passages = cut_passages(blocks)
+
+    assert not any(passage.text.endswith(":") for passage in passages)
+    assert "severe disease:\n  • The range is 10 to 80 mg." in "".join(p.text for p in passages)

@@ -1,4 +1,6 @@
 import json
+import resource
+import signal
 import subprocess
 import sys
 
@@ -86,3 +88,26 @@ Agent(Library.open({str(samples_folder)!r})).ask({QUESTION!r}, mode="slow")
 print([m for m in ("torch", "transformers", "openai", "qdrant_client", "cv2") if m in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_an_export_that_finds_no_room_leaves_the_earlier_file(samples_folder, tmp_path):
+    (earlier := tmp_path / "graph.json").write_text("earlier")
+
+    def little_room():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+
+    done = guidegraph("export", earlier, "--library", samples_folder, preexec_fn=little_room)
+
+    assert "graph.json cannot be written" in done.stderr
+    assert earlier.read_text() == "earlier"
+
+
+def test_nothing_in_a_document_turns_the_terminals_text_round(tmp_path):
+    (file := tmp_path / "gout\u202e.md").write_text("The dose of colchicine is \u202e0.5 mg daily.")
+    printed = "".join(
+        guidegraph(*call, "--library", tmp_path / "library").stdout
+        for call in (["ingest", file], ["ask", "What is the dose of colchicine?"])
+    )
+
+    assert "0.5 mg" in printed and "\u202e" not in printed

@@ -27,7 +27,8 @@ SIGNATURES = {
     Library.open: "location=None, *, create=True, settings=None",
     Library.close: "",
     Library.__enter__: "",
-    Library.ingest: "*paths, replace=False, prune=False, manifest=None, on_progress=None",
+    Library.ingest: "*paths, replace=False, prune=False, manifest=None, on_progress=None, "
+    "keep_corrections=False, cluster=None",
     Library.documents: "",
     Library.correct: (
         "document, *, title=None, publisher=None, year=None, language=None, superseded=None"
@@ -113,7 +114,8 @@ PROBES = {
 
 USUAL = "--library --json"
 COMMANDS = {
-    "ingest": f"""{USUAL} --replace --prune --manifest --extract-with --document --max-passages
+    "ingest": f"""{USUAL} --replace --prune --manifest --cluster
+        --extract-with --document --max-passages
         --estimate""",
     "ask": f"""{USUAL} --mode --thread --model --document --publisher --prefer --trace --save-pages
         --file --column --out""",
@@ -130,6 +132,7 @@ COMMANDS = {
     "synonyms": f"{USUAL} --remove",
     "export": f"{USUAL} --format --neo4j",
     "doctor": f"{USUAL} --rebuild --embed-pages --fetch-models",
+    "mcp": "--library --config",
     "serve": "--library --model --host --port",
     "token": "--write",
     "backup": "--library",

@@ -113,6 +113,8 @@ JUMBLE = st.lists(st.sampled_from([*PIECES.split("|"), "|"]), max_size=14).map("
 
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(JUMBLE, JUMBLE)
-def test_any_text_gets_a_verdict_with_reasons(claim, more):
-    check = check_claim(claim, f"{more} {claim} {more}")
-    assert check.supported != bool(check.reasons)
+def test_no_text_around_it_hides_a_changed_dose(before, after):
+    sentence = "{}. Give colchicine {} mg daily. {}".format
+    check = check_claim(sentence(before, 917, after), sentence(before, 613, after))
+
+    assert not check.supported and any("917" in reason for reason in check.reasons)

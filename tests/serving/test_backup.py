@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sql
+from filelock import FileLock
 
 from guidegraph import Agent, Library
 from guidegraph.kg.doctor import examine
@@ -93,3 +94,13 @@ def test_what_is_not_a_backup_is_refused(tmp_path):
     for source in (tmp_path / "absent", tmp_path, Path(__file__)):
         with pytest.raises(GuidegraphError, match="There is no backup"):
             restore_backup(source, str(tmp_path / "library"))
+
+
+def test_a_killed_backups_draft_is_removed_and_a_running_ones_is_not(samples, tmp_path):
+    killed, running = (tmp_path / f".partial-{name}" for name in ("killed", "running"))
+    for draft in (killed, running):
+        (draft / "copy").mkdir(parents=True)
+    with FileLock(running / "lock"):
+        back_up(samples.store, tmp_path / "backup")
+
+    assert list(tmp_path.glob(".partial-*")) == [running]

@@ -170,6 +170,8 @@ def test_a_read_only_token_reads_and_asks_but_changes_nothing(server, tokens):
         status = call(server, method, path, tokens.reader, params=params, **body).status_code
         if path.startswith("/api/threads/") or (method == "GET" and "{fact_id}" in path):
             assert status == 404
+        elif path == "/api/quote":  # it needs a passage's address
+            assert status == 422
         elif method == "GET" or path == "/api/sheet":  # any line of text is a question
             assert status == 200, path
         else:

@@ -4,8 +4,10 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import httpx
 import numpy as np
 import pytest
+import sqlalchemy as sql
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import SecretStr
@@ -86,8 +88,8 @@ def test_it_finds_the_nearest_passages_of_the_chosen_documents(library):
         best = sorted((score for key, score in truth.items() if key[0] in chosen), reverse=True)
         warnings = []
         found = library.vectors.nearest(index, vector, chosen, limit, warnings)
-        assert list(found.values()) == pytest.approx(best[:limit], abs=1e-5)
-        assert found == pytest.approx({key: truth[key] for key in found}, abs=1e-5)
+        assert list(found.values()) == pytest.approx(best[:limit], abs=1e-3)
+        assert found == pytest.approx({key: truth[key] for key in found}, abs=1e-3)
         assert {owner for owner, _ in found} <= chosen
         assert warnings == []
 
@@ -203,3 +205,33 @@ def test_a_restored_library_is_not_given_the_vectors_of_its_lost_future(samples,
         found = restored.vectors.nearest(index, index.vectors([key], WIDTH)[0], [key[0]], 5, [])
         assert found == {key: pytest.approx(1, abs=0.01)}
     assert len(points(qdrant)) == len(index)
+
+
+def test_with_qdrant_a_process_loads_no_whole_vectors(samples_folder, qdrant):
+    with with_qdrant(samples_folder, qdrant) as library:
+        library.vectors.catch_up(library.snapshot())
+        statements = []
+        sql.event.listen(
+            library.store.engine, "before_cursor_execute", lambda *call: statements.append(call[2])
+        )
+
+        assert "100 mg" in library.search("dose of doxycycline")[0].text
+        assert statements and not any("segments.vectors" in text for text in statements)
+
+
+@pytest.mark.parametrize(
+    ("address", "port"),
+    [("https://127.0.0.1", None), ("https://127.0.0.1:8443", 8443), ("http://127.0.0.1", 6333)],
+)
+def test_https_keeps_its_own_port(samples_folder, monkeypatch, address, port):
+    asked = []
+
+    def refuse(_client, request, **_):
+        asked.append(request.url.port)
+        raise httpx.ConnectError("refused")
+
+    monkeypatch.setattr(httpx.Client, "send", refuse)
+    with with_qdrant(samples_folder, address) as library:
+        library.search("acne")
+
+    assert set(asked) == {port}

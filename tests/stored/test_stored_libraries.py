@@ -80,7 +80,7 @@ def test_its_documents_are_whole(library):
 
 
 def test_it_is_searched_by_words_and_by_meaning(library):
-    assert library.snapshot().has_word("permethrin")
+    assert library.snapshot().index.has_word("permethrin")
     assert library.search("permethrin", k=1)[0].document == "scabies-1"
     assert library.search("mites burrowing in the skin", k=1)[0].document == "scabies-1"
 

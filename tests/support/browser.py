@@ -14,7 +14,7 @@ from support.system import absent
 
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-_PATIENCE_MILLISECONDS = 90_000
+_PATIENCE_MILLISECONDS = 15_000
 
 
 @contextmanager
@@ -64,6 +64,8 @@ class Visitor:
 
     def go(self, view):
         self.page.get_by_role("link", name=view, exact=True).click()
+        if view == "New conversation":
+            expect(self.page.locator(".answer")).to_have_count(0)
 
     def send(self, question):
         self.question.fill(question)

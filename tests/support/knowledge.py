@@ -5,7 +5,7 @@ import sqlalchemy as sql
 from guidegraph.kg.knowledge import storage
 from guidegraph.kg.knowledge.extraction import extract
 from guidegraph.kg.knowledge.graph import KnowledgeGraph
-from guidegraph.kg.knowledge.shares import Shares
+from guidegraph.kg.knowledge.subgraphs import Subgraphs
 from guidegraph.kg.metadata.catalog import Catalog
 from guidegraph.kg.reading.content import Block, table_row
 from guidegraph.kg.reading.cutting import cut_passages
@@ -95,5 +95,5 @@ class Shelf:
     def graph(self):
         catalog = Catalog(self.connection)
         return KnowledgeGraph.load(
-            self.connection, catalog, Shares(), self.settings, lambda _: False
+            self.connection, catalog, Subgraphs(), self.settings, lambda _: False
         )

@@ -188,7 +188,7 @@ def test_the_trace_is_in_plain_words_and_marks_a_kept_passage(visit):
     user.page.get_by_label("Depth of search").select_option("slow")
     answer = user.ask("What treatment is recommended in chronic kidney disease?")
     user.button("How this was found").click()
-    expect(answer.locator(".trace")).to_contain_text("facts about")
+    expect(answer.locator(".trace")).to_contain_text("What treats chronic kidney disease?")
     jargon = re.compile(r"[a-z]_[a-z]|, \?\)|slow path|\bHop\b|#\d")
     expect(answer.locator(".trace")).not_to_contain_text(jargon)
     answer.locator(".kept button").first.click()

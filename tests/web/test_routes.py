@@ -283,6 +283,6 @@ def test_only_the_pages_own_files_are_public(client):
     assert "script-src 'self';" in page.headers["content-security-policy"]
     assert "unsafe" not in page.headers["content-security-policy"]
     assert client.get("/", headers={"If-None-Match": page.headers["etag"]}).status_code == 304
-    assert "vis-network" in client.get("/static/vis-network.js").text[:200]
+    assert "vis-network" in client.get("/static/vis-network.js").text[:100]
     for path in ("/static/%2e%2e/app.py", f"/static/{SAMPLES}/acne.pdf", "/static/js", "/docs"):
         assert client.get(path).status_code == 404

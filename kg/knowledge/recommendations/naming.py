@@ -54,7 +54,7 @@ def _names(snapshot: Snapshot, question: str, documents: Collection[int]) -> Ite
         publishers = mentioned & set(publishers_named(f"{name} guideline"))
         publishers |= {"FDA"} if _A_LABEL.match(question, match.start()) else set()
         own = [e.id for e in entries if e.publisher in publishers] or [
-            e.id for e in entries if publishers & set(publishers_named(e.title))
+            e.id for e in entries if publishers and publishers & set(publishers_named(e.title))
         ]
         if not (own or is_entity or name.lower() in STOP_WORDS):
             own = [e.id for e in entries if _is_called(e, name)]

@@ -16,20 +16,12 @@ const EDGE = 16; // pixels around what is drawn
 const ZOOM_STEP = 1.25;
 const [LEAST_ZOOM, MOST_ZOOM] = [0.3, 3];
 const container = $("canvas");
-const vis = {};
 let network = null;
 let drawn = null;
 let drawnWidth = 0;
 
-// It is large, so it is loaded on use. It is packaged for RequireJS, whose two calls stand here.
-async function loadVis() {
-  globalThis.require = { defined: () => false };
-  globalThis.define = (_name, _needs, fill) => fill(vis);
-  await import("../vis-network.js");
-}
-
 export async function draw(centre, links, handlers, expanded) {
-  await loadVis();
+  await import("../vis-network.js"); // it is large, and sets the global `vis`
   drawn = { centre, links, handlers, expanded };
   render();
 }

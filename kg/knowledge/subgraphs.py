@@ -1,6 +1,6 @@
-"""Each document's share of the graph, read once and shared between snapshots.
+"""Each document's part of the graph, read once and shared between snapshots.
 
-Names become numbers here, so that a snapshot joins the shares with a few array operations.
+Names become numbers here, so that a snapshot joins the subgraphs with a few array operations.
 """
 
 import json
@@ -24,7 +24,7 @@ from guidegraph.kg.store.database import rows_of_documents
 T = TypeVar("T", bound=Hashable)
 Numbers = NDArray[np.int32]
 
-# Its ends and relation by number, and where the whole row lies in `Share.packed_facts`.
+# Its ends and relation by number, and where the whole row lies in `Subgraph.packed_facts`.
 FACT = np.dtype([(name, "<i4") for name in ("subject", "object", "relation", "start", "end")])
 _DOCUMENTS_AT_ONCE = 100
 
@@ -43,9 +43,9 @@ class Numbering(Generic[T]):
         return self._numbers[value]
 
 
-class Share(NamedTuple):
+class Subgraph(NamedTuple):
     document_id: int
-    entities: Numbers  # in `Shares.entities`
+    entities: Numbers  # in `Subgraphs.entities`
     wordings: bytes  # a line of JSON for each
     aliases: dict[str, str]
     abbreviations: dict[str, str]
@@ -54,25 +54,25 @@ class Share(NamedTuple):
     packed_facts: bytes
 
 
-class Shares:
+class Subgraphs:
     def __init__(self) -> None:
         self.entities = Numbering[tuple[str, str, str]]()  # key, name and type
         self.keys = Numbering[str]()  # at the ends of facts
         self.relations = Numbering[str]()
-        self._latest: dict[tuple[int, int], Share] = {}
+        self._latest: dict[tuple[int, int], Subgraph] = {}
         self._vocabulary: tuple[str | None, Vocabulary] = None, Vocabulary(pack({}, {}, set(), {}))
         self._reading = threading.Lock()
 
-    def of(self, connection: Connection, entries: Sequence[Entry]) -> list[Share]:
+    def of(self, connection: Connection, entries: Sequence[Entry]) -> list[Subgraph]:
         """In their order, less those that have been removed since."""
         with self._reading:
             wanted = [(entry.id, entry.revision) for entry in entries]
             unread = [n for n, revision in wanted if (n, revision) not in self._latest]
-            read: dict[int, Share] = {}
+            read: dict[int, Subgraph] = {}
             for first in range(0, len(unread), _DOCUMENTS_AT_ONCE):
                 read |= self._read(connection, unread[first : first + _DOCUMENTS_AT_ONCE])
             found = ((key, self._latest.get(key) or read.get(key[0])) for key in wanted)
-            self._latest = {key: share for key, share in found if share}
+            self._latest = {key: subgraph for key, subgraph in found if subgraph}
             return list(self._latest.values())
 
     def vocabulary(self, connection: Connection) -> Vocabulary:
@@ -83,14 +83,14 @@ class Shares:
                 self._vocabulary = version, Vocabulary(packed)
             return self._vocabulary[1]
 
-    def _read(self, connection: Connection, ids: Sequence[int]) -> dict[int, Share]:
+    def _read(self, connection: Connection, ids: Sequence[int]) -> dict[int, Subgraph]:
         facts = defaultdict(list)
         for fact in rows_of_documents(connection, schema.facts.select(), ids):
             facts[fact.document_id].append(fact)
         rows = rows_of_documents(connection, schema.mentions.select(), ids)
-        return {row.document_id: self._share(row, facts[row.document_id]) for row in rows}
+        return {row.document_id: self._subgraph(row, facts[row.document_id]) for row in rows}
 
-    def _share(self, mentions: Any, facts: list[Any]) -> Share:
+    def _subgraph(self, mentions: Any, facts: list[Any]) -> Subgraph:
         keys, names, types, aliases, abbreviations = json.loads(mentions.entities)
         entities = map(self.entities.number, zip(keys, names, types, strict=True))
         pairs = np.frombuffer(mentions.pairs, "<u4").reshape(-1, 2)
@@ -100,7 +100,7 @@ class Shares:
             packed += msgpack.packb(tuple(fact))
             ends = key(fact.subject_key), key(fact.object_key)
             numbered.append((*ends, relation, start, len(packed)))
-        return Share(
+        return Subgraph(
             mentions.document_id,
             np.fromiter(entities, np.int32),
             mentions.wordings.encode(),
