@@ -39,6 +39,7 @@ class ListRecommendations(Probe):
         count = f"{len(found)} found." + f" These are the first {_MOST_LISTED}." * (
             len(found) > _MOST_LISTED
         )
+        count += " Some are missed, so search the passages too." * (not found)
         return _output(scope, snapshot, [count], labelled)
 
 

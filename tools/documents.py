@@ -10,7 +10,8 @@ _MOST_LISTED = 30
 
 class ListDocuments(Probe):
     """List the library's documents: file name, title, publisher, year and pages. Other tools take
-    a document by its file name."""
+    a document by its file name. A US drug label's publisher is FDA, whoever makes the drug: its
+    first page names the maker. Titles and publishers were detected, and can be wrong."""
 
     name = "list_documents"
 
@@ -43,6 +44,6 @@ def _line(document: Document) -> str:
         document.newer_edition and f"replaced by {quoted(document.newer_edition)}",
     ]
     listed = ", ".join(map(str, filter(None, about)))
-    return f"- {quoted(document.document)}: {quoted(document.title[:90])}" + f" ({listed})" * bool(
+    return f"- {quoted(document.document)}: {quoted(document.title[:160])}" + f" ({listed})" * bool(
         listed
     )

@@ -61,7 +61,7 @@ class SearchPages(Probe):
     name = "search_pages"
 
     query: str = Field(description="What the page shows or says")
-    k: int = Field(default=5, ge=1, le=10, description="How many pages to return")
+    k: int = Field(default=5, ge=1, le=10, description="Pages; each has up to three passages")
 
     def run(self, scope: Scope) -> Output:
         snapshot = scope.snapshot

@@ -27,7 +27,12 @@ class ReviewMedicines(Probe):
         case = read_case(snapshot, checked_query(self.patient))
         found = review(snapshot, case, scope.document_ids(snapshot), with_facts=scope.facts)
         lines = [f"Understood as: {quoted(found.patient.describe())}"]
-        lines += [f"Not checked: {quoted(each)}" for each in found.unchecked]
+        lines += [f"Not fully checked: {quoted(each)}" for each in found.unchecked]
+        lines += [
+            f"{quoted(alert.concerns)} applies because {quoted('; '.join(alert.via))}"
+            for alert in found.alerts
+            if alert.via
+        ]
         lines += [NOT_ALL, *_listing(scope, found.alerts)]
         return "\n".join(lines), _evidence(snapshot, found.alerts)
 

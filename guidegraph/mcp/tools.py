@@ -42,7 +42,8 @@ class Ask(BaseModel):
 
 class CheckClaim(BaseModel):
     """Check that one sentence of yours follows from a quote: its numbers, units, drugs and
-    negations. It is strict, and may reject a loose but faithful paraphrase."""
+    negations. It may reject a faithful paraphrase, and it misses about one false sentence in
+    ten, such as a dose that the quote gives for other patients."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -95,7 +96,8 @@ class Tools:
             raise InputError(reply.text)
         evidence: list[Evidence] = reply.artifact
         self.audit(evidence)
-        parts = [reply.text, *dict.fromkeys(scope.warnings), *self._listing(evidence)]
+        untold = dict.fromkeys(warning for warning in scope.warnings if warning not in reply.text)
+        parts = [reply.text, *untold, *self._listing(evidence)]
         content: list[types.ContentBlock] = [
             types.TextContent(text="\n\n".join(filter(None, parts)))
         ]

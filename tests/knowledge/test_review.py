@@ -281,3 +281,15 @@ def test_a_new_drugs_brand_is_learnt_from_its_label(tmp_path):
         library.ingest(tmp_path / "new.md")
         [alert] = library.review("On Zorvelda and carbamazepine").alerts
     assert (alert.kind, alert.medicines) == ("avoid", ["gepotidacin", "carbamazepine"])
+
+
+def test_a_warning_on_strong_inhibitors_is_not_raised_for_a_moderate_one(tmp_path):
+    (tmp_path / "label.md").write_text(
+        "# Apixaban: prescribing information\n\n## Drug interactions\n\n"
+        "Combined P-gp and strong CYP3A4 inhibitors increase blood levels of apixaban.\n"
+    )
+    with Library.open(tmp_path / "library") as library:
+        library.ingest(tmp_path / "label.md")
+        [alert] = library.review("On apixaban and itraconazole").alerts
+        assert alert.via == ["itraconazole is a strong CYP3A4 inhibitor"]
+        assert library.review("On apixaban and dronedarone").alerts == []

@@ -313,3 +313,29 @@ def test_a_monograph_is_named_after_its_product_and_an_open_copyright_gives_no_y
     pdf.text(60, 400, "Copyright © 1998-XXXX Lakeside Pharma.")
     found = describe("a.pdf", pdf.read())
     assert (found.title, found.year) == ("Alphacor (ramipril capsules): product monograph", None)
+
+
+def test_a_dose_table_keeps_its_weights_whole_and_under_their_own_name():
+    pdf = Pdf()
+    rows = [
+        ["Target dose", "Abacavir", "Lamivudine"],
+        ["Forms", "20 mg/ml", "10 mg/ml"],
+        ["Weight (kg)", "Swallow whole", "Swallow whole"],
+        *([f"{n} - {n}.9", f"{n} ml", f"{n + 1} ml"] for n in (3, 4, 5)),
+    ]
+    bottom = pdf.table([60, 180, 300, 420], 100, rows)
+    pdf.rule(71, 157, 71, bottom)  # as a fill would hide it
+
+    assert texts(pdf.read(), "table_row")[-1] == (
+        "Weight (kg): 5 - 5.9 | Abacavir: 5 ml | Lamivudine: 6 ml"
+    )
+
+
+def test_a_boxed_warning_does_not_head_the_rest_of_its_label():
+    pdf = Pdf()
+    pdf.text(60, 80, "WARNING: BLEEDING", font=BOLD, size=14)
+    y = pdf.paragraph(60, 100)
+    pdf.text(60, y + 14, "DOSAGE AND ADMINISTRATION", font=BOLD, size=12)
+    pdf.paragraph(60, y + 30)
+
+    assert cut_passages(pdf.read().blocks)[-1].heading == ("DOSAGE AND ADMINISTRATION",)

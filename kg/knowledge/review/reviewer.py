@@ -9,7 +9,12 @@ from guidegraph.kg.clinical.warnings import SEVERITIES, Severity
 from guidegraph.kg.knowledge.evidence import fact_evidence
 from guidegraph.kg.knowledge.review import doses, leads
 from guidegraph.kg.knowledge.review.factors import Factor, factors_of, steps_to
-from guidegraph.kg.knowledge.review.kinship import drug_names, is_other_route
+from guidegraph.kg.knowledge.review.kinship import (
+    drug_names,
+    enzyme_names,
+    is_other_route,
+    needs_stronger,
+)
 from guidegraph.kg.knowledge.review.leads import Lead
 from guidegraph.kg.knowledge.review.reading import Case
 from guidegraph.kg.knowledge.review.records import KINDS, Alert, Excerpt, Kind, Review
@@ -148,6 +153,9 @@ class _Reviewer:
             drug: drug_names(knowledge, drug, with_facts=with_facts)
             for drug in self._patient.medicines
         }
+        self._subjects = {
+            drug: enzyme_names(knowledge, drug) | names for drug, names in self._names.items()
+        }
         self._factors = list(factors_of(knowledge, case))
 
     def matches(self) -> Iterator[Match]:
@@ -169,7 +177,7 @@ class _Reviewer:
         yield from map(self._with_dose, found)
 
     def _by_facts(self, drug: str) -> Iterator[Match]:
-        knowledge, names = self._snapshot.knowledge, self._names[drug]
+        knowledge, names = self._snapshot.knowledge, self._subjects[drug]
         relations = [
             name for name in (*leads.WARNINGS, leads.CAUSES) if name in knowledge.ontology.relations
         ]
@@ -206,9 +214,11 @@ class _Reviewer:
     def _applying(self, drug: str, lead: Lead) -> Iterator[Match]:
         if is_other_route(lead.subject_wording, self._routes(drug)):
             return
+        if needs_stronger(lead.subject_wording, self._names[drug]):
+            return
         if doses.is_for_another_dose(lead, self._patient.doses.get(drug, "")):
             return
-        own = [self._brand(drug), self._names[drug].get(lead.subject, "")]
+        own = [self._brand(drug), self._subjects[drug].get(lead.subject, "")]
         for other, names in self._names.items() if lead.is_interaction else ():
             named = lead.targets & names.keys()
             if named and other != drug and not is_other_route(lead.wording, self._routes(other)):

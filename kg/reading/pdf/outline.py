@@ -102,6 +102,8 @@ def _numbered_under(heading: Heading, parent: Heading) -> bool:
 
 
 def _outranks(above: Heading, heading: Heading) -> bool:
+    if above.paragraph.text.startswith("WARNING:") and heading.paragraph.text.isupper():
+        return False  # a label's boxed warning heads only its box, however large its type
     if len(above.number) > 1 and len(heading.number) > 1:
         return _numbered_under(heading, above)
     if above.chinese_level is not None and heading.chinese_level is not None:

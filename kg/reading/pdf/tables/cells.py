@@ -1,5 +1,6 @@
 """Divides a table's region into rows of cells."""
 
+import re
 from bisect import bisect, insort
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from guidegraph.kg.reading.boxes import Box, around
 from guidegraph.kg.reading.pdf.model import Line, Word
 from guidegraph.kg.reading.pdf.tables.columns import gutters, levels, pieces
 from guidegraph.kg.reading.pdf.tables.regions import Region
+
+_RANGE = re.compile(r"[\d.]+ ?[-–] ?[\d.]+(?: ?[a-z]+)?")
 
 
 @dataclass(eq=False)
@@ -92,7 +95,8 @@ def _merged(values: list[float], within: float) -> list[float]:
 
 
 def _boxed(region: Region) -> Grid:
-    xs = _merged([rule.left for rule in region.verticals], 3)
+    verticals = [rule for rule in region.verticals if not _parts_ranges(rule, region.lines)]
+    xs = _merged([rule.left for rule in verticals], 3)
     words = [word for line in region.lines for word in line.words]
     edges = [region.left]
     for x in xs:
@@ -105,7 +109,7 @@ def _boxed(region: Region) -> Grid:
     for top, bottom in pairwise(ys):
         middle = (top + bottom) / 2
         lines = [line for line in region.lines if top <= line.y < bottom]
-        walls = [rule.left for rule in region.verticals if rule.top < middle < rule.bottom]
+        walls = [rule.left for rule in verticals if rule.top < middle < rule.bottom]
         cuts = {min(max(bisect(edges, x + 0.1) - 1, 1), len(edges) - 2) for x in walls}
         if not cuts and len(levels(lines)) < len(lines):  # a band without walls, such as a header
             cuts = {
@@ -134,6 +138,12 @@ def _boxed(region: Region) -> Grid:
         row for above, row in pairwise([[], *filled]) if any(cell not in above for cell in row)
     ]
     return Grid(edges, distinct, is_boxed=True)
+
+
+def _parts_ranges(rule: Box, lines: list[Line]) -> bool:
+    """A rule through "3 - 3.9" in row after row lies under the cells' fill, and is no wall."""
+    crossed = (o for o in lines if o.left < rule.left < o.right and rule.top < o.y < rule.bottom)
+    return sum(bool(_RANGE.fullmatch(line.text)) for line in crossed) > 2
 
 
 def _joins_edges(rule: Box, edges: list[float]) -> bool:

@@ -29,6 +29,8 @@ from guidegraph.kg.reading.pdf.tables.rows import (
 from guidegraph.kg.reading.pdf.tables.table import LONGEST_GROUP, Series, Table
 
 _SECTION = re.compile(r"(\d+(?:\.\d+)*)\.? +(?:[□☐] ?)?[A-Z]")
+_MEASURE = re.compile(r"[A-Za-z. ]{2,20}\([a-z]{1,6}\)")
+_BAND = re.compile(r"[<≤] ?[\d.]+|[\d.]+ ?[-–] ?[\d.]+")
 _TALLEST_HEADER = 8  # lines
 
 
@@ -97,6 +99,13 @@ def _section_number(row: Row) -> list[str]:
     return match[1].split(".") if match and is_title else []
 
 
+def _names_first_column(row: Row, following: Row) -> bool:
+    """As "Weight (kg)" does when it stands below the header, over the first band of weights."""
+    stub, below = row[0], following[0]
+    is_first = stub.first == stub.last == below.first == 0
+    return is_first and bool(_MEASURE.fullmatch(stub.text) and _BAND.fullmatch(below.text))
+
+
 def _is_listed(band: Row, leading: float) -> bool:
     return all(
         sum(start >= Start.LIKELY for start in starts(cell, leading)) > 2 for cell in band[:2]
@@ -135,6 +144,8 @@ class _RowWriter:
                 yield Paragraph(row[0].lines)
                 continue
             following = rows[index + 1] if index + 1 < len(rows) else None
+            if series.names and following and _names_first_column(row, following):
+                series.names = [[row[0].lines], *series.names[1:]]
             above = rows[index - 1] if index else None
             ahead = rows[index + 1 : index + 4]
             leads = len(ahead) < 3 or any(len(other) > 1 for other in ahead)
