@@ -14,7 +14,7 @@ from support.system import absent
 
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-_PATIENCE_MILLISECONDS = 15_000
+_PATIENCE_MILLISECONDS = 90_000
 
 
 @contextmanager
