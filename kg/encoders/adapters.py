@@ -84,3 +84,4 @@ def _merge(model: Path, adapter: Path, folder: Path) -> None:
             quantized.CopyFrom(from_array(np.rint(weights / steps).astype(np.int8), quantized.name))
             scale.CopyFrom(from_array(steps.astype(np.float32), scale.name))
     onnx.save(graph, folder / "model.onnx", save_as_external_data=True, location="model.onnx.data")
+    shutil.copymode(folder / "model.onnx", folder / "model.onnx.data")  # ONNX makes it private

@@ -1,6 +1,7 @@
 """Converts a Hugging Face model to int8 ONNX. Runs as its own process, so torch is let go."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,8 @@ def export(source: Path, task: str, folder: Path) -> None:
         use_external_data_format=True,  # weights in a file of their own are mapped, not parsed
     )
     full.unlink()
+    # ONNX makes it private, but one user may fetch the models for another.
+    shutil.copymode(folder / "model.onnx", folder / "model.onnx.data")
 
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
     about = {

@@ -29,6 +29,8 @@ def test_the_first_token_is_used_where_version_6_names_it(tmp_path):
     mean = Embedder.load(settings.embedder, settings.models_dir).embed([TEXT])[0]
 
     assert 0.2 < np.dot(first, mean) < 0.9
+    # Whoever may read one file of a converted model may read them all.
+    assert len({file.stat().st_mode for file in tmp_path.glob("*.embed/*")}) == 1
 
 
 def test_another_pooling_is_refused_without_blaming_the_connection(tmp_path):
