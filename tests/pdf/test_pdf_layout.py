@@ -21,6 +21,14 @@ def test_columns_are_read_downwards_whatever_the_order_in_the_file():
     ]
 
 
+def test_a_rule_across_the_page_ends_its_columns():
+    pdf = Pdf()
+    for x, y, name in [(60, 100, "One"), (310, 100, "Two"), (60, 400, "Three"), (310, 400, "Four")]:
+        pdf.paragraph(x, y, f"{name}. {PROSE}", 220)
+    pdf.rule(60, 370, 530)
+    assert [text.split(".")[0] for text in texts(pdf.read())] == ["One", "Two", "Three", "Four"]
+
+
 def test_a_paragraph_runs_on_past_running_heads_and_page_numbers():
     pdf = Pdf()
     for page in range(1, 6):

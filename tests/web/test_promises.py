@@ -191,6 +191,7 @@ def test_the_trace_is_in_plain_words_and_marks_a_kept_passage(visit):
     expect(answer.locator(".trace")).to_contain_text("What treats chronic kidney disease?")
     jargon = re.compile(r"[a-z]_[a-z]|, \?\)|slow path|\bHop\b|#\d")
     expect(answer.locator(".trace")).not_to_contain_text(jargon)
+    expect(answer.locator(".trace")).not_to_contain_text("Planned")
     answer.locator(".kept button").first.click()
     expect(user.viewer.locator(".paper mark").first).to_be_visible()
 

@@ -121,7 +121,8 @@ def _stacks(sheet: Sheet, body: Style, draw: Draw) -> list[Stack]:
     floats += take_figures(sheet, body, draw)
     floats += _tables(ruled_regions(sheet, body.size), sheet)
     floats += _tables(unruled_regions(sheet, body.size), sheet)
-    return columns_in_order([*(line for line in sheet.lines if line.text != TICK), *floats])
+    lines = [line for line in sheet.lines if line.text != TICK]
+    return columns_in_order([*lines, *floats], sheet.drawings.strokes)
 
 
 def _tables(regions: Iterator[Region], sheet: Sheet) -> list[Table]:

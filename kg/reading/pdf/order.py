@@ -8,19 +8,41 @@ from guidegraph.kg.reading.boxes import Box, around
 Item = TypeVar("Item", bound=Box)
 
 _GUTTER = 5.0
+_ACROSS, _TOUCHING = 0.9, 2.0
 _DEEPEST = 40
 
 
-def columns_in_order(items: Sequence[Item], depth: int = 0) -> list[list[Item]]:
+def columns_in_order(items: Sequence[Item], rules: Sequence[Box] = ()) -> list[list[Item]]:
     """Stacks of items, each to be read from top to bottom."""
     if not items:
         return []
+    shortest = _ACROSS * around(items).width
+    for rule in (rule for rule in rules if rule.width > shortest):
+        above = [item for item in items if item.y < rule.y]
+        below = [item for item in items if item.y >= rule.y]
+        if _ends_columns(rule, above, below):
+            return [*columns_in_order(above, rules), *columns_in_order(below, rules)]
+    return _columns(items)
+
+
+def _ends_columns(rule: Box, above: Sequence[Box], below: Sequence[Box]) -> bool:
+    """Whether it crosses nothing, and has columns on both sides of it."""
+    return (
+        bool(above and below)
+        and around(above).bottom <= rule.bottom + _TOUCHING
+        and around(below).top >= rule.top - _TOUCHING
+        and len(_columns(above)) > 1
+        and len(_columns(below)) > 1
+    )
+
+
+def _columns(items: Sequence[Item], depth: int = 0) -> list[list[Item]]:
     parts = _side_by_side(items)
     if len(parts) == 1:
         parts = _bands(items)
     if len(parts) == 1 or depth > _DEEPEST:
         return [[item for strip in _strips(items) for item in _left_to_right(strip)]]
-    return [stack for part in parts for stack in columns_in_order(part, depth + 1)]
+    return [stack for part in parts for stack in _columns(part, depth + 1)]
 
 
 def _left_to_right(strip: list[Item]) -> list[Item]:

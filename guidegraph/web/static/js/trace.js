@@ -36,11 +36,12 @@ const PATTERN = /\(([^()]+?), ((?:[a-z]+_[a-z_]+|[a-z]+|\?)(?: \| [a-z_]+)*), ([
 function inWords(text) {
   const facts = (_, subject, relations, object) => {
     const names = [subject, object].filter((name) => name !== "?").join(" and ");
-    const kinds = relations === "?" ? "" : `: ${relationName(relations.replaceAll(" | non_", " | non-")).replaceAll(" | ", ", ")}`;
+    const kinds = relations === "?" ? "" : `: ${relations.split(" | ").map(relationName).join(", ")}`;
     return `facts about ${names.replaceAll(" | ", ", ")}${kinds}`;
   };
   const isPlanned = /^(\(|Planned: )/.test(text); // a user's own brackets stay as they are
-  return (isPlanned ? text.replace(PATTERN, facts) : text).replace(/(?:Entity)?#([1-9])\b/g, "what search $1 finds");
+  const plain = isPlanned ? text.replace(/^Planned: /, "").replace(PATTERN, facts) : text;
+  return plain.replace(/(?:Entity)?#([1-9])\b/g, "[the result of search $1]");
 }
 
 const nodeName = ({ node }) => NODES[node] ?? node;
