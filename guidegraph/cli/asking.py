@@ -73,7 +73,6 @@ def ask(
 ) -> None:
     """Answer a question from the library, citing each page."""
     from guidegraph.kg.library import checked_query
-    from guidegraph.reports.report import of_answer
 
     chosen = {"mode": mode and mode.value, "documents": documents, "publishers": publishers}
     options = {name: value for name, value in {**chosen, "prefer": prefer}.items() if value}
@@ -110,6 +109,8 @@ def ask(
                 if pages:
                     save_pages(opened, answer, pages)
                 if output:
+                    from guidegraph.reports.report import of_answer
+
                     save_report(opened, of_answer(opened, answer, asked), output)
 
 
