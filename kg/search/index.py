@@ -105,6 +105,10 @@ class PassageIndex:
         rows = rows[np.argsort(-scores[rows], kind="stable")[:limit]]
         return {self.key(row): float(scores[row]) for row in rows.tolist()}
 
+    def highest(self, scores: Floats, document_id: int) -> float:
+        """Among one document's rows."""
+        return float(scores[self._firsts[document_id] :][: self._sizes[document_id]].max(initial=0))
+
     @cached_property
     def _layer_rows(self) -> list[tuple[Layer, Rows]]:
         return [(layer, self._rows_of(layer)) for layer in self._layers]

@@ -105,3 +105,15 @@ def test_a_row_with_last_editions_class_and_this_ones_has_this_ones(tmp_path):
     with Library.open(tmp_path / "library") as library:
         library.ingest(tmp_path / "new.md")
         assert [(each.strength, each.grade) for each in library.recommendations()] == [("I", "")]
+
+
+def test_of_a_publishers_many_documents_the_closest_are_compared(tmp_path):
+    for number in range(20):
+        advice = "allopurinol for gout with tophi" if number == 19 else "rest and ice for gout"
+        (tmp_path / f"{number:02}.md").write_text(
+            f"---\npublisher: NICE\n---\n# Ward {number} handbook\n\n1.1.1 Offer {advice}.\n"
+        )
+    with Library.open(tmp_path / "library") as library:
+        library.ingest(*tmp_path.glob("*.md"))
+        (position,) = library.compare("gout with tophi")
+    assert position.recommendations[0].document == "19.md"

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from heapq import nlargest
 from itertools import combinations, takewhile
 
 import numpy as np
@@ -35,6 +36,7 @@ _MOST = 0.6  # of the topic's words
 _FEW_WORDS = 4
 _COMPARED = 3  # of each source, for conflicts
 _PASSAGES_READ = 40
+_DOCUMENTS_READ = 12  # of each source, which may have thousands
 _FIRMNESS = {"offer", "consider", "considered", "should", "must", "may", "suggests", "recommends"}
 _NEGATIONS = {"not", "never", "avoid", "against", "contraindicated"}
 
@@ -57,8 +59,8 @@ def sources_among(snapshot: Snapshot, documents: Collection[int], *, each_apart:
 def compare(snapshot: Snapshot, topic: str, sources: Sources) -> list[Position]:
     """The closest first, and the silent last."""
     query = parse_query(snapshot, topic)
-    near = set(documents_near(snapshot, query, [n for each in sources.values() for n in each]))
-    read = {name: [n for n in documents if n in near] for name, documents in sources.items()}
+    near = documents_near(snapshot, query, [n for each in sources.values() for n in each])
+    read = {name: _closest(documents, near) for name, documents in sources.items()}
     words = Coverage(snapshot.index, query.aspects).whole if near else np.zeros(0, np.float32)
     matched = {name: _matches(snapshot, query, own, words) for name, own in read.items() if own}
     closeness = {name: max((m.score for m in each), default=0) for name, each in matched.items()}
@@ -94,6 +96,12 @@ def compare(snapshot: Snapshot, topic: str, sources: Sources) -> list[Position]:
             other.conflicts.append(one.source)
     _mark(speaking)
     return sorted(positions, key=lambda p: (p.silent, -closeness.get(p.source, 0) * (not p.silent)))
+
+
+def _closest(documents: Sequence[int], near: Mapping[int, float]) -> list[int]:
+    """In the order given."""
+    best = nlargest(_DOCUMENTS_READ, (n for n in documents if n in near), key=near.__getitem__)
+    return [n for n in documents if n in best]
 
 
 def _matches(

@@ -15,7 +15,7 @@ def list_recommendations(
     """A number also stands for those under it: 1.4 for 1.4.1 and 1.4.2."""
     chosen = [entry.id for entry in snapshot.catalog.by_name.values() if entry.id in documents]
     query = parse_query(snapshot, topic) if topic else None
-    chosen = documents_near(snapshot, query, chosen) if query else chosen
+    chosen = list(documents_near(snapshot, query, chosen)) if query else chosen
     found = [said for document in chosen for said in recommendations_of(snapshot, document)]
     if wanted := str(number or "").strip(" ."):
         found = [said for said in found if f"{said.number}.".startswith(f"{wanted}.")]

@@ -73,11 +73,13 @@ def about(
     return [match.said for match in on_topic(matches, matches[0].score)] if matches else []
 
 
-def documents_near(snapshot: Snapshot, query: Query, documents: Collection[int]) -> list[int]:
-    """Those with some of the topic's words, so that the others need not be read."""
+def documents_near(
+    snapshot: Snapshot, query: Query, documents: Collection[int]
+) -> dict[int, float]:
+    """Those with some of the topic's words, and the greatest share that one passage has."""
     index = snapshot.index
     if not (len(index) and query.aspects):
-        return []
-    rows = (Coverage(index, query.aspects).whole >= _SOME / 2).nonzero()[0]
-    near = {index.key(row)[0] for row in rows.tolist()}
-    return [document for document in documents if document in near]
+        return {}
+    words = Coverage(index, query.aspects).whole
+    shares = {document: index.highest(words, document) for document in documents}
+    return {document: share for document, share in shares.items() if share >= _SOME / 2}
