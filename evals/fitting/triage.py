@@ -98,7 +98,7 @@ class _Question(BaseModel):
 def training_prompts(folder: Path) -> list[Prompt]:
     """Those written for the purpose, and the ranker's questions, of which few are urgent."""
     prompts = read_rows(folder / "urgent.jsonl", Prompt)
-    for path in sorted(set(folder.glob("*.jsonl")) - {folder / "urgent.jsonl"}):
+    for path in sorted(p for p in folder.glob("*.jsonl") if p.stem not in ("urgent", "claims")):
         prompts += [
             Prompt(
                 question=row.question,

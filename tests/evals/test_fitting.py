@@ -7,6 +7,7 @@ import pytest
 
 from guidegraph import Agent, GuidegraphError, Library, LibrarySettings
 from guidegraph.evals.fitting.run import TRAINING
+from guidegraph.evals.fitting.triage import training_prompts
 from guidegraph.evals.fitting.tuning import Lesson, average, tune
 from guidegraph.kg.encoders.adapters import adapter_path
 from guidegraph.kg.encoders.configured import configured, load_reranker
@@ -38,6 +39,13 @@ def test_a_fit_to_ones_own_questions_is_measured_on_those_left_out_and_can_be_us
     assert ours.keys() == shipped.keys() and ours["tuned/passage"] != shipped["tuned/passage"]
     with Library.open(samples_folder, settings=LibrarySettings(fitted=out)) as library:
         assert "100 mg once daily" in Agent(library).ask(DOSE).claims[0].text
+
+
+def test_emergencies_are_taught_on_the_shipped_prompts_and_questions_but_not_the_claims():
+    prompts = training_prompts(TRAINING)
+
+    assert {prompt.urgent for prompt in prompts} == {True, False}
+    assert len(prompts) > 15_000
 
 
 def test_too_few_questions_are_refused(data, library):
