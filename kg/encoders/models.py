@@ -81,7 +81,11 @@ class Encoder(ABC, Generic[T]):
     def _interpret(self, encoding: Any, output: Floats) -> T: ...
 
     def _map(self, inputs: Iterable[tuple[str, str | None]]) -> list[T]:
-        return list(_pool.map(self._remembered, inputs))
+        given = list(inputs)
+        # Longest first, so that no core waits at the end for another's long text.
+        ordered = sorted(dict.fromkeys(given), key=lambda texts: -len(texts[0] + (texts[1] or "")))
+        results = dict(zip(ordered, _pool.map(self._remembered, ordered), strict=True))
+        return [results[texts] for texts in given]
 
     def _run(self, texts: tuple[str, str | None]) -> T:
         encoding = self._tokenizer.encode(*texts)
