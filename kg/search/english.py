@@ -6,6 +6,7 @@ import re
 from functools import cache
 from importlib.metadata import distribution
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 
 import msgpack
@@ -32,13 +33,13 @@ def same_as(phrase: str) -> list[Terms]:
 
 def everyday_rarity(word: str) -> float:
     """Its inverse document frequency in ordinary English: infinite for a technical word."""
-    frequency = _frequencies("small").get(word.lower())
+    frequency = _frequencies().get(word.lower())
     return -math.log(frequency * _WORDS_PER_PASSAGE) if frequency else math.inf
 
 
 def is_english_word(word: str) -> bool:
     """However rare."""
-    return word.lower() in _frequencies("large")
+    return word.lower() in _all_words()
 
 
 def single_edit_variants(word: str) -> set[str]:
@@ -55,11 +56,20 @@ def single_edit_variants(word: str) -> set[str]:
 
 
 @cache
-def _frequencies(size: str) -> dict[str, float]:
-    """From wordfreq's documented file format, since importing it would slow every `ask`."""
+def _frequencies() -> dict[str, float]:
+    return {word: 10 ** (-n / 100) for n, words in enumerate(_word_list("small")) for word in words}
+
+
+@cache
+def _all_words() -> frozenset[str]:
+    return frozenset(chain.from_iterable(_word_list("large")))
+
+
+def _word_list(size: str) -> list[list[str]]:
+    """Words by centibel, from wordfreq's documented file: importing it would slow every `ask`."""
     path = distribution("wordfreq").locate_file(f"wordfreq/data/{size}_en.msgpack.gz")
-    _, *by_centibel = msgpack.unpackb(gzip.decompress(Path(str(path)).read_bytes()))
-    return {word: 10 ** (-n / 100) for n, words in enumerate(by_centibel) for word in words}
+    rows: list[list[str]] = msgpack.unpackb(gzip.decompress(Path(str(path)).read_bytes()))
+    return rows[1:]  # the first is the file's header
 
 
 @cache
