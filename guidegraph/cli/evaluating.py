@@ -307,11 +307,16 @@ def _show(results: Iterable["Result"], report: Path | None, as_json: bool) -> No
     if report:
         report.mkdir(parents=True, exist_ok=True)  # a bad path should fail before the work
     done, page = [], None
-    for result in results:
-        done.append(result)
-        page = write_report(done, report) if report else None
-        if not as_json:
-            _print(result)
+    try:
+        for result in results:
+            done.append(result)
+            page = write_report(done, report) if report else None
+            if not as_json:
+                _print(result)
+    except BaseException:
+        if as_json and done:
+            print_json(done)
+        raise
     if as_json:
         print_json(done)
     if page:

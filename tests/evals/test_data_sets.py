@@ -1,6 +1,10 @@
+import json
+
 import pytest
+from typer.testing import CliRunner
 
 from guidegraph import Agent, Library
+from guidegraph.cli import evaluating
 from guidegraph.kg.errors import InputError, UsageError
 from support.evals import evaluate, value
 from support.providers import OpenAIServer, Say
@@ -40,6 +44,12 @@ def test_a_set_or_folder_that_is_not_there_is_an_error(data):
         evaluate("all", data, "musique")
     with pytest.raises(InputError, match="no folder"):
         evaluate("all", data / "typo")
+
+
+def test_a_run_that_fails_still_prints_the_json_of_what_it_finished(data):
+    run = CliRunner().invoke(evaluating.app, ["all", str(data), "liveqa", "musique", "--json"])
+    assert isinstance(run.exception, InputError)
+    assert [result["name"] for result in json.loads(run.stdout)] == ["liveqa"]
 
 
 def test_ablations_switch_one_part_each_and_mark_what_cannot_run(data, monkeypatch):
